@@ -1,0 +1,1 @@
+"""Chunks, their hashes, their triples and their embeddings."""

@@ -1,0 +1,1 @@
+"""Canonical forms: code with its local names numbered."""

@@ -1,0 +1,1 @@
+"""The ontology and the SHACL shapes, as Turtle files."""

@@ -1,0 +1,1 @@
+"""A clone detector that remembers."""

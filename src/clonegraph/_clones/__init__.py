@@ -1,0 +1,1 @@
+"""Clone groups: the sweep over many chunks, its grouping and its ranking."""

@@ -1,0 +1,1 @@
+"""Vectors for functions and prose, and the grouping of drafts."""

@@ -1,0 +1,1 @@
+"""The gate: does this code exist already, and may it be added?"""

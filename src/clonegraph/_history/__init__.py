@@ -1,0 +1,1 @@
+"""What moved between revisions, and one function's lineage."""

@@ -1,0 +1,1 @@
+"""Questions about one chunk or one bundle."""

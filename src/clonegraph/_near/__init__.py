@@ -1,0 +1,1 @@
+"""The one near-miss scorer and its candidate index."""

@@ -1,0 +1,1 @@
+"""Validation, export and SPARQL."""

@@ -1,0 +1,1 @@
+"""Beyond one machine: Dask clusters and SPARQL servers."""

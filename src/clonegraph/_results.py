@@ -1,0 +1,140 @@
+"""The answers that several commands share, and their JSON form."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import Field, dataclass, field, fields
+from functools import cache
+from types import MappingProxyType
+from typing import Any, Literal
+
+from clonegraph.errors import InputError
+from clonegraph.model import Fragment, Kind
+
+Level = Literal["exact", "lexical", "canonical", "near", "embedding"]
+Scope = Literal["bundle", "global"]
+
+HASH_LEVELS: tuple[Level, ...] = ("exact", "lexical", "canonical")
+LEVELS: tuple[Level, ...] = (*HASH_LEVELS, "near", "embedding")
+SCOPES: tuple[Scope, ...] = ("bundle", "global")
+
+# Told the stage's name, the units done and their total. The total is None while it is unknown.
+Progress = Callable[[str, int, int | None], None]
+
+# Field metadata for what only Python callers see.
+NOT_IN_JSON = MappingProxyType({"json": False})
+
+
+def require_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"unknown {what} {value!r}: use one of {', '.join(choices)}")
+
+
+def require_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"the threshold must be between 0 and 1, not {threshold}")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """Base of every answer."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The document that `--format json` prints. A field `from_` is the key `from`."""
+        return {key: _plain(getattr(self, f.name)) for key, f in json_fields(type(self)).items()}
+
+
+@cache
+def json_fields(result_type: type) -> dict[str, Field[Any]]:
+    return {f.name.rstrip("_"): f for f in fields(result_type) if f.metadata.get("json", True)}
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Result):
+        return value.to_json()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hashes(Result):
+    exact: str
+    lexical: str
+    canonical: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chunk(Result):
+    """A file, class, function or method, and where it is. `chunk_idx` is None if not stored."""
+
+    bundle: str
+    chunk_idx: int | None
+    path: str
+    language: str
+    kind: Kind
+    symbol: str
+    parent_symbol: str | None
+    begin_line: int
+    end_line: int
+    begin_byte: int
+    end_byte: int
+    tokens: int
+    hashes: Hashes
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.parent_symbol}.{self.symbol}" if self.parent_symbol else self.symbol
+
+
+def chunk_fields(
+    fragment: Fragment, *, bundle: str, chunk_idx: int | None, path: str, language: str
+) -> dict[str, Any]:
+    """The arguments for a `Chunk`, or for a subclass together with its own."""
+    return {
+        "bundle": bundle,
+        "chunk_idx": chunk_idx,
+        "path": path,
+        "language": language,
+        "kind": fragment.kind,
+        "symbol": fragment.symbol,
+        "parent_symbol": fragment.parent_symbol,
+        "begin_line": fragment.begin_line,
+        "end_line": fragment.end_line,
+        "begin_byte": fragment.begin_byte,
+        "end_byte": fragment.end_byte,
+        "tokens": fragment.token_count,
+        "hashes": Hashes(
+            exact=fragment.exact, lexical=fragment.lexical, canonical=fragment.canonical
+        ),
+    }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Difference(Result):
+    """One thing that a match has in place of what the compared chunk has. A missing side is ""."""
+
+    kind: Literal["literal", "call", "operator", "member", "type", "variable", "statement"]
+    from_: str
+    to: str
+    line: int  # in the match's file
+    from_line: int  # in the compared chunk's file
+    # Where each side's tokens lie in its file's `SourceText.utf8`, end exclusive, for highlighting.
+    from_span: tuple[int, int] | None = field(default=None, metadata=NOT_IN_JSON)
+    to_span: tuple[int, int] | None = field(default=None, metadata=NOT_IN_JSON)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Match(Chunk):
+    """A chunk that matches another, at the strictest level that holds."""
+
+    level: Level
+    score: float
+    differences: tuple[Difference, ...] = ()
+    bundles: tuple[str, ...] = ()  # every bundle in scope that holds it
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Skip(Result):
+    path: str
+    reason: str

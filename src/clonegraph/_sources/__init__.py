@@ -1,0 +1,1 @@
+"""Where files come from: folders, git revisions and codebase-mapper bundles."""
