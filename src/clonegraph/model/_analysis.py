@@ -2,9 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Literal
+from operator import attrgetter
+from typing import Any, Literal
 
 Kind = Literal["file", "class", "function", "method"]
 
@@ -60,6 +61,13 @@ class Fragment:
     has_errors: bool = False
     # Set in place of `canonical` when that was deferred. Equal canonical hashes imply equal keys.
     canonical_key: str | None = None
+
+    def __reduce__(self) -> tuple[type["Fragment"], tuple[Any, ...]]:
+        # Workers send tens of thousands, and a frozen dataclass's own pickling is slow.
+        return Fragment, _fragment_values(self)
+
+
+_fragment_values = attrgetter(*(field.name for field in fields(Fragment)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,40 @@
+"""The analysis of one text, which a local worker and a cluster's worker run alike."""
+
+from dataclasses import dataclass, field
+
+from clonegraph._near.sketch import Sketch, sketch
+from clonegraph._plugins import chunker
+from clonegraph.model import Fragment
+
+
+@dataclass(frozen=True, slots=True)
+class AnalysisJob:
+    content: bytes = field(repr=False)
+    language: str
+    snippet: bool = False  # it may be a bare or indented method
+    defer_canonical: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """A `FileAnalysis` with its tokens in the near scorer's compact form."""
+
+    language: str
+    is_code: bool
+    fragments: tuple[Fragment, ...]
+    missing_canonical: int
+    sketch: Sketch | None  # for code only
+
+
+def analyze(job: AnalysisJob) -> Analysis:
+    if job.snippet:
+        found = chunker().analyze_snippet(job.content, job.language)
+    else:
+        found = chunker().analyze(job.content, job.language, defer_canonical=job.defer_canonical)
+    return Analysis(
+        found.language,
+        found.is_code,
+        found.fragments,
+        found.missing_canonical,
+        sketch(found) if found.is_code else None,
+    )

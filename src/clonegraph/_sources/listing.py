@@ -1,0 +1,46 @@
+"""What every source gives the pipeline: a sorted list of files that are read on demand."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from clonegraph._results import Skip
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    path: str  # relative, with `/`, and valid Unicode: see `printable_path`
+    size: int
+    # Equal signatures at one path mean equal content, so an unchanged file need not be read.
+    signature: str | None
+    # May raise OSError, which costs this file only.
+    read: Callable[[], bytes] = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    files: tuple[SourceFile, ...]
+    skipped: tuple[Skip, ...] = ()
+    ignored: int = 0  # files and folders left out by `.gitignore`, `exclude` or `include`
+
+    @staticmethod
+    def of(files: Iterable[SourceFile], skipped: Iterable[Skip], ignored: int = 0) -> "Listing":
+        """A listing sorted by path, with no path twice."""
+        by_path: dict[str, SourceFile] = {}
+        skips = list(skipped)
+        for file in files:
+            if by_path.setdefault(file.path, file) is not file:
+                skips.append(Skip(path=file.path, reason="another file has the same printed path"))
+        return Listing(
+            tuple(by_path[path] for path in sorted(by_path)),
+            tuple(sorted(skips, key=lambda skip: skip.path)),
+            ignored,
+        )
+
+
+def printable_path(path: str | bytes) -> str:
+    r"""A path as JSON and RDF can hold it: a byte that is not UTF-8 becomes `\xNN`."""
+    if isinstance(path, str):
+        if path.isascii():
+            return path
+        path = path.encode(errors="surrogateescape")
+    return path.decode(errors="backslashreplace")

@@ -1,0 +1,106 @@
+"""Telling source from binary, minified, generated and oversized files."""
+
+import codecs
+import re
+from typing import Literal
+
+from clonegraph._settings import Settings
+from clonegraph._sources.listing import SourceFile
+from clonegraph.model import SourceText
+
+Nature = Literal["source", "binary", "minified", "generated"]
+
+# These need not be opened, which matters beside thousands of compiled files.
+_BINARY_SUFFIXES = (
+    *(".pyc", ".pyo", ".class", ".jar", ".o", ".a", ".so", ".dll", ".exe", ".dylib", ".wasm"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".woff", ".woff2", ".ttf", ".pdf"),
+    *(".zip", ".gz", ".bz2", ".xz", ".whl", ".mp3", ".mp4"),
+)
+_MINIFIED_SUFFIXES = (".min.js", ".min.mjs", ".min.cjs", ".min.css", ".js.map", ".css.map")
+_GENERATED_SUFFIXES = (
+    *("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.cc", ".pb.h", ".pb.swift"),
+    *(".designer.cs", ".g.cs", ".generated.cs"),
+    *("/package-lock.json", "/npm-shrinkwrap.json", "/pnpm-lock.yaml", "/yarn.lock", "/go.sum"),
+    *("/cargo.lock", "/poetry.lock", "/uv.lock", "/pipfile.lock", "/composer.lock"),
+    "/gemfile.lock",
+)
+_HEAD_BYTES = 8192
+_HEADER_LINES = 40
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1a\x1b\b"))
+_COMMENT_START = re.compile(r"\s*(?:#|//|/\*|\*|--|<!--|<\?|;|\"\"\"|''')")
+_GENERATED_MARK = re.compile(
+    r"""(?ix) (?<![`"'])@generated\b | <auto-?generated
+    | \bgenerated\b .* \bdo\ not\ (?:edit|modify)\b
+    | \bdo\ not\ (?:edit|modify)\b .* \b(?:auto)?generated\b
+    | \bthis\ (?:file|code|module|source(?:\ code)?)\ (?:is|was|has\ been)\ (?:an?\ )?
+      (?:automatically\ |auto-?|machine[- ])generated\b
+    | \bthis\ (?:file|module)\ (?:is|was|has\ been)\ generated\ (?:by|from|automatically)\b
+    | ^\W*(?:file\ )?(?:automatically\ |auto-?)generated\ (?:by|from|file|code|with)\b
+    | ^\W*generated\ by\ (?:the\ protocol\ buffer|cython|django|gnu\ autoconf)
+    | \bmade\ by\ gnu\ bison\b"""
+)
+# Minifiers work on these. A long line elsewhere is a paragraph, a table or one line of data.
+_MINIFIABLE = frozenset({"javascript", "typescript", "tsx", "css"})
+_LONG_LINE = 1000
+
+
+def refusal_unread(file: SourceFile, settings: Settings) -> str | None:
+    """Why a file is skipped, where its name or size tells."""
+    if file.path.lower().endswith(_BINARY_SUFFIXES):
+        return "binary"
+    if file.size > settings.max_file_size:
+        return (
+            f"oversized: {file.size} bytes, over the limit of {settings.max_file_size}"
+            " (raise --max-file-size to read it)"
+        )
+    return None
+
+
+def refusal(nature: Nature, settings: Settings) -> str | None:
+    """Why a file of this nature is skipped, if it is."""
+    if nature == "binary":
+        return "binary"
+    if nature == "minified" and not settings.include_minified:
+        return "minified (--include-minified reads it)"
+    if nature == "generated" and not settings.include_generated:
+        return "generated (--include-generated reads it)"
+    return None
+
+
+def nature_of(path: str, content: bytes, language: str) -> Nature:
+    wide = content.startswith(_WIDE_MARKS)
+    if wide:
+        content = SourceText(content).utf8
+    head = content[:_HEAD_BYTES]
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    if b"\0" in head or controls > max(8, len(head) // 20):
+        return "binary"
+    name = "/" + path.lower()
+    if name.endswith(_MINIFIED_SUFFIXES) or (language in _MINIFIABLE and _is_minified(content)):
+        return "minified"
+    if name.endswith(_GENERATED_SUFFIXES) or _says_generated(head):
+        return "generated"
+    return "source"
+
+
+def _is_minified(content: bytes) -> bool:
+    """Most of the text is on very long lines that are dense with punctuation, so not one string."""
+    long_lines = b"".join(line for line in content.splitlines() if len(line) > _LONG_LINE)
+    punctuation = len(long_lines) - len(long_lines.translate(None, b";{}(),"))
+    return len(long_lines) * 2 > len(content) and punctuation * 50 > len(long_lines)
+
+
+def _says_generated(head: bytes) -> bool:
+    """A comment near the top says so. Code that only holds the phrase is a generator."""
+    lowered = head.lower()
+    if b"generated" not in lowered and b"bison" not in lowered:
+        return False
+    lines = head.removeprefix(codecs.BOM_UTF8).splitlines()[:_HEADER_LINES]
+    for line in (line[:300].decode(errors="replace") for line in lines):
+        if _COMMENT_START.match(line):
+            if _GENERATED_MARK.search(line):
+                return True
+        elif line.rstrip().endswith(("{", ":", "(", "`", '"""', "'''")) and line[:1].isalpha():
+            break  # the header is over: what follows may be a template
+    return False

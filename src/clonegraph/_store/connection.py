@@ -1,0 +1,113 @@
+"""Opening the catalog, and naming what goes wrong with a store."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from clonegraph._store.layout import CATALOG_NAME
+from clonegraph.errors import StoreError
+
+# SQLite's `user_version`. Raise it, with a migration, whenever an older release could misread.
+FORMAT = 1
+_BUSY_SECONDS = 60
+_SCHEMAS = ("_store/schema.sql", "_near/schema.sql", "_embeddings/schema.sql")
+
+
+def open_for_reading(directory: Path) -> sqlite3.Connection:
+    """The catalog inside a read transaction. A store that was never written reads as empty."""
+    file = directory / CATALOG_NAME
+    if directory.exists() and not directory.is_dir():
+        raise StoreError(f"the store {directory} is not a folder: pass another with --store")
+    if file.exists():
+        # Readers of a write-ahead log share a file beside it, which a read-only folder cannot hold.
+        frozen = not os.access(directory, os.W_OK) and not Path(f"{file}-wal").exists()
+        db = _connect(file.as_uri() + ("?immutable=1" if frozen else "?mode=rw"))
+        try:
+            db.execute("PRAGMA query_only = ON")
+            db.execute("BEGIN")
+            if _checked_format(db, directory):
+                return db
+        except BaseException:
+            db.close()
+            raise
+        db.close()
+    db = _connect("file::memory:")
+    db.executescript(_schema())
+    return db
+
+
+def open_for_writing(directory: Path) -> sqlite3.Connection:
+    """The catalog, made if it is new, inside a write transaction. The caller holds the lock."""
+    file = directory / CATALOG_NAME
+    if not file.exists() or file.stat().st_size == 0:
+        _create(file)
+    db = _connect(file.as_uri() + "?mode=rw")
+    try:
+        if not _checked_format(db, directory):
+            raise StoreError(f"{file} is not a clonegraph catalog: pass another --store")
+        db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA cache_size = -32000")
+        db.execute("BEGIN IMMEDIATE")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+@contextmanager
+def store_errors(directory: Path) -> Iterator[None]:
+    """Turn a failure of the disk or of SQLite into a message that names the store."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise StoreError(
+                f"the catalog of the store {directory} is damaged ({error}): restore it from a"
+                " backup, or delete the store and index again"
+            ) from error
+        if name.startswith(("SQLITE_ERROR", "SQLITE_CONSTRAINT")) or not name:
+            raise  # a fault of the program
+        raise _unusable(directory, error) from error
+    except OSError as error:
+        raise _unusable(directory, error) from error
+
+
+def _unusable(directory: Path, error: Exception) -> StoreError:
+    return StoreError(
+        f"cannot use the store {directory}: {error}. It keeps its last complete state;"
+        " check the disk's free space and the folder's permissions"
+    )
+
+
+def _create(file: Path) -> None:
+    """Build an empty catalog aside and move it in, so that no reader meets half of one."""
+    unfinished = file.with_suffix(".new")
+    for leftover in file.parent.glob(f"{unfinished.name}*"):
+        leftover.unlink()
+    with closing(_connect(unfinished.as_uri())) as db:
+        db.execute("PRAGMA auto_vacuum = FULL")
+        db.executescript(f"BEGIN; {_schema()}; PRAGMA user_version = {FORMAT}; COMMIT")
+        db.execute("PRAGMA journal_mode = WAL")
+    unfinished.replace(file)
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+
+
+def _checked_format(db: sqlite3.Connection, directory: Path) -> int:
+    found: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if found > FORMAT:
+        raise StoreError(
+            f"the store {directory} has format {found}, newer than this release's {FORMAT}:"
+            " upgrade clonegraph, or pass another --store"
+        )
+    return found
+
+
+def _schema() -> str:
+    package = Path(__file__).parent.parent
+    return "\n".join((package / name).read_text(encoding="utf-8") for name in _SCHEMAS)

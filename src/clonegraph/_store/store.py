@@ -1,0 +1,188 @@
+"""The handle on a store, and consistent views of it."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+from clonegraph._store import generations
+from clonegraph._store.catalog import Catalog
+from clonegraph._store.connection import open_for_reading, store_errors
+from clonegraph._store.layout import default_directory
+from clonegraph._store.records import StoredBundle
+from clonegraph.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    import pyoxigraph
+
+T = TypeVar("T")
+_REMEMBERED = 64
+
+
+class Store:
+    """A store: `directory`, else `CLONEGRAPH_STORE`, else the user's data directory.
+
+    Nothing is opened or made until it is needed. Threads may share one `Store`, and each call
+    sees the latest complete state. Keeping one makes later calls quicker.
+    """
+
+    def __init__(self, directory: str | os.PathLike[str] | None = None) -> None:
+        chosen = default_directory() if directory is None else Path(directory)
+        self.directory = Path(os.path.abspath(chosen.expanduser()))
+        self._lock = threading.RLock()
+        self._memory = _Memory(None)
+        self._resources: dict[Hashable, Any] = {}
+
+    def __repr__(self) -> str:
+        return f"Store({str(self.directory)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of open files and helper processes. The store can be used again afterwards."""
+        with self._lock:
+            resources, self._resources = self._resources, {}
+            self._memory = _Memory(None)
+        for held in resources.values():
+            if hasattr(held, "close"):
+                held.close()
+
+
+def resource(store: Store, key: Hashable, make: Callable[[], T]) -> T:
+    """Something costly to make, such as a process, kept until the store is closed."""
+    with store._lock:
+        if key not in store._resources:
+            store._resources[key] = make()
+        return cast(T, store._resources[key])
+
+
+class _Memory:
+    """What stays true for as long as one state of the store is the current one."""
+
+    def __init__(self, state: str | None) -> None:
+        self.state = state
+        self.lock = threading.Lock()
+        self.graph: pyoxigraph.Store | None = None
+        self.kept: dict[Hashable, Any] = {}
+        self.recent: OrderedDict[Hashable, Any] = OrderedDict()
+
+
+class Snapshot(Catalog):
+    """One complete state of a store, for one thread. Writers neither change nor wait for it."""
+
+    def __init__(self, store: Store, db: Connection) -> None:
+        super().__init__(db)
+        self.store = store
+        self.generation: int = self.meta("generation", 0)
+        self.scheme: str | None = self.meta("scheme")
+        # A random mark of each write, since a store can be deleted and made again.
+        state = self.meta("state")
+        with store._lock:
+            if store._memory.state != state:
+                store._memory = _Memory(state)
+            self._memory = store._memory
+        self.bundles = self.keep("bundles", lambda: self.bundles)
+
+    @property
+    def graph_path(self) -> Path | None:
+        """The generation's folder, checked for damage, or None if nothing was ever stored."""
+        if not self.generation:
+            return None
+        path = generations.generation_path(self.store.directory, self.generation)
+        damage = self.keep("damage", lambda: generations.find_damage(path, self.meta("manifest")))
+        if damage is not None:
+            raise generations.damaged(self.store.directory, damage)
+        return path
+
+    @contextmanager
+    def graph(self) -> Iterator["pyoxigraph.Store"]:
+        """The graph, read-only. Consume results inside the block, on this thread."""
+        import pyoxigraph
+
+        path = self.graph_path
+        try:
+            with self._memory.lock:
+                if self._memory.graph is None:
+                    self._memory.graph = (
+                        pyoxigraph.Store.read_only(str(path)) if path else pyoxigraph.Store()
+                    )
+            yield self._memory.graph
+        except (OSError, RuntimeError) as error:
+            if isinstance(error, OSError) and error.errno is not None:
+                raise  # Python's own, from the block
+            raise generations.damaged(self.store.directory, error) from error
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """A value derived from this state, kept until the store changes. Never mutate it."""
+        kept = self._memory.kept
+        if key not in kept:
+            kept[key] = make()
+        return cast(T, kept[key])
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        """As `keep`, for answers to users' questions, of which only the most recent stay."""
+        memory = self._memory
+        with memory.lock:
+            if key in memory.recent:
+                memory.recent.move_to_end(key)
+                return cast(T, memory.recent[key])
+        value = make()
+        with memory.lock:
+            memory.recent[key] = value
+            if len(memory.recent) > _REMEMBERED:
+                memory.recent.popitem(last=False)
+        return value
+
+    def current_bundle(self, name: str | None) -> StoredBundle:
+        """The bundle named, else the only one, else that of the folder that we are in."""
+        if name is not None:
+            return self.bundle(name)
+        if len(self.bundles) == 1:
+            return next(iter(self.bundles.values()))
+        here = Path.cwd()
+        enclosing = [bundle for bundle in self.latest if here.is_relative_to(bundle.origin)]
+        depth = max((len(bundle.origin) for bundle in enclosing), default=0)
+        innermost = [bundle for bundle in enclosing if len(bundle.origin) == depth]
+        if len(innermost) == 1:
+            return innermost[0]
+        if not self.bundles:
+            raise InputError(f"there is no bundle: {self.describe_bundles()}")
+        raise InputError(f"name a bundle: {self.describe_bundles()}")
+
+
+@contextmanager
+def snapshot(store: Store) -> Iterator[Snapshot]:
+    """The store's latest complete state."""
+    missing = None
+    while True:
+        with store_errors(store.directory), ExitStack() as stack:
+            view = Snapshot(store, stack.enter_context(closing(open_for_reading(store.directory))))
+            if view.generation:
+                path = generations.generation_path(store.directory, view.generation)
+                if (descriptor := generations.lease(path)) is not None:
+                    stack.callback(os.close, descriptor)
+                elif missing != view.generation:
+                    # A writer has just replaced it. If not, `graph_path` reports the damage.
+                    missing = view.generation
+                    continue
+            yield view
+            return
+
+
+def require_current_scheme(view: Snapshot) -> None:
+    """Refuse to compare fresh hashes with stored ones of another scheme."""
+    from clonegraph._plugins import chunker
+
+    if view.bundles and view.scheme != chunker().scheme:
+        raise StoreError(
+            f"the store {view.store.directory} has hash scheme {view.scheme}, and this release"
+            f" computes {chunker().scheme}: run `clonegraph rebuild` to hash it again"
+        )
