@@ -1,0 +1,61 @@
+"""Which code is test, vendored or generated, and which is left out of every finding."""
+
+import re
+from collections.abc import Iterable
+
+from clonegraph._clones.results import Category
+from clonegraph._settings import Settings
+from clonegraph._sources.patterns import Patterns
+from clonegraph._sources.screening import Nature
+from clonegraph.model import Fragment
+
+# From the most worth a reader's time to the least.
+CATEGORIES: tuple[Category, ...] = ("source", "test", "vendored", "generated")
+
+_VENDORED = re.compile(
+    r"""(?x) (?:^|/)
+    (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
+           | (?:site|dist)-packages | extern | \.?venv )
+      | Pods | Carthage ) /"""
+)
+_TEST = re.compile(
+    r"""(?x) (?:^|/)
+    (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
+           | testFixtures | fixtures | e2e )
+      | [^/]*[a-z]Tests? ) /
+    | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
+    | (?: [-_.](?:tests?|spec|unittest) | [a-z0-9](?:Tests?|TestCase) ) \.\w+ $
+    | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
+)
+
+
+class Rules:
+    """The usual names, and the `tests`, `vendored` and `suppress` settings, which win."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._usual: tuple[tuple[Category, Patterns, re.Pattern[str]], ...] = (
+            ("vendored", Patterns(settings.vendored), _VENDORED),
+            ("test", Patterns(settings.tests), _TEST),
+        )
+        self._suppress = Patterns(settings.suppress)
+
+    def category(self, path: str, nature: Nature = "source") -> Category:
+        """A `!` pattern takes a path with a usual name out of its category."""
+        if nature != "source":
+            return "generated"
+        for category, patterns, usual in self._usual:
+            verdict = patterns.verdict(path)
+            if verdict or (verdict is None and usual.search(path)):
+                return category
+        return "source"
+
+    def suppresses_path(self, path: str) -> bool:
+        return self._suppress.matches(path)
+
+    def suppresses(self, path: str, fragment: Fragment) -> bool:
+        return fragment.ignored or self.suppresses_path(path)
+
+
+def group_category(members: Iterable[Category]) -> Category:
+    """That of the second best member, since merging takes two copies that one would edit."""
+    return sorted(members, key=CATEGORIES.index)[1]
