@@ -1,0 +1,166 @@
+"""Finding the functions, methods and classes of a parsed text."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from clonegraph.errors import AnalysisError
+from clonegraph.model import Kind
+from clonegraph.plugins.chunks_embeddings.grammar import Grammar
+from clonegraph.plugins.chunks_embeddings.language import Definition, Found
+from clonegraph.plugins.chunks_embeddings.stream import Stream
+
+# Each level hashes its text again, so depth multiplies the work.
+MAX_DEFINITION_DEPTH = 100
+
+_IGNORE = re.compile(rb"clonegraph:[ \t]*ignore(-file)?(?![\w-])")
+
+
+@dataclass(slots=True)
+class Cut:
+    """A chunk in the parsed text: its bytes, its tokens, and the node that it came from."""
+
+    kind: Kind
+    symbol: str
+    start: int
+    end: int
+    first: int
+    stop: int
+    node: Node | None = None
+    name: int | None = None  # the index of the token that is its own name
+    parent: Cut | None = None
+    parent_symbol: str | None = None
+    ignored: bool = False
+    has_errors: bool = False
+
+
+def find_definitions(grammar: Grammar, stream: Stream) -> list[Cut]:
+    """The definitions, by first byte, outer before inner."""
+    rules = grammar.definitions
+    wrappers = grammar.kinds(grammar.language.wrappers)
+    attributes = grammar.kinds(grammar.language.attributes)
+    cuts = []
+    for node in [node for node in stream.nodes if node.kind_id in rules]:
+        rule = rules[node.kind_id]
+        if (found := _apply(rule, node)) is None:
+            continue
+        first, stop = stream.span(*_extent(found.extent or node, wrappers, attributes))
+        name, name_stop = stream.span(*found.name.byte_range)
+        if first == stop or name == name_stop:
+            continue
+        start, end = stream.starts[first], stream.end(stop - 1)
+        cut = Cut(
+            found.kind or rule.kind, _symbol(stream, found.name), start, end, first, stop, node
+        )
+        if name_stop - name == 1 and not found.borrowed_name:
+            cut.name = name
+        if found.owner:
+            cut.parent_symbol = _symbol(stream, found.owner)
+            cut.kind = "method" if cut.kind == "function" else cut.kind
+        cuts.append(cut)
+    cuts.sort(key=lambda cut: (cut.start, -cut.end))
+    return _nest(cuts)
+
+
+def _apply(rule: Definition, node: Node) -> Found | None:
+    body = rule.body
+    if body and not (node.child_by_field_name(body) or any(c.type == body for c in node.children)):
+        return None
+    if rule.find:
+        return rule.find(node)
+    name = node.child_by_field_name("name")
+    return Found(name) if name else None
+
+
+def _extent(node: Node, wrappers: frozenset[int], attributes: frozenset[int]) -> tuple[int, int]:
+    while wrappers and (parent := node.parent) and parent.kind_id in wrappers:
+        node = parent
+    start, end = node.byte_range
+    earlier = node.prev_named_sibling if attributes else None
+    while earlier and (earlier.kind_id in attributes or earlier.is_extra):
+        if not earlier.is_extra:
+            start = earlier.start_byte
+        earlier = earlier.prev_named_sibling
+    return start, end
+
+
+def _symbol(stream: Stream, name: Node) -> str:
+    return " ".join(stream.source[name.start_byte : name.end_byte].decode(errors="replace").split())
+
+
+def _nest(cuts: list[Cut]) -> list[Cut]:
+    nested = []
+    around: list[Cut] = []
+    for cut in cuts:
+        while around and around[-1].end <= cut.start:
+            around.pop()
+        if around:
+            parent = around[-1]
+            if (parent.start, parent.end) == (cut.start, cut.end):
+                continue
+            cut.parent = parent
+            cut.parent_symbol = cut.parent_symbol or parent.symbol
+            if cut.kind == "function" and parent.kind == "class":
+                cut.kind = "method"
+        around.append(cut)
+        nested.append(cut)
+        if len(around) > MAX_DEFINITION_DEPTH:
+            raise AnalysisError(f"definitions are nested more than {MAX_DEFINITION_DEPTH} deep")
+    return nested
+
+
+def mark_errors(cuts: list[Cut], errors: list[tuple[int, int]]) -> None:
+    """Flag the definitions that hold an error. One that parsed whole inside an error holds none."""
+    starts = [start for start, _ in errors]
+    for cut in cuts:
+        within = bisect_left(starts, cut.start + 1) < bisect_left(starts, cut.end)
+        cut.has_errors = within or bool(cut.node and cut.node.has_error)
+
+
+def mark_ignored(file: Cut, cuts: list[Cut], stream: Stream) -> None:
+    """Flag what `clonegraph: ignore` and `clonegraph: ignore-file` comments cover."""
+    if b"clonegraph:" not in stream.source:
+        return
+    starts = [cut.start for cut in cuts]
+    for number, (start, end) in enumerate(stream.comments):
+        for marker in _IGNORE.finditer(stream.source, start, end):
+            if marker[1]:
+                file.ignored = True
+            elif cut := _below(stream, number, cuts, starts) or _around(
+                stream, start, cuts, starts
+            ):
+                cut.ignored = True
+    for cut in cuts:
+        cut.ignored = cut.ignored or (cut.parent or file).ignored
+
+
+def _below(stream: Stream, comment: int, cuts: list[Cut], starts: list[int]) -> Cut | None:
+    """The definition that starts on the first line of code after a comment, with no blank line."""
+    source = stream.source
+    start, end = stream.comments[comment]
+    before, following = stream.span(0, start)[1], stream.span(end, len(source))[0]
+    index = bisect_left(starts, end)
+    if index == len(cuts):
+        return None
+    code = stream.starts[following]
+    trails_code = before and b"\n" not in source[stream.end(before - 1) : start]
+    if trails_code and b"\n" in source[end:code]:
+        return None
+    if re.search(rb"\n[ \t]*\n", source[end - 1 : code]) or b"\n" in source[code : starts[index]]:
+        return None
+    return cuts[index]
+
+
+def _around(stream: Stream, offset: int, cuts: list[Cut], starts: list[int]) -> Cut | None:
+    """The innermost definition that holds a comment, or on whose last line it stands."""
+    index = bisect_right(starts, offset) - 1
+    cut = cuts[index] if index >= 0 else None
+    while cut and cut.end <= offset and b"\n" in stream.source[cut.end : offset]:
+        if cut.node and offset < cut.node.end_byte:  # a last comment in an indented block
+            break
+        cut = cut.parent
+    return cut

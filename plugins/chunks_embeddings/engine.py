@@ -1,0 +1,91 @@
+"""The chunker's work for one language: parse, cut, and add the canonical hashes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import Protocol, cast
+
+from clonegraph.model import FileAnalysis, Fragment, NormalForms, SourceText, Tokens
+from clonegraph.plugins.chunks_embeddings.grammar import Grammar
+from clonegraph.plugins.chunks_embeddings.language import Language
+from clonegraph.plugins.chunks_embeddings.parsed import Parsed, parse, parse_snippet
+from clonegraph.plugins.chunks_embeddings.stream import digest
+
+
+class Canonicaliser(Protocol):
+    """The module that `Language.canonicaliser` names."""
+
+    def canonical_forms(
+        self,
+        text: SourceText,
+        fragments: Sequence[Fragment],
+        wanted: Collection[int] | None = None,
+    ) -> list[str | None]:
+        """The text to hash for each fragment, None where it does not parse or is not wanted."""
+
+    def canonical_keys(self, tokens: Tokens, fragments: Sequence[Fragment]) -> list[str | None]:
+        """Cheap keys that are equal wherever the forms are."""
+
+
+class Engine:
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._grammar = Grammar(language) if language.grammar else None
+        module = language.canonicaliser
+        self._canonicaliser = cast(Canonicaliser, import_module(module)) if module else None
+
+    def analyze(self, text: SourceText, defer_canonical: bool) -> FileAnalysis:
+        return self._analysis(self._parse(text), defer_canonical)
+
+    def analyze_snippet(self, text: SourceText) -> FileAnalysis:
+        return self._analysis(parse_snippet(text, self._language, self._grammar), False)
+
+    def lexical_hash(self, text: SourceText) -> str:
+        parsed = parse_snippet(text, self._language, self._grammar)
+        return digest(parsed.lexical_form(parsed.cuts[0]))
+
+    def canonical_hashes(self, text: SourceText, fragments: Sequence[Fragment]) -> list[str | None]:
+        if self._canonicaliser:
+            return _digests(self._canonicaliser.canonical_forms(text, fragments))
+        return [None] * len(fragments)
+
+    def normal_forms(self, text: SourceText) -> list[NormalForms]:
+        parsed = self._parse(text)
+        forms = self._forms(parsed, parsed.fragments(parsed.tokens().line_starts))
+        return list(map(NormalForms, map(parsed.lexical_form, parsed.cuts), forms))
+
+    def _parse(self, text: SourceText) -> Parsed:
+        return parse(text, self._language, self._grammar)
+
+    def _analysis(self, parsed: Parsed, defer_canonical: bool) -> FileAnalysis:
+        language = self._language
+        tokens = parsed.tokens()
+        fragments = parsed.fragments(tokens.line_starts)
+        if defer_canonical:
+            values = self._keys(parsed, tokens, fragments)
+            fragments = [
+                replace(f, canonical_key=v) for f, v in zip(fragments, values, strict=True)
+            ]
+        else:
+            values = _digests(self._forms(parsed, fragments))
+            fragments = [replace(f, canonical=v) for f, v in zip(fragments, values, strict=True)]
+        missing = values[1:].count(None) if language.is_code else 0
+        return FileAnalysis(language.name, tuple(fragments), tokens, language.is_code, missing)
+
+    def _forms(self, parsed: Parsed, fragments: Sequence[Fragment]) -> list[str | None]:
+        if self._canonicaliser:
+            return self._canonicaliser.canonical_forms(parsed.text, fragments)
+        return [None] * len(fragments)
+
+    def _keys(
+        self, parsed: Parsed, tokens: Tokens, fragments: Sequence[Fragment]
+    ) -> list[str | None]:
+        if self._canonicaliser:
+            return self._canonicaliser.canonical_keys(tokens, fragments)
+        return [None] * len(fragments)
+
+
+def _digests(forms: Sequence[str | None]) -> list[str | None]:
+    return [None if form is None else digest(form) for form in forms]

@@ -1,0 +1,165 @@
+"""A language's grammar, with its rules turned into tables by node kind."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Generic, TypeVar
+
+import tree_sitter
+from tree_sitter import Node
+
+from clonegraph.errors import PluginError
+from clonegraph.plugins.chunks_embeddings import stream
+from clonegraph.plugins.chunks_embeddings.language import Language
+
+T = TypeVar("T")
+
+# What the token pass does with a node. A value below LEAF_LIMIT is the sort of a whole token.
+LEAF_LIMIT = 16
+DESCEND, NOTE, COMMENT, BLANK, MARK, TEMPLATE, STATEMENTS, BLOCK, SPLIT = range(16, 25)
+
+_PUNCTUATION = re.compile(r"[(){}\[\],;:]|[@#]?\w[\w ]*")
+_SLOT = re.compile(r"(\w+)([.>])(.+)")
+
+
+class Slots(Generic[T]):
+    """Values for slots such as `pair.key`, looked up by the parent node."""
+
+    def __init__(self, grammar: Grammar, values: Iterable[tuple[str, T]]) -> None:
+        self.by_kind: dict[int, list[tuple[int, frozenset[int] | None, T]]] = defaultdict(list)
+        for slots, value in values:
+            for slot in filter(None, map(_SLOT.fullmatch, slots.split())):
+                parent, relation, child = slot.groups()
+                field = grammar.field(child) if relation == "." else 0
+                kinds = None if field or child == "*" else grammar.kinds(child)
+                for kind in grammar.kinds(parent):
+                    self.by_kind[kind].append((field, kinds, value))
+
+    def of(self, parent: Node) -> list[tuple[Node, T]]:
+        found = []
+        for field, kinds, value in self.by_kind.get(parent.kind_id, ()):
+            for child in parent.children_by_field_id(field) if field else parent.children:
+                if child.is_named if kinds is None else child.kind_id in kinds:
+                    found.append((child, value))
+        return found
+
+
+class Grammar:
+    """Built once for each language that a process meets."""
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self.parser_language = _load(language.name, str(language.grammar))
+        self._ids: dict[str, list[int]] = defaultdict(list)
+        self.keywords: dict[int, str] = {}
+        for kind in range(self.parser_language.node_kind_count):
+            name = self.parser_language.node_kind_for_id(kind) or ""
+            if self.parser_language.node_kind_is_named(kind):
+                self._ids[name].append(kind)
+            elif self.parser_language.node_kind_is_visible(kind):
+                self.keywords[kind] = name
+        self.comments = self.kinds(language.comments)
+        self.interpolations = self.kinds(language.interpolations)
+        self.splitters = self.by_kind(language.splitters)
+        self.definitions = self.by_kind(language.definitions)
+        self.types = self.kinds(language.types)
+        self.sorted_slots = Slots(
+            self, [(language.members, stream.MEMBER), (language.types, stream.TYPE)]
+        )
+        self.labels = Slots(self, [(language.labels, None)])
+        self.noted = self._noted()
+        self.actions = self._actions()
+
+    def parse(self, source: bytes) -> Node:
+        prepare = self.language.prepare
+        parser = tree_sitter.Parser(self.parser_language)
+        return parser.parse(prepare(source) if prepare else source).root_node
+
+    def kinds(self, names: str) -> frozenset[int]:
+        """The ids of named node kinds. Slots among the names are passed over."""
+        wanted = [name for name in names.split() if not _SLOT.fullmatch(name)]
+        for name in wanted:
+            if name not in self._ids:
+                raise self._unknown("node kind", name)
+        return frozenset(kind for name in wanted for kind in self._ids[name])
+
+    def field(self, name: str) -> int:
+        field = self.parser_language.field_id_for_name(name)
+        if field is None:
+            raise self._unknown("field", name)
+        return field
+
+    def by_kind(self, values: Mapping[str, T]) -> dict[int, T]:
+        return {kind: value for names, value in values.items() for kind in self.kinds(names)}
+
+    def _unknown(self, what: str, name: str) -> PluginError:
+        return PluginError(
+            f"the language {self.language.name!r} names the {what} {name!r}, which its grammar "
+            f"{self.language.grammar} lacks: install the grammar version that it was written for"
+        )
+
+    def _noted(self) -> frozenset[int]:
+        """The kinds of node that the stages after the token pass look at."""
+        noted = {*self.definitions, *self.types, *self.sorted_slots.by_kind, *self.labels.by_kind}
+        if scoping := self.language.scoping:
+            noted |= self.kinds(f"{scoping.functions} {scoping.blocks} {scoping.classes}")
+            noted |= self.by_kind(scoping.special).keys()
+            slots = [scoping.unsure, *(binder.slots for binder in scoping.binders)]
+            noted |= Slots(self, [(names, None) for names in slots]).by_kind.keys()
+        return frozenset(noted)
+
+    def _actions(self) -> list[int]:
+        language = self.language
+        actions = [DESCEND] * 65536
+        for kind in self.noted:
+            actions[kind] = NOTE
+        for kind, name in self.keywords.items():
+            actions[kind] = _keyword_action(name, language.accessors.split())
+        for kinds, action in (
+            (language.variables, stream.VARIABLE),
+            (language.shorthands, stream.SHORTHAND),
+            (language.members, stream.MEMBER),
+            (language.literals, stream.LITERAL),
+            (language.comments, COMMENT),
+            (language.templates, TEMPLATE),
+            (language.statement_lists, STATEMENTS),
+            (language.indented_blocks, BLOCK),
+            (" ".join(language.splitters), SPLIT),
+        ):
+            for kind in self.kinds(kinds):
+                actions[kind] = action
+        for kind in self.kinds("type_identifier" if "type_identifier" in self._ids else ""):
+            actions[kind] = stream.TYPE
+        for sort in range(LEAF_LIMIT):
+            actions[stream.PIECE_KINDS + sort] = MARK if sort == stream.LAYOUT else sort
+        return actions
+
+
+def _keyword_action(name: str, accessors: list[str]) -> int:
+    if not name.strip("\0 \t\r\n"):
+        return BLANK
+    if " " in name:
+        return DESCEND  # two words under one name, such as `not in`
+    if name in accessors:
+        return stream.ACCESSOR
+    if name == "(":
+        return stream.PARENTHESIS
+    if name in ("true", "false", "null", "nil"):
+        return stream.LITERAL
+    return stream.SYNTAX if _PUNCTUATION.fullmatch(name) else stream.OPERATOR
+
+
+@cache
+def _load(name: str, grammar: str) -> tree_sitter.Language:
+    module, _, function = grammar.partition(":")
+    try:
+        return tree_sitter.Language(getattr(import_module(module), function or "language")())
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise PluginError(
+            f"the grammar {grammar} of the language {name!r} cannot be loaded ({error}): "
+            "install the package that provides it"
+        ) from error

@@ -1,0 +1,50 @@
+"""Small parts that several languages' rules are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+def child(node: Node | None, *kinds: str) -> Node | None:
+    """The first child of one of these kinds."""
+    return next((it for it in node.children if it.type in kinds), None) if node else None
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def kind(node: Node | None) -> str:
+    return node.type if node else ""
+
+
+def word(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def has(*kinds: str) -> Callable[[Node], bool]:
+    return lambda node: child(node, *kinds) is not None
+
+
+def always(_: Node) -> bool:
+    return True
+
+
+def inside(*templates: str) -> Callable[[str], Iterable[tuple[str, str]]]:
+    """Surroundings for snippets, each written with `...` where the snippet goes."""
+    halves = [template.partition("...") for template in templates]
+    return lambda _: [(f"{before}\n", f"\n{after}\n") for before, _, after in halves]
+
+
+def is_only(node: Node) -> bool:
+    """Whether a declarator is the only one of its declaration."""
+    before, after = node.prev_sibling, node.next_sibling
+    while before and before.is_extra:
+        before = before.prev_sibling
+    while after and after.is_extra:
+        after = after.next_sibling
+    return "," not in (kind(before), kind(after))

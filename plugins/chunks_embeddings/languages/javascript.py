@@ -1,0 +1,155 @@
+"""JavaScript, with JSX."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from clonegraph.plugins.chunks_embeddings.language import (
+    Binder,
+    Definition,
+    Found,
+    Language,
+    Scoping,
+    Visible,
+)
+from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    child,
+    field,
+    has,
+    inside,
+    is_only,
+    kind,
+    word,
+)
+from clonegraph.plugins.chunks_embeddings.stream import Piece, literal_piece
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
+
+_FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
+# JSX drops the whitespace around a line end, and keeps all other.
+_JSX_LINE = re.compile(rb"(?:\A[ \t]*)?[^ \t\n](?:[^\n]*[^ \t\n])?(?:[ \t]*\Z)?|\A[ \t]+\Z")
+
+
+def bound_value(node: Node) -> Found | None:
+    """A function or class that a declarator, an assignment, a key or a field gives a name."""
+    value = field(node, "value") or field(node, "right")
+    if kind(value) not in (*_FUNCTIONS, "class"):
+        return None
+    name = node.named_children[0] if node.type in ("pair", "assignment_expression") else None
+    name = name or field(node, "name") or field(node, "property")
+    is_member = kind(name) == "member_expression"
+    name = field(name, "property") if is_member else name
+    if name is None or name.type.endswith(("pattern", "expression")):
+        return None
+    is_alone = node.type == "variable_declarator" and is_only(node)
+    return Found(
+        name,
+        extent=node.parent if is_alone else None,
+        kind="class" if kind(value) == "class" else "method" if node.type == "pair" else None,
+    )
+
+
+def _named_expression(node: Node) -> Found | None:
+    """`function f() {}` as an argument or a default export, where nothing else names it."""
+    name = field(node, "name")
+    parent = node.parent if name or node.type != "arrow_function" else None
+    if parent is None or (parent.type in _BINDING and bound_value(parent)):
+        return None
+    if name is None and (keyword := child(parent, "default")) and parent.type == "export_statement":
+        return Found(keyword, borrowed_name=True)
+    return Found(name) if name else None
+
+
+_BINDING = (
+    "variable_declarator",
+    "assignment_expression",
+    "pair",
+    "field_definition",
+    "public_field_definition",
+)
+
+
+def _jsx_children(node: Node, source: bytes) -> Sequence[Node | Piece]:
+    parts: list[Node | Piece] = []
+    position = node.start_byte
+    for part in node.children:
+        if part.type not in ("jsx_text", "html_character_reference", "comment"):
+            for line in _JSX_LINE.finditer(source[position : part.start_byte]):
+                parts.append(literal_piece(position + line.start(), position + line.end()))
+            parts.append(part)
+            position = part.end_byte
+    return parts
+
+
+def _jsx_tag(node: Node, names: Names) -> None:
+    """`<a>` is an HTML tag, whatever `a` is bound to."""
+    name = field(node, "name")
+    if name and name.type == "identifier" and word(name)[:1].islower():
+        names.exclude(name)
+
+
+FUNCTIONS = (
+    f"function_declaration generator_function_declaration method_definition {' '.join(_FUNCTIONS)}"
+)
+
+SCOPING = Scoping(
+    functions=f"{FUNCTIONS} class_static_block",
+    blocks="statement_block for_statement for_in_statement catch_clause switch_body class",
+    classes="class_body",
+    binders=(
+        Binder(
+            "formal_parameters>* arrow_function.parameter catch_clause.parameter", Visible.SCOPE
+        ),
+        Binder("lexical_declaration>variable_declarator", Visible.SCOPE),
+        Binder("variable_declaration>variable_declarator", Visible.FUNCTION),
+        Binder("for_in_statement.left", Visible.SCOPE, when=has("let", "const")),
+        Binder("for_in_statement.left", Visible.FUNCTION, when=has("var")),
+        Binder("function_expression.name generator_function.name class.name", Visible.SCOPE),
+        Binder(
+            "function_declaration.name generator_function_declaration.name class_declaration.name",
+            Visible.OUTSIDE,
+        ),
+    ),
+    patterns="""variable_declarator.name array_pattern>* object_pattern>* pair_pattern.value
+        rest_pattern>* assignment_pattern.left object_assignment_pattern.left""",
+    never_bound="arguments",
+    unsure="export_specifier.name",
+    dynamic="eval with",
+    receivers="this",
+    special={"jsx_opening_element jsx_closing_element jsx_self_closing_element": _jsx_tag},
+)
+
+DEFINITIONS = {
+    "function_declaration generator_function_declaration": Definition("function"),
+    "function_expression generator_function": Definition("function", find=_named_expression),
+    "method_definition": Definition("method"),
+    "class_declaration": Definition("class"),
+    "class": Definition("class", find=_named_expression),
+    "variable_declarator assignment_expression pair": Definition("function", "", bound_value),
+}
+
+LANGUAGE = Language(
+    name="javascript",
+    grammar="tree_sitter_javascript",
+    extensions=".js .jsx .mjs .cjs",
+    filenames="jakefile",
+    interpreters="node nodejs bun",
+    comments="comment html_comment hash_bang_line",
+    literals="string number regex true false null undefined",
+    templates="template_string",
+    interpolations="template_substitution",
+    shorthands="shorthand_property_identifier shorthand_property_identifier_pattern",
+    members="property_identifier private_property_identifier statement_identifier",
+    accessors=". ?.",
+    statement_lists="program statement_block class_body switch_case switch_default",
+    definitions={**DEFINITIONS, "field_definition": Definition("method", "", bound_value)},
+    attributes="decorator",
+    surroundings=inside("class W {...}", "({...})"),
+    scoping=SCOPING,
+    splitters={"jsx_element": _jsx_children},
+)

@@ -1,0 +1,146 @@
+"""One text, parsed and cut, and the fragments that are made of it."""
+
+from __future__ import annotations
+
+import hashlib
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from clonegraph.model import Fragment, SourceText, Tokens
+from clonegraph.plugins.chunks_embeddings.definitions import (
+    Cut,
+    find_definitions,
+    mark_errors,
+    mark_ignored,
+)
+from clonegraph.plugins.chunks_embeddings.grammar import Grammar
+from clonegraph.plugins.chunks_embeddings.language import Language
+from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, NAME, Stream, digest, spell
+from clonegraph.plugins.chunks_embeddings.tokens import error_ranges, read_tokens
+
+FILE_SYMBOL = "<file>"
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """Offsets and indexes here count what was put around a snippet. Its output's do not."""
+
+    text: SourceText
+    stream: Stream
+    cuts: list[Cut]  # the file's first
+
+    def tokens(self) -> Tokens:
+        file, stream = self.cuts[0], self.stream
+        roles = stream.roles()
+        for cut in self.cuts:
+            if cut.name is not None:
+                roles[cut.name] = NAME
+        starts = stream.starts[file.first : file.stop]
+        lines = self.text.utf8.split(b"\n")[:-1]
+        return Tokens(
+            stream.texts[file.first : file.stop],
+            bytes(roles[file.first : file.stop]),
+            [start - file.start for start in starts] if file.start else starts,
+            list(accumulate([len(line) + 1 for line in lines], initial=0)),
+        )
+
+    def lexical_form(self, cut: Cut) -> str:
+        return spell(self.stream.texts[cut.first : cut.stop])
+
+    def fragments(self, line_starts: Sequence[int]) -> list[Fragment]:
+        """The fragments, as yet without their canonical hashes."""
+        text, file = self.text, self.cuts[0]
+        fragments = []
+        for cut in self.cuts:
+            start, end = cut.start - file.start, cut.end - file.start
+            begin_byte = 0 if cut is file else text.stored_offset(start)
+            end_byte = len(text.content) if cut is file else text.stored_offset(end)
+            layout = self.stream.sorts.count(LAYOUT, cut.first, cut.stop)
+            fragment = Fragment(
+                kind=cut.kind,
+                symbol=cut.symbol,
+                parent_symbol=cut.parent_symbol,
+                begin_line=bisect_right(line_starts, start),
+                end_line=bisect_right(line_starts, max(start, end - 1)),
+                begin_byte=begin_byte,
+                end_byte=end_byte,
+                first_token=cut.first - file.first,
+                end_token=cut.stop - file.first,
+                token_count=cut.stop - cut.first - layout,
+                exact=hashlib.sha256(text.content[begin_byte:end_byte]).hexdigest(),
+                lexical=digest(self.lexical_form(cut)),
+                canonical=None,
+                ignored=cut.ignored,
+                has_errors=cut.has_errors,
+            )
+            fragments.append(fragment)
+        return fragments
+
+
+def parse(
+    text: SourceText, language: Language, grammar: Grammar | None, before: str = "", after: str = ""
+) -> Parsed:
+    """Parse a text, between two others that leave no chunk and no token."""
+    source = before.encode() + text.utf8 + after.encode()
+    start = len(before.encode())
+    end = start + len(text.utf8)
+    root = grammar.parse(source) if grammar else None
+    if grammar and root and not language.tokenize:
+        stream = read_tokens(grammar, root, source)
+        first, stop = stream.span(start, end)
+        cuts = find_definitions(grammar, stream)
+    else:
+        stream = _supplied_tokens(
+            language.tokenize(text, root) if language.tokenize else (), source
+        )
+        first, stop, cuts = 0, len(stream.texts), []
+    file = Cut("file", FILE_SYMBOL, start, end, first, stop)
+    if before:
+        cuts = _within(file, cuts)
+    if root and root.has_error:
+        file.has_errors = True
+        mark_errors(cuts, error_ranges(root))
+    mark_ignored(file, cuts, stream)
+    return Parsed(text, stream, [file, *cuts])
+
+
+def _supplied_tokens(tokens: Iterable[tuple[int, str, int]], source: bytes) -> Stream:
+    starts, texts, roles = list(zip(*tokens, strict=True)) or ((), (), ())
+    return Stream(source, list(starts), list(texts), bytearray(roles))
+
+
+def _within(file: Cut, cuts: list[Cut]) -> list[Cut]:
+    for cut in cuts:
+        if cut.parent and cut.parent.start < file.start:
+            if cut.parent_symbol == cut.parent.symbol:
+                cut.parent_symbol = None
+            cut.parent = None
+    return [cut for cut in cuts if file.start <= cut.start and cut.end <= file.end]
+
+
+def parse_snippet(text: SourceText, language: Language, grammar: Grammar | None) -> Parsed:
+    """The best reading of code that may be out of its file: as it is, or inside a class, say."""
+    plain = parse(text, language, grammar)
+    is_whole = not plain.cuts[0].has_errors
+    if not (grammar and language.surroundings) or (is_whole and len(plain.cuts) > 1):
+        return plain
+    readings = [plain]
+    for before, after in language.surroundings(text.text):
+        reading = parse(text, language, grammar, before, after)
+        file, *cuts = reading.cuts
+        # Inside a JavaScript class, the statement `if (a) {}` would be a method.
+        if is_whole and cuts and cuts[0].symbol in ("if", "while", "switch", "with", "function"):
+            continue
+        if cuts and not file.has_errors:
+            return reading
+        readings.append(reading)
+    return max(readings, key=_merit)
+
+
+def _merit(reading: Parsed) -> tuple[bool, int, int]:
+    file, *cuts = reading.cuts
+    tokens = file.stop - file.first - reading.stream.sorts.count(LAYOUT, file.first, file.stop)
+    # PHP without its opening tag is one token of text, which parses but says nothing.
+    return tokens > 1, not file.has_errors, len(cuts)

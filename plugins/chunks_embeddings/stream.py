@@ -1,0 +1,116 @@
+"""A file's tokens while they are being made, and the text that is hashed for a run of them."""
+
+from __future__ import annotations
+
+import hashlib
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from clonegraph.model import Role
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# A token's sort is one byte, so that `bytes.replace` can apply rules about neighbours.
+SYNTAX, OPERATOR, VARIABLE, CALL, MEMBER, TYPE, LITERAL, LAYOUT, NAME = map(int, Role)
+ACCESSOR, PARENTHESIS, SHORTHAND = 9, 10, 11
+_ROLES = bytes([*Role, SYNTAX, SYNTAX, VARIABLE]).ljust(256, b"\0")
+
+# The texts of layout tokens. Outside a literal, no other token is all whitespace.
+STATEMENT_END, BLOCK_START, BLOCK_END, SPACE, NO_SPACE = "\n", "\v", "\f", " ", "\t"
+
+# A piece's `kind_id` is its sort, counted from here: above any grammar's, and below ERROR's.
+PIECE_KINDS = 65000
+
+
+class Piece(NamedTuple):
+    """A token that is no node, in the shape of one."""
+
+    kind_id: int
+    byte_range: tuple[int, int]
+    layout: str = ""
+
+
+def literal_piece(start: int, end: int) -> Piece:
+    return Piece(PIECE_KINDS + LITERAL, (start, end))
+
+
+def layout_piece(text: str) -> Piece:
+    return Piece(PIECE_KINDS + LAYOUT, (0, 0), text)
+
+
+Token = tuple[int, str, int]  # start, text, sort
+
+
+@dataclass(slots=True)
+class Stream:
+    """Parallel sequences, ordered by start. A layout token has no width."""
+
+    source: bytes
+    starts: list[int]
+    texts: list[str]
+    sorts: bytearray
+    comments: list[tuple[int, int]] = field(default_factory=list)
+    # The nodes that any rule of the language is about, outer before inner.
+    nodes: list[Node] = field(default_factory=list)
+    # For each argument name, its token's index and that of the name that is called.
+    labels: list[tuple[int, int]] = field(default_factory=list)
+
+    def end(self, index: int) -> int:
+        width = 0 if self.sorts[index] == LAYOUT else len(self.texts[index].encode())
+        return self.starts[index] + width
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """The indexes of the tokens that start in a range of bytes, less layout at either end."""
+        first = bisect_left(self.starts, start)
+        stop = bisect_left(self.starts, end, first)
+        while first < stop and self.sorts[first] == LAYOUT:
+            first += 1
+        while first < stop and self.sorts[stop - 1] == LAYOUT:
+            stop -= 1
+        return first, stop
+
+    def splice(self, edits: Iterable[tuple[int, int, Sequence[Token]]]) -> None:
+        """Replace runs of tokens, given in order by first and end index."""
+        starts: list[int] = []
+        texts: list[str] = []
+        sorts = bytearray()
+        done = 0
+        for first, stop, tokens in (*edits, (len(self.starts), 0, ())):
+            starts += self.starts[done:first]
+            texts += self.texts[done:first]
+            sorts += self.sorts[done:first]
+            for start, text, sort in tokens:
+                starts.append(start)
+                texts.append(text)
+                sorts.append(sort)
+            done = max(done, stop)
+        self.starts, self.texts, self.sorts = starts, texts, sorts
+
+    def roles(self) -> bytearray:
+        sorts = self.sorts
+        for sort in (VARIABLE, MEMBER):
+            sorts = sorts.replace(bytes([sort, PARENTHESIS]), bytes([CALL, PARENTHESIS]))
+        return sorts.translate(_ROLES)
+
+
+def placeholder(number: int) -> str:
+    """A stand-in for a local's name. No token looks like it: a text has no carriage returns."""
+    return f"\r{number}"
+
+
+def spell(texts: Iterable[str]) -> str:
+    r"""The text that is hashed: tokens between spaces, so that no two sequences spell the same.
+
+    A token's own spaces and backslashes are escaped. Blocks are `\{` and `\}`, and locals `\1`.
+    """
+    joined = "\r" + "\r".join(texts)
+    escaped = joined.replace("\\", "\\\\").replace(" ", "\\ ")
+    marked = escaped.replace(BLOCK_START, "\\{").replace(BLOCK_END, "\\}").replace("\r\r", "\r\\")
+    return marked[1:].replace("\r", " ")
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
