@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from clonegraph._results import NOT_IN_JSON, Chunk, Difference, Level, Result, Skip
+from clonegraph.model import Tokens
 
 Category = Literal["source", "test", "vendored", "generated"]
 
@@ -20,6 +21,17 @@ class Member(Chunk):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Part(Result):
+    """A definition in a near group's first member that every other member has a copy of."""
+
+    symbol: str
+    begin_line: int
+    end_line: int
+    level: Level  # of its weakest copy
+    score: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Group(Result):
     """Copies of one piece of code. It takes its weakest member's level and score."""
 
@@ -30,6 +42,7 @@ class Group(Result):
     saved_tokens: int  # what merging the copies would save
     saved_lines: int
     members: tuple[Member, ...]
+    parts: tuple[Part, ...] = ()  # they get no group of their own unless they have further copies
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,6 +95,10 @@ class CloneReport(Result):
     pairs: Callable[[], Iterator[Pair]] = field(metadata=NOT_IN_JSON, repr=False, compare=False)
     # The bytes of a member's whole file. `clonegraph.model.SourceText` decodes them.
     content: Callable[[Chunk], bytes] = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    # The tokens of a member's whole file, or None if it is not code.
+    tokens: Callable[[Chunk], Tokens | None] = field(
+        metadata=NOT_IN_JSON, repr=False, compare=False
+    )
     # A path that opens a chunk's file from the current folder, or None if none does.
     local_path: Callable[[Chunk], str | None] = field(
         metadata=NOT_IN_JSON, repr=False, compare=False

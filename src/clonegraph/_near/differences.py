@@ -1,46 +1,142 @@
 """What changed between two near clones, in words that a reader can act on."""
 
+import os
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from clonegraph._near.sketch import Sketch
 from clonegraph._results import Difference
 from clonegraph.model import Fragment, Role
 
+# Where a token gave way to one of another role, the first of the two in this list names the change.
 _KINDS: Mapping[int, Any] = {
-    Role.LITERAL: "literal",
     Role.CALL: "call",
+    Role.LITERAL: "literal",
     Role.OPERATOR: "operator",
-    Role.MEMBER: "member",
     Role.TYPE: "type",
+    Role.MEMBER: "member",
+    Role.NAME: "member",
+    Role.SYNTAX: "statement",
+    Role.LAYOUT: "statement",
     Role.VARIABLE: "variable",
-    Role.NAME: "variable",
 }
+_PRECEDENCE = tuple(_KINDS)
+_RENAMED = frozenset({"variable", "member", "type", "call"})
+_LONGEST_TEXT = 160
+_CONTEXT = 20
 
 
 def differences(
     a_sketch: Sketch, a_fragment: Fragment, b_sketch: Sketch, b_fragment: Fragment
 ) -> tuple[Difference, ...]:
-    """What `b` has in place of what `a` has, in the order of the code."""
-    return tuple(_changes(a_sketch, a_fragment, b_sketch, b_fragment))
+    """What `b` has in place of what `a` has: in the order of the code, but renamed variables last.
+
+    A name that is replaced again and again is listed once. The fragments' own names are listed
+    only if nothing else differs.
+    """
+    from clonegraph._near.alignment import Hunk, hunks, is_swap
+
+    a, b = _Side(a_sketch, a_fragment), _Side(b_sketch, b_fragment)
+    changes = hunks(a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment))
+    if not changes:  # distinct texts can share a character
+        pairs = enumerate(zip(a.texts, b.texts, strict=True))
+        changes = [Hunk(n, n + 1, n, n + 1) for n, (old, new) in pairs if old != new]
+    found = []
+    renamed = set()
+    for change in changes:
+        i, i_end, j, j_end = change
+        roles = a.roles[i:i_end] + b.roles[j:j_end]
+        kind = "statement"
+        if is_swap(change):
+            if (a.texts[i], b.texts[j], roles) in renamed:
+                continue
+            if a.is_own_name(i) and b.is_own_name(j):
+                if len(changes) > 1:
+                    continue
+                kind = "variable"
+            else:
+                kind = _KINDS[min(roles, key=_PRECEDENCE.index)]
+            if kind in _RENAMED:
+                renamed.add((a.texts[i], b.texts[j], roles))
+        elif set(roles) == {Role.OPERATOR}:
+            kind = "operator"
+        found.append(_difference(kind, a, (i, i_end), b, (j, j_end)))
+    return tuple(sorted(found, key=lambda difference: difference.kind == "variable"))
 
 
-def _changes(a: Sketch, fa: Fragment, b: Sketch, fb: Fragment) -> Iterator[Difference]:
-    from rapidfuzz.distance import Levenshtein
+def _difference(
+    kind: Any, a: "_Side", old: tuple[int, int], b: "_Side", new: tuple[int, int]
+) -> Difference:
+    before, after = a.spell(*old), b.spell(*new)
+    if Role.LAYOUT in a.roles[slice(*old)] + b.roles[slice(*new)] and before == after:
+        before, after = a.blocks(*old), b.blocks(*new)
+    if max(len(before), len(after)) > _LONGEST_TEXT:
+        skip = max(0, len(os.path.commonprefix((before, after))) - _CONTEXT)
+        before, after = _shorten(before, skip), _shorten(after, skip)
+    return Difference(
+        kind=kind,
+        from_=before,
+        to=after,
+        line=b.line(new[0]),
+        from_line=a.line(old[0]),
+        from_span=a.span(*old),
+        to_span=b.span(*new),
+    )
 
-    old, new = a.texts(fa.first_token, fa.end_token), b.texts(fb.first_token, fb.end_token)
-    for tag, i, i_end, j, j_end in Levenshtein.opcodes(old, new).as_list():
-        if tag != "equal":
-            x = min(fa.first_token + i, fa.end_token - 1)
-            y = min(fb.first_token + j, fb.end_token - 1)
-            single = i_end - i == j_end - j == 1
-            yield Difference(
-                kind=_KINDS.get(a.roles[x], "statement") if single else "statement",
-                from_=" ".join(old[i:i_end]),
-                to=" ".join(new[j:j_end]),
-                line=bisect_right(b.line_starts, b.starts[y]),
-                from_line=bisect_right(a.line_starts, a.starts[x]),
-                from_span=(a.starts[x], a.starts[x] + len(old[i].encode())) if single else None,
-                to_span=(b.starts[y], b.starts[y] + len(new[j].encode())) if single else None,
-            )
+
+def _shorten(text: str, skip: int) -> str:
+    end = skip + _LONGEST_TEXT
+    return "…" * (skip > 0) + text[skip:end] + "…" * (end < len(text))
+
+
+class _Side:
+    """A fragment's tokens, counted from its first."""
+
+    def __init__(self, sketch: Sketch, fragment: Fragment) -> None:
+        first, end = fragment.first_token, fragment.end_token
+        self.texts = sketch.texts(first, end)
+        self.roles = sketch.roles[first:end]
+        self._starts = sketch.starts[first:end]
+        self._line_starts = sketch.line_starts
+        self._fragment = fragment
+
+    def is_own_name(self, index: int) -> bool:
+        return self._fragment.kind != "file" and index == self.roles.find(Role.NAME)
+
+    def line(self, index: int) -> int:
+        if index >= len(self._starts):
+            return self._fragment.end_line
+        return bisect_right(self._line_starts, self._starts[index])
+
+    def span(self, first: int, end: int) -> tuple[int, int] | None:
+        return (self._starts[first], self._end(end - 1)) if first < end else None
+
+    def _end(self, index: int) -> int:
+        width = 0 if self.roles[index] == Role.LAYOUT else len(self.texts[index].encode())
+        return self._starts[index] + width
+
+    def spell(self, first: int, end: int) -> str:
+        """The tokens on one line, with a space wherever the file has any gap or comment."""
+        if end - first == 1 and self.roles[first] != Role.LAYOUT:
+            return self.texts[first]
+        pieces: list[str] = []
+        reached = 0
+        ended = False
+        for index in range(first, min(end, first + 2 * _LONGEST_TEXT)):
+            if self.roles[index] == Role.LAYOUT:
+                ended = ended or self.texts[index] == "\n"
+                continue
+            if pieces and reached < self._starts[index]:
+                pieces.append("; " if ended and pieces[-1] not in "{};" else " ")
+            pieces.append(self.texts[index])
+            reached, ended = self._end(index), False
+        return "".join(pieces)
+
+    def blocks(self, first: int, end: int) -> str:
+        """For a change of layout alone, which has no text."""
+        marks = self.texts[first:end]
+        names = {"\v": "<indent>", "\f": "<dedent>", "\n": "<newline>", " ": "<space>", "\t": ""}
+        if "\v" in marks or "\f" in marks:
+            marks = [mark for mark in marks if mark != "\n"]
+        return " ".join(names.get(mark, mark) for mark in marks)

@@ -9,5 +9,9 @@ from clonegraph.model import Role
 _LOGIC = re.compile(f"[{pattern(Role.CALL, Role.OPERATOR)}]")
 
 
+def may_match(excerpt: Excerpt) -> bool:
+    return bool(_LOGIC.search(excerpt.blinded))
+
+
 def is_noise(a: Excerpt, b: Excerpt) -> bool:
-    return not (_LOGIC.search(a.blinded) and _LOGIC.search(b.blinded))
+    return not (may_match(a) and may_match(b))

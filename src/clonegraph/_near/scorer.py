@@ -30,9 +30,12 @@ def similarity(
     a_sketch: Sketch, a_fragment: Fragment, b_sketch: Sketch, b_fragment: Fragment
 ) -> float:
     """What `score` gives for a match, with no threshold, no noise rules and any two kinds."""
+    return similarity_of_excerpts(a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment))
+
+
+def similarity_of_excerpts(a: Excerpt, b: Excerpt) -> float:
     from rapidfuzz.distance import Indel
 
-    a, b = a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment)
     if not (a.blinded and b.blinded):
         return 0.0
     return _charged(a, b, Indel.distance(a.blinded, b.blinded))

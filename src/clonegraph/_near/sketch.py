@@ -30,6 +30,12 @@ class Excerpt(NamedTuple):
     verbatim: str
 
 
+def cut(blinded: str, verbatim: str, fragment: Fragment) -> Excerpt:
+    """A fragment's part of its file's two strings."""
+    first, end = fragment.first_token, fragment.end_token
+    return Excerpt(family(fragment.kind), blinded[first:end], verbatim[first:end])
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Sketch:
     """`blinded`, `verbatim`, `word_ids`, `roles` and `starts` have one item for each token."""
@@ -43,8 +49,7 @@ class Sketch:
     line_starts: "array[int]"
 
     def excerpt(self, fragment: Fragment) -> Excerpt:
-        first, end = fragment.first_token, fragment.end_token
-        return Excerpt(family(fragment.kind), self.blinded[first:end], self.verbatim[first:end])
+        return cut(self.blinded, self.verbatim, fragment)
 
     def texts(self, first: int, end: int) -> list[str]:
         return list(map(_words(self.vocabulary).__getitem__, self.word_ids[first:end]))

@@ -1,0 +1,53 @@
+"""A group before it is put into words: its sites, and how each compares with the first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from clonegraph._clones.corpus import Site
+from clonegraph._clones.rules import CATEGORIES
+from clonegraph._clones.sites import Copies, hash_level, latest_revisions
+from clonegraph._results import LEVELS, Level
+
+
+class Likeness(NamedTuple):
+    level: Level
+    score: float
+
+
+# How alike two sites of different hash classes are.
+Compare = Callable[[Site, Site], Likeness]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cluster:
+    sites: list[Site]  # the one to keep, then the others in order
+    likeness: dict[Site, Likeness]
+    classes: Sequence[Copies]
+
+    @property
+    def weakest(self) -> Likeness:
+        return weakest(self.likeness.values())
+
+
+def weakest(likenesses: Iterable[Likeness]) -> Likeness:
+    levels, scores = zip(*likenesses, strict=True)
+    return Likeness(max(set(levels), key=LEVELS.index), min(scores))
+
+
+def cluster_of(classes: Sequence[Copies], compare: Compare | None = None) -> Cluster | None:
+    """The cluster of these hash classes, if they hold two sites that can be listed together."""
+    class_of = {site: copies for copies in classes for site in copies if site.listed}
+    sites = latest_revisions(sorted(class_of, key=lambda site: site.number))
+    if len(sites) < 2:
+        return None
+    # The original is most likely in the project's own code, and the variant that is most copied.
+    first = min(sites, key=lambda s: (CATEGORIES.index(s.file.category), -len(class_of[s])))
+    sites.remove(first)
+    likeness = {}
+    for site in (first, *sites):
+        if compare is None or class_of[site] is class_of[first]:
+            likeness[site] = Likeness(hash_level(first.fragment, site.fragment), 1.0)
+        else:
+            likeness[site] = compare(first, site)
+    return Cluster([first, *sites], likeness, classes)

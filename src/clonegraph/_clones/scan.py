@@ -1,0 +1,180 @@
+"""Clone groups in folders and files, with no store."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from clonegraph._clones.corpus import Corpus, File, Site
+from clonegraph._clones.results import CloneReport
+from clonegraph._clones.rules import Rules
+from clonegraph._clones.search import find_clones
+from clonegraph._near.sketch import Excerpt, Sketch
+from clonegraph._pipeline.reading import AnalyzedFile, analyze_listing
+from clonegraph._pipeline.workers import Failure, Workers
+from clonegraph._plugins import chunker
+from clonegraph._results import Progress, Skip
+from clonegraph._settings import Settings
+from clonegraph._sources.folder import list_path
+from clonegraph._sources.listing import Listing, printable_path
+from clonegraph.errors import InputError
+from clonegraph.model import Fragment
+
+StrPath = str | os.PathLike[str]
+
+
+def scan(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> CloneReport:
+    """The groups that `duplicates` would give for these folders and files, storing nothing.
+
+    A chunk's `bundle` is its folder as it was typed, or for a file the folder part of its path.
+    """
+    settings = settings or Settings()
+    typed = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if not typed:
+        raise InputError("there is nothing to scan: name a folder or a file")
+    listings = _listings(typed, settings)
+    alone = len(typed) == 1 and os.path.isdir(typed[0])
+    scanned = _Scanned(settings)
+    skipped: list[Skip] = []
+    with scanned.workers as workers:
+        for bundle, listing in listings.items():
+            analyzed, skips = analyze_listing(
+                listing, settings, workers, defer_canonical=True, progress=progress
+            )
+            scanned.add(bundle, analyzed, alone=alone)
+            skipped += (s if alone else replace(s, path=_joined(bundle, s.path)) for s in skips)
+        corpus = Corpus(
+            bundles=tuple(listings),
+            files=list(scanned.files),
+            skipped=tuple(skipped),
+            warnings=() if scanned.files else ("no file was read, so nothing was compared",),
+            tokens=scanned,
+            complete=scanned.complete,
+            file_tokens=lambda file: scanned.sketch(file).tokens(),
+            content=scanned.content,
+            local_path=lambda file: _joined(file.bundle, file.path),
+        )
+        report = find_clones(corpus, settings, progress)
+    scanned.ended = True
+    return report
+
+
+def _listings(paths: Sequence[str], settings: Settings) -> dict[str, Listing]:
+    """Each bundle's files, in order of name. A file reached twice goes to the outer folder."""
+    listed = []
+    for path in paths:
+        listing = list_path(path, settings)
+        folder = path if os.path.isdir(path) else os.path.dirname(path) or os.curdir
+        listed.append((os.path.realpath(path), path, printable_path(folder), listing))
+    seen = set()
+    bundles: dict[str, Listing] = {}
+    for real, path, bundle, listing in sorted(listed, key=lambda item: item[0]):
+        is_folder = os.path.isdir(path)
+        entries = [entry.path for entry in (*listing.files, *listing.skipped)]
+        places = {name: os.path.join(real, name) if is_folder else real for name in entries}
+        new = {name for name, place in places.items() if place not in seen}
+        seen.update(places.values())
+        if new or not entries:
+            earlier = bundles.get(bundle, Listing(()))
+            bundles[bundle] = Listing.of(
+                (*earlier.files, *(file for file in listing.files if file.path in new)),
+                (*earlier.skipped, *(skip for skip in listing.skipped if skip.path in new)),
+            )
+    return dict(sorted(bundles.items()))
+
+
+def _joined(bundle: str, path: str) -> str:
+    return path if bundle == os.curdir else os.path.join(bundle, path)
+
+
+@dataclass(frozen=True, slots=True)
+class _CanonicalJob:
+    content: bytes = field(repr=False)
+    language: str
+    fragments: list[Fragment]
+
+
+def _canonical_hashes(job: _CanonicalJob) -> list[str | None]:
+    return chunker().canonical_hashes(job.content, job.language, job.fragments)
+
+
+class _Scanned:
+    """The analysed files, with their tokens and their deferred hashes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.files: dict[File, AnalyzedFile] = {}
+        self.workers = Workers(settings.jobs, settings.max_parse_seconds)
+        self.ended = False
+        self._settings = settings
+        self._rules = Rules(settings)
+        self._completed: dict[tuple[tuple[str, str], int], Fragment] = {}
+
+    def add(self, bundle: str, files: Iterable[AnalyzedFile], *, alone: bool) -> None:
+        # In `scan src tests`, the folders' own names say what their code is.
+        named = not alone and not os.path.isabs(bundle) and os.pardir not in bundle.split(os.sep)
+        for found in files:
+            ruled = os.path.normpath(_joined(bundle, found.path)) if named else found.path
+            file = File(
+                bundle=bundle,
+                repository=bundle,
+                age=0,
+                path=found.path,
+                first_idx=None,
+                sha256=found.sha256,
+                language=found.analysis.language,
+                is_code=found.analysis.is_code,
+                lines=found.analysis.fragments[0].end_line if found.source.size else 0,
+                category=self._rules.category(ruled, found.nature),
+                suppressed=any(map(self._rules.suppresses_path, {ruled, found.path})),
+                fragments=found.analysis.fragments,
+            )
+            self.files[file] = found
+
+    def sketch(self, file: File) -> Sketch:
+        sketch = self.files[file].analysis.sketch
+        assert sketch is not None, "only code is compared"
+        return sketch
+
+    def excerpt(self, site: Site) -> Excerpt:
+        return self.sketch(site.file).excerpt(site.fragment)
+
+    def content(self, file: File) -> bytes:
+        try:
+            content = self.files[file].source.read()
+        except OSError:
+            content = None
+        if content is None or hashlib.sha256(content).hexdigest() != file.sha256:
+            raise InputError(f"{_joined(file.bundle, file.path)} changed meanwhile: scan again")
+        return content
+
+    def complete(self, sites: Iterable[Site]) -> None:
+        deferred = [site for site in sites if site.fragment.canonical_key is not None]
+        wanted: defaultdict[tuple[str, str], dict[int, Site]] = defaultdict(dict)
+        for site in deferred:
+            if (site.file.key, site.ordinal) not in self._completed:
+                wanted[site.file.key][site.ordinal] = site
+        by_file = [[found[n] for n in sorted(found)] for found in wanted.values()]
+        if self.ended:  # `pairs` is read after the scan's own workers have gone
+            with Workers(self._settings.jobs, self._settings.max_parse_seconds) as workers:
+                self._hash(by_file, workers)
+        else:
+            self._hash(by_file, self.workers)
+        for site in deferred:
+            site.fragment = self._completed[site.file.key, site.ordinal]
+
+    def _hash(self, by_file: list[list[Site]], workers: Workers) -> None:
+        jobs = (
+            _CanonicalJob(self.content(s[0].file), s[0].file.language, [x.fragment for x in s])
+            for s in by_file
+        )
+        for sites, hashes in zip(by_file, workers.map(_canonical_hashes, jobs), strict=True):
+            for n, site in enumerate(sites):
+                canonical = None if isinstance(hashes, Failure) else hashes[n]
+                completed = replace(site.fragment, canonical=canonical, canonical_key=None)
+                self._completed[site.file.key, site.ordinal] = completed

@@ -1,0 +1,138 @@
+"""From a corpus to its clone report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from clonegraph._clones.clusters import Cluster, Likeness, cluster_of
+from clonegraph._clones.corpus import Corpus, File, Site, Tokenized
+from clonegraph._clones.groups import ranked_groups
+from clonegraph._clones.outermost import outermost
+from clonegraph._clones.pairs import Link, direct_pairs
+from clonegraph._clones.results import CloneReport, FileCoverage, Group, Summary
+from clonegraph._clones.sites import Copies, hash_classes, select_sites
+from clonegraph._near.scorer import DEFAULT_THRESHOLD, similarity_of_excerpts
+from clonegraph._pipeline.workers import available_cores
+from clonegraph._results import HASH_LEVELS, LEVELS, Progress
+from clonegraph._settings import Settings
+from clonegraph.model import Tokens
+
+
+def find_clones(corpus: Corpus, settings: Settings, progress: Progress | None) -> CloneReport:
+    if progress is not None:
+        progress("Matching", 0, None)
+    threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
+    sites, suppressed = select_sites(corpus.files, settings.min_tokens)
+    classes = hash_classes(corpus, sites, settings.level)
+    compare = partial(_near_likeness, corpus.tokens)
+
+    joined: list[list[int]] = []
+    links: Callable[[], Iterable[Link]] = tuple
+    if settings.level not in HASH_LEVELS:
+        joined, links = _near(corpus, classes, threshold, settings.jobs or available_cores())
+    findings = list(outermost(list(_clusters(classes, joined, corpus.tokens))))
+    corpus.complete(site for finding in findings for site in finding.cluster.sites)
+    groups = ranked_groups(findings, corpus.tokens, compare)
+
+    files = {(file.bundle, file.path): file for file in corpus.files}
+    coverage = _coverage(corpus.files, groups)
+    return CloneReport(
+        groups=groups,
+        summary=_summary(corpus, settings, threshold, groups, coverage, suppressed),
+        skipped=corpus.skipped,
+        warnings=corpus.warnings,
+        files=coverage,
+        pairs=lambda: direct_pairs(corpus, classes, links()),
+        content=lambda chunk: corpus.content(files[chunk.bundle, chunk.path]),
+        tokens=lambda chunk: _file_tokens(corpus, files[chunk.bundle, chunk.path]),
+        local_path=lambda chunk: corpus.local_path(files[chunk.bundle, chunk.path]),
+    )
+
+
+def _file_tokens(corpus: Corpus, file: File) -> Tokens | None:
+    return corpus.file_tokens(file) if file.is_code else None
+
+
+def _near(
+    corpus: Corpus, classes: Sequence[Copies], threshold: float, jobs: int
+) -> tuple[list[list[int]], Callable[[], Iterable[Link]]]:
+    """The hash classes that make up each near group, and what lists all near pairs."""
+    from clonegraph._clones.near import forms_of, near_groups, near_pairs
+
+    forms = forms_of(classes, corpus.tokens)
+
+    def links() -> Iterator[Link]:
+        for a, b, score in near_pairs(forms, threshold, jobs):
+            yield a.sites, b.sites, Likeness("near", score)
+
+    groups = near_groups(forms, threshold, jobs)
+    return [[form.hash_class for form in group] for group in groups], links
+
+
+def _near_likeness(tokens: Tokenized, a: Site, b: Site) -> Likeness:
+    return Likeness("near", similarity_of_excerpts(tokens.excerpt(a), tokens.excerpt(b)))
+
+
+def _clusters(
+    classes: Sequence[Copies], joined: Sequence[Sequence[int]], tokens: Tokenized
+) -> Iterator[Cluster]:
+    taken = {number for group in joined for number in group}
+    alone = [[n] for n, copies in enumerate(classes) if len(copies) > 1 and n not in taken]
+    compare = partial(_near_likeness, tokens)
+    for group in (*joined, *alone):
+        if (cluster := cluster_of([classes[number] for number in group], compare)) is not None:
+            yield cluster
+
+
+def _coverage(files: Iterable[File], groups: Iterable[Group]) -> tuple[FileCoverage, ...]:
+    spans = defaultdict(list)
+    for group in groups:
+        for member in group.members:
+            spans[member.bundle, member.path].append((member.begin_line, member.end_line))
+    return tuple(
+        FileCoverage(
+            bundle=file.bundle,
+            path=file.path,
+            language=file.language,
+            lines=file.lines,
+            duplicated_lines=min(file.lines, _covered(spans.get((file.bundle, file.path), ()))),
+        )
+        for file in files
+    )
+
+
+def _covered(spans: Iterable[tuple[int, int]]) -> int:
+    lines = reached = 0
+    for begin, end in sorted(spans):
+        lines += max(0, end - max(reached, begin - 1))
+        reached = max(reached, end)
+    return lines
+
+
+def _summary(
+    corpus: Corpus,
+    settings: Settings,
+    threshold: float,
+    groups: Sequence[Group],
+    coverage: Sequence[FileCoverage],
+    suppressed: int,
+) -> Summary:
+    lines = sum(file.lines for file in coverage)
+    duplicated = sum(file.duplicated_lines for file in coverage)
+    by_level = Counter(group.level for group in groups)
+    return Summary(
+        bundles=corpus.bundles,
+        level=settings.level,
+        min_tokens=settings.min_tokens,
+        threshold=threshold,
+        files=len(corpus.files),
+        chunks=sum(len(file.fragments) for file in corpus.files),
+        lines=lines,
+        duplicated_lines=duplicated,
+        duplicated_share=round(duplicated / lines, 4) if lines else 0.0,
+        groups=len(groups),
+        groups_by_level={level: by_level[level] for level in LEVELS if by_level[level]},
+        suppressed=suppressed,
+        skipped=len(corpus.skipped),
+        files_with_errors=sum(file.fragments[0].has_errors for file in corpus.files),
+    )

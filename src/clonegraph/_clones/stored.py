@@ -1,0 +1,135 @@
+"""Clone groups in and between stored bundles."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
+from typing import TypeVar
+
+from clonegraph._clones.corpus import Corpus, File, Site
+from clonegraph._clones.results import CloneReport
+from clonegraph._clones.rules import Rules
+from clonegraph._clones.search import find_clones
+from clonegraph._near.index import load_sketch, load_strings
+from clonegraph._near.sketch import Excerpt, Sketch, cut
+from clonegraph._results import Progress
+from clonegraph._settings import Settings
+from clonegraph._store.catalog import recency
+from clonegraph._store.records import StoredBundle
+from clonegraph._store.store import Snapshot, Store, snapshot
+from clonegraph.errors import InputError
+from clonegraph.model import Tokens
+
+T = TypeVar("T")
+_SKETCHES_KEPT = 512
+
+
+def duplicates(
+    store: Store,
+    bundles: Sequence[str] = (),
+    *,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> CloneReport:
+    """The clone groups in and between bundles: with none named, the latest of each repository."""
+    settings = settings or Settings()
+    names = [bundles] if isinstance(bundles, str) else bundles
+    with snapshot(store) as view:
+        chosen = {view.bundle(name) for name in names} or set(view.latest)
+        if not chosen:
+            raise InputError(f"there is nothing to search: {view.describe_bundles()}")
+        ordered = sorted(chosen, key=lambda bundle: bundle.name)
+        # A server is asked for one report page by page. Reports are large, so only one is kept.
+        last: dict[object, CloneReport] = view.keep("clone report", dict)
+        question = tuple(ordered), settings
+        if (report := last.get(question)) is None:
+            last.clear()
+            corpus = _corpus(view, ordered, Rules(settings))
+            report = last[question] = find_clones(corpus, settings, progress)
+        return report
+
+
+def _corpus(view: Snapshot, bundles: Sequence[StoredBundle], rules: Rules) -> Corpus:
+    ages = _ages(bundles)
+    fragments = cache(view.fragments)
+    files = []
+    analysis_ids = {}
+    for bundle in bundles:
+        for stored in view.files(bundle):
+            file = File(
+                bundle=bundle.name,
+                repository=bundle.repository,
+                age=ages[bundle],
+                path=stored.path,
+                first_idx=stored.first_idx,
+                sha256=stored.sha256,
+                language=stored.language,
+                is_code=bool(stored.is_code),
+                lines=stored.lines,
+                category=rules.category(stored.path, stored.nature),
+                suppressed=rules.suppresses_path(stored.path),
+                fragments=fragments(stored.analysis_id),
+            )
+            files.append(file)
+            analysis_ids[file.key] = stored.analysis_id
+    folders = {bundle.name: bundle.origin for bundle in bundles if bundle.is_working_tree}
+    return Corpus(
+        bundles=tuple(bundle.name for bundle in bundles),
+        files=files,
+        skipped=tuple(skip for bundle in bundles for skip in view.skips(bundle)),
+        warnings=(),
+        tokens=_StoredTokens(view, analysis_ids),
+        complete=lambda _: None,
+        file_tokens=partial(_read_later, view.store, _tokens),
+        content=partial(_read_later, view.store, _content),
+        local_path=partial(_local_path, folders),
+    )
+
+
+def _ages(bundles: Sequence[StoredBundle]) -> dict[StoredBundle, int]:
+    later: Counter[str] = Counter()
+    ages = {}
+    for bundle in sorted(bundles, key=recency, reverse=True):
+        ages[bundle] = later[bundle.repository]
+        later[bundle.repository] += 1
+    return ages
+
+
+class _StoredTokens:
+    def __init__(self, view: Snapshot, analysis_ids: dict[tuple[str, str], int]) -> None:
+        self._analysis_ids = analysis_ids
+        self._strings = cache(partial(load_strings, view))
+        self._sketch = lru_cache(_SKETCHES_KEPT)(partial(load_sketch, view))
+
+    def excerpt(self, site: Site) -> Excerpt:
+        return cut(*self._strings(self._analysis_ids[site.file.key]), site.fragment)
+
+    def sketch(self, file: File) -> Sketch:
+        return self._sketch(self._analysis_ids[file.key])
+
+
+def _read_later(store: Store, read: Callable[[Snapshot, int, File], T], file: File) -> T:
+    with snapshot(store) as view:
+        query = "SELECT id FROM analyses WHERE sha256 = ? AND language = ?"
+        row = view.db.execute(query, file.key).fetchone()
+        if row is None:
+            raise InputError(f"{file.bundle!r} was replaced or removed meanwhile: ask again")
+        return read(view, row[0], file)
+
+
+def _content(view: Snapshot, _: int, file: File) -> bytes:
+    return view.content(file.sha256)
+
+
+def _tokens(view: Snapshot, analysis_id: int, _: File) -> Tokens:
+    return load_sketch(view, analysis_id).tokens()
+
+
+def _local_path(folders: dict[str, str], file: File) -> str | None:
+    if file.bundle not in folders:
+        return None
+    path = os.path.join(folders[file.bundle], file.path)
+    if not os.path.isfile(path):
+        return None
+    relative = os.path.relpath(path)
+    return path if relative.startswith(os.pardir + os.sep) else relative
