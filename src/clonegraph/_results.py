@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from functools import cache
-from types import MappingProxyType
-from typing import Any, Literal
+from types import MappingProxyType, NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from clonegraph.errors import InputError
 from clonegraph.model import Fragment, Kind
@@ -21,6 +21,17 @@ Progress = Callable[[str, int, int | None], None]
 
 # Field metadata for what only Python callers see.
 NOT_IN_JSON = MappingProxyType({"json": False})
+
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
+
+DEFAULT_PAGE = 50
+
+
+def require_page(limit: int, offset: int) -> None:
+    if limit < 1:
+        raise InputError(f"limit must be 1 or more, not {limit}")
+    if offset < 0:
+        raise InputError(f"offset must be 0 or more, not {offset}")
 
 
 def require_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
@@ -41,10 +52,32 @@ class Result:
         """The document that `--format json` prints. A field `from_` is the key `from`."""
         return {key: _plain(getattr(self, f.name)) for key, f in json_fields(type(self)).items()}
 
+    @classmethod
+    def json_schema(cls) -> dict[str, Any]:
+        """The JSON Schema of `to_json`. Later releases may add fields."""
+        hints = get_type_hints(cls)
+        properties = {key: _schema(hints[f.name]) for key, f in json_fields(cls).items()}
+        return {"type": "object", "properties": properties, "required": list(properties)}
+
 
 @cache
 def json_fields(result_type: type) -> dict[str, Field[Any]]:
     return {f.name.rstrip("_"): f for f in fields(result_type) if f.metadata.get("json", True)}
+
+
+def _schema(hint: Any) -> dict[str, Any]:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if hint in _JSON_TYPES:
+        return {"type": _JSON_TYPES[hint]}
+    if origin is Literal:
+        return {"enum": list(arguments)}
+    if origin in (Union, UnionType):
+        return {"anyOf": [_schema(argument) for argument in arguments]}
+    if origin in (dict, Mapping):
+        return {"type": "object", "additionalProperties": _schema(arguments[1])}
+    if origin in (tuple, list):
+        return {"type": "array", "items": _schema(arguments[0])}
+    return {} if hint is Any else dict(hint.json_schema())
 
 
 def _plain(value: Any) -> Any:

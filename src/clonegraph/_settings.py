@@ -53,22 +53,52 @@ class Settings:
                 raise InputError(f"{key} must be above 0 and below {2**31}, not {value}")
 
     @classmethod
-    def load(cls, start: str | os.PathLike[str] = ".") -> Self:
-        """The nearest settings at or above `start`, within its git repository, else the defaults."""
-        first = Path(os.path.abspath(start))
-        for folder in (first, *first.parents):
-            for name in SETTINGS_FILES:
-                file = folder / name
-                if os.path.isfile(file):
-                    try:
-                        content = file.read_bytes()
-                    except OSError as error:
-                        raise InputError(f"cannot read {file}: {error.strerror}") from error
-                    if (values := parse_settings(content, str(file))) is not None:
-                        return cls(**values)
-            if os.path.lexists(folder / ".git"):
-                break
+    def load(cls, *starts: str | os.PathLike[str]) -> Self:
+        """The settings for the first of these paths that has any, else the defaults.
+
+        A path's settings are the nearest at or above it, within its git repository. With no path,
+        they are the current folder's.
+        """
+        for start in starts or (".",):
+            first = Path(os.path.abspath(start))
+            for folder in (first, *first.parents):
+                if (values := _settings_in(folder)) is not None:
+                    return cls(**_rebased(values, first.relative_to(folder).as_posix()))
+                if os.path.lexists(folder / ".git"):
+                    break
         return cls()
+
+
+def _settings_in(folder: Path) -> dict[str, Any] | None:
+    for file in (folder / name for name in SETTINGS_FILES):
+        if os.path.isfile(file):
+            try:
+                content = file.read_bytes()
+            except OSError as error:
+                raise InputError(f"cannot read {file}: {error.strerror}") from error
+            if (values := parse_settings(content, str(file))) is not None:
+                return values
+    return None
+
+
+def _rebased(values: dict[str, Any], subfolder: str) -> dict[str, Any]:
+    """Settings for a subfolder of the one that they were written for."""
+
+    def rebase(key: str, pattern: str) -> str:
+        negation, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+        body = body.removeprefix("/")
+        if f"{subfolder}/".startswith(body.rstrip("/") + "/"):
+            # It covers the whole subfolder, which is read even if excluded: it was asked for.
+            return pattern if key == "exclude" else f"{negation}**"
+        if body.startswith(f"{subfolder}/"):
+            return negation + body.removeprefix(subfolder)
+        return pattern
+
+    return values | {
+        key: tuple(rebase(key, pattern) for pattern in value)
+        for key, value in values.items()
+        if _TYPES[key] is _PATTERNS and subfolder != "."
+    }
 
 
 def parse_settings(content: bytes, source: str) -> dict[str, Any] | None:

@@ -38,3 +38,7 @@ def analyze(job: AnalysisJob) -> Analysis:
         found.missing_canonical,
         sketch(found) if found.is_code else None,
     )
+
+
+def missing_canonical_warning(count: int) -> str:
+    return f"definitions with no canonical hash, for a syntax error or newer syntax: {count}"

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from clonegraph._results import Skip
+from clonegraph._store import naming
 from clonegraph._store.records import (
     FRAGMENT_COLUMNS,
     Commit,
@@ -25,7 +26,6 @@ _FILES = """
            analysis_id, sha256, language, is_code, lines, chunks
     FROM bundle_files JOIN files ON files.id = file_id JOIN analyses ON analyses.id = analysis_id
 """
-_NAMES_IN_ERRORS = 20
 
 
 class Catalog:
@@ -50,27 +50,18 @@ class Catalog:
 
     def bundle(self, name: str) -> StoredBundle:
         """The bundle of that name, else the latest of the repository of that name."""
-        for candidates, attribute in ((self.bundles.values(), "name"), (self.latest, "repository")):
-            for bundle in candidates:
-                if getattr(bundle, attribute) == name:
-                    return bundle
-        raise InputError(f"there is no bundle {name!r}: {self.describe_bundles()}")
+        return naming.named(self.bundles.values(), name)
+
+    def current_bundle(self, name: str | None) -> StoredBundle:
+        """The bundle named, else the only one, else that of the folder that we are in."""
+        return naming.current(self.bundles.values(), name)
 
     def describe_bundles(self) -> str:
-        """The end of an error message that says which names are valid."""
-        names = [bundle.name for bundle in self.bundles.values()]
-        if not names:
-            return "the store is empty, so run `clonegraph index PATH` first"
-        more = len(names) - _NAMES_IN_ERRORS
-        listed = ", ".join(names[:_NAMES_IN_ERRORS])
-        return f"the store has {listed}" + (f" and {more} more" if more > 0 else "")
+        return naming.describe(self.bundles.values())
 
-    @cached_property
+    @property
     def latest(self) -> list[StoredBundle]:
-        """For each repository, its working tree, else its newest commit."""
-        oldest_first = sorted(self.bundles.values(), key=recency)
-        by_repository = {bundle.repository: bundle for bundle in oldest_first}
-        return sorted(by_repository.values(), key=lambda bundle: bundle.name)
+        return naming.latest(self.bundles.values())
 
     def files(self, bundle: StoredBundle) -> list[StoredFile]:
         """A bundle's files, in order of path."""
@@ -96,6 +87,16 @@ class Catalog:
         query = "SELECT skips FROM bundle_skips WHERE bundle_id = ?"
         (packed,) = self.db.execute(query, (bundle.id,)).fetchone()
         return [Skip(path=p, reason=reason) for p, reason in json.loads(zlib.decompress(packed))]
+
+    def parse_problems(self, bundle: StoredBundle) -> tuple[int, int]:
+        """How many of its files have syntax errors, and definitions have no canonical hash."""
+        files, definitions = self.db.execute(
+            """SELECT total(has_errors), total(missing_canonical)
+               FROM bundle_files JOIN files ON files.id = file_id
+               JOIN analyses ON analyses.id = analysis_id WHERE bundle_id = ?""",
+            (bundle.id,),
+        ).fetchone()
+        return int(files), int(definitions)
 
     def fragments(self, analysis_id: int) -> tuple[Fragment, ...]:
         query = f"SELECT {FRAGMENT_COLUMNS} FROM fragments WHERE analysis_id = ? ORDER BY ordinal"
@@ -134,12 +135,6 @@ class Catalog:
                 " index them again"
             )
         return content
-
-
-def recency(bundle: StoredBundle) -> tuple[bool, str, int, str]:
-    """A sort key that puts a repository's latest bundle last."""
-    date, depth = (bundle.commit.date, bundle.commit.depth) if bundle.commit else ("", 0)
-    return bundle.revision is None, date, depth, bundle.name
 
 
 def _json(values: Iterable[object]) -> str:

@@ -13,7 +13,7 @@ from clonegraph.model._graph import chunk_iri, file_iri
 class Commit:
     sha: str
     date: str  # the committer's, in UTC: 2024-01-31T12:00:00Z
-    depth: int = 0  # its number of ancestors, which orders commits made in the same second
+    depth: int = 0  # among commits of the same second, a descendant's is higher
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

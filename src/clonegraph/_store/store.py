@@ -9,12 +9,12 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
+from clonegraph._plugins import chunker
 from clonegraph._store import generations
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_reading, store_errors
 from clonegraph._store.layout import default_directory
-from clonegraph._store.records import StoredBundle
-from clonegraph.errors import InputError, StoreError
+from clonegraph.errors import StoreError
 
 if TYPE_CHECKING:
     import pyoxigraph
@@ -141,22 +141,6 @@ class Snapshot(Catalog):
                 memory.recent.popitem(last=False)
         return value
 
-    def current_bundle(self, name: str | None) -> StoredBundle:
-        """The bundle named, else the only one, else that of the folder that we are in."""
-        if name is not None:
-            return self.bundle(name)
-        if len(self.bundles) == 1:
-            return next(iter(self.bundles.values()))
-        here = Path.cwd()
-        enclosing = [bundle for bundle in self.latest if here.is_relative_to(bundle.origin)]
-        depth = max((len(bundle.origin) for bundle in enclosing), default=0)
-        innermost = [bundle for bundle in enclosing if len(bundle.origin) == depth]
-        if len(innermost) == 1:
-            return innermost[0]
-        if not self.bundles:
-            raise InputError(f"there is no bundle: {self.describe_bundles()}")
-        raise InputError(f"name a bundle: {self.describe_bundles()}")
-
 
 @contextmanager
 def snapshot(store: Store) -> Iterator[Snapshot]:
@@ -179,10 +163,12 @@ def snapshot(store: Store) -> Iterator[Snapshot]:
 
 def require_current_scheme(view: Snapshot) -> None:
     """Refuse to compare fresh hashes with stored ones of another scheme."""
-    from clonegraph._plugins import chunker
-
     if view.bundles and view.scheme != chunker().scheme:
-        raise StoreError(
-            f"the store {view.store.directory} has hash scheme {view.scheme}, and this release"
-            f" computes {chunker().scheme}: run `clonegraph rebuild` to hash it again"
-        )
+        raise other_scheme(view.store.directory, view.scheme)
+
+
+def other_scheme(directory: Path, scheme: str | None) -> StoreError:
+    return StoreError(
+        f"the store {directory} has hash scheme {scheme}, and this release computes"
+        f" {chunker().scheme}: run `clonegraph rebuild` to hash it again"
+    )

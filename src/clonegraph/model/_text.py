@@ -51,9 +51,12 @@ class SourceText:
 
     def between(self, begin_byte: int, end_byte: int) -> str:
         """The text between two offsets in `content`."""
-        return self.utf8[self._offset(begin_byte) : self._offset(end_byte)].decode(errors="ignore")
+        return self.utf8[self.utf8_offset(begin_byte) : self.utf8_offset(end_byte)].decode(
+            errors="ignore"
+        )
 
-    def _offset(self, stored_offset: int) -> int:
+    def utf8_offset(self, stored_offset: int) -> int:
+        """The offset in `utf8` of an offset in `content`."""
         if self._unchanged:
             return stored_offset
         candidates = range(len(self.utf8) + 1)

@@ -1,0 +1,96 @@
+"""`index`: a folder's working tree, or revisions of a git repository."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from clonegraph._pipeline.indexing import BundleSource, IndexReport, index_listings
+from clonegraph._pipeline.workers import Executor, Workers
+from clonegraph._results import Progress
+from clonegraph._settings import Settings
+from clonegraph._sources.folder import list_path
+from clonegraph._sources.git import is_url, open_repository
+from clonegraph._sources.listing import printable_path
+from clonegraph._store.records import BundleIdentity
+from clonegraph._store.store import Store
+from clonegraph.errors import InputError
+
+
+def index(
+    store: Store,
+    path_or_url: str | os.PathLike[str],
+    *,
+    name: str | None = None,
+    revisions: Sequence[str] = (),
+    scheduler: str | None = None,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> IndexReport:
+    """Store a folder as the bundle `name`, or each git revision as `name@revision`.
+
+    A URL or a bare repository has no working tree, so with no revision it gives its `HEAD` as
+    `name`. Only file versions that are new to the store are analysed: here, or on the Dask
+    cluster whose scheduler has the address `scheduler`.
+    """
+    settings = settings or Settings()
+    revisions = [revisions] if isinstance(revisions, str) else revisions
+    with (
+        bundle_sources(os.fspath(path_or_url), name, revisions, settings) as sources,
+        executor_for(settings, scheduler) as executor,
+    ):
+        return index_listings(store, sources, settings, progress=progress, executor=executor)
+
+
+def executor_for(settings: Settings, scheduler: str | None) -> AbstractContextManager[Executor]:
+    if scheduler is None:
+        return Workers(settings.jobs, settings.max_parse_seconds)
+    from clonegraph._remote.dask_cluster import cluster
+
+    return cluster(scheduler, settings.max_parse_seconds)
+
+
+@contextmanager
+def bundle_sources(
+    place: str, name: str | None, revisions: Sequence[str], settings: Settings
+) -> Iterator[Iterator[BundleSource]]:
+    """What to store for a path or URL. Bad input is refused here, before the store is touched."""
+    if not revisions and not is_url(place) and not _is_bare(Path(place)):
+        yield iter([_working_tree(place, name, settings)])
+        return
+    with open_repository(place) as repository:
+        identities = [
+            BundleIdentity(
+                repository=repository.name if name is None else name,
+                origin=printable_path(repository.origin),
+                revision=revision,
+                commit=repository.resolve("HEAD" if revision is None else revision),
+            )
+            for revision in dict.fromkeys(revisions or [None])
+        ]
+        yield (
+            BundleSource(identity, repository.listing(identity.commit, settings), name is None)
+            for identity in identities
+            if identity.commit is not None
+        )
+
+
+def _working_tree(place: str, name: str | None, settings: Settings) -> BundleSource:
+    listing = list_path(place, settings)
+    if not os.path.isdir(place):
+        raise InputError(f"{printable_path(place)!r} is not a folder: index the one that holds it")
+    default = printable_path(os.path.basename(os.path.abspath(place))) or "root"
+    identity = BundleIdentity(
+        repository=default if name is None else name,
+        origin=printable_path(os.path.realpath(place)),
+        is_working_tree=True,
+    )
+    return BundleSource(identity, listing, name_defaulted=name is None)
+
+
+def _is_bare(folder: Path) -> bool:
+    parts = (
+        os.path.isfile(folder / "HEAD"),
+        *(os.path.isdir(folder / d) for d in ("objects", "refs")),
+    )
+    return all(parts)

@@ -1,0 +1,142 @@
+"""Keeping the graph equal to what the catalog says, during one write."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+from clonegraph._results import Progress
+from clonegraph._store import generations
+from clonegraph._store.bundle_graph import header_triples, membership_triples
+from clonegraph._store.catalog import Catalog
+from clonegraph._store.describer import Describer
+from clonegraph._store.graph_update import GraphUpdate
+from clonegraph._store.records import StoredBundle
+from clonegraph.model import FileVersion, Triple
+from clonegraph.model._graph import chunk_iri, file_iri
+
+# Oxigraph never frees the strings of a deleted triple. So the graph is written afresh once the
+# deleted triples reach this share of the others, at a cost that is constant for each of them.
+_DEAD_SHARE = 1 / 8
+
+
+class GraphSync:
+    """Told of each change to the catalog, it makes the generation that matches the result."""
+
+    def __init__(self, directory: Path, catalog: Catalog, progress: Progress | None) -> None:
+        self._directory, self._catalog, self._progress = directory, catalog, progress
+        self._describer = Describer()
+        self._base: int = catalog.meta("generation", 0)
+        self._manifest: generations.Manifest = catalog.meta("manifest", {})
+        self._live: int = catalog.meta("triples", 0)
+        self._dead: int = catalog.meta("dead_triples", 0)
+        self._doomed: list[str] = []
+        # The bundles that this write touches, as they were before it.
+        self._before: dict[str, tuple[StoredBundle | None, list[str]]] = {}
+        # Installing or removing a plugin changes the triples of every file version.
+        names = self._describer.contributor_names
+        self.afresh: bool = catalog.meta("contributors", names) != names
+
+    @cached_property
+    def _update(self) -> GraphUpdate:
+        return GraphUpdate(self._directory, self._base + 1, self._base)
+
+    def require_intact(self) -> None:
+        path = generations.generation_path(self._directory, self._base)
+        if (damage := generations.find_damage(path, self._manifest)) is not None:
+            raise generations.damaged(self._directory, damage)
+
+    def file_added(self, file_id: int, file: FileVersion) -> None:
+        if not self.afresh:
+            self._write_file(file_id, file)
+
+    def file_removed(self, digest: str, chunks: int, triples: int, other_subjects: str) -> None:
+        self._live -= triples
+        self._dead += triples
+        self.afresh |= self._dead > self._live * _DEAD_SHARE
+        if not self.afresh:
+            self._doomed += [f"<{file_iri(digest)}>", *other_subjects.split()]
+            self._doomed += [f"<{chunk_iri(digest, ordinal)}>" for ordinal in range(chunks)]
+
+    def bundle_changing(self, name: str) -> None:
+        if name not in self._before:
+            bundle = self._named(name)
+            self._before[name] = bundle, self._digests(bundle)
+
+    def finish(self, scheme: str) -> dict[str, object]:
+        """Write what is left, and return the catalog's new facts about the graph."""
+        if self.afresh:
+            self._write_everything(scheme)
+        else:
+            for name, (bundle, digests) in self._before.items():
+                self._write_bundle_change(name, bundle, digests, scheme)
+            if self._doomed:
+                self._update.remove_subjects(self._doomed)
+        if "_update" not in vars(self):
+            return {}
+        if self._progress is not None:
+            self._progress("Writing the graph", 0, None)
+        return {
+            "manifest": self._update.finish(self._manifest),
+            "generation": self._update.number,
+            "triples": self._live,
+            "dead_triples": self._dead,
+            "contributors": self._describer.contributor_names,
+        }
+
+    def close(self) -> None:
+        if "_update" in vars(self):
+            self._update.close()
+
+    def _write_file(self, file_id: int, file: FileVersion) -> None:
+        triples, others = self._describer.file(file)
+        self._update.add(triples)
+        self._live += len(triples)
+        self._catalog.db.execute(
+            "UPDATE files SET triples = ?, other_subjects = ? WHERE id = ?",
+            (len(triples), "\n".join(sorted(others)), file_id),
+        )
+
+    def _write_bundle_change(
+        self, name: str, before: StoredBundle | None, digests: Collection[str], scheme: str
+    ) -> None:
+        old: set[Triple] = set()
+        if before is not None:
+            old.update(header_triples(before, scheme), membership_triples(name, digests))
+        after = self._named(name)
+        new = set(self._describer.bundle(after, scheme, self._digests(after)) if after else ())
+        gone = old - new
+        for other in self._catalog.bundles.values() if before and gone else ():
+            assert before is not None
+            if other.repository == before.repository or (other.commit and before.commit):
+                gone.difference_update(header_triples(other, scheme))
+        if gone:
+            self._update.remove(gone)
+            self._dead += len(gone)
+        if new - old:
+            self._update.add(sorted(new - old))
+
+    def _write_everything(self, scheme: str) -> None:
+        self.close()
+        generations.delete_unused(self._directory, self._base)
+        catalog = self._catalog
+        self._update = GraphUpdate(self._directory, self._base + 1, None)
+        self._live = self._dead = 0
+        rows = catalog.db.execute(
+            """SELECT files.id, analysis_id, repository, path, sha256, language
+               FROM files JOIN analyses ON analyses.id = analysis_id"""
+        ).fetchall()
+        for done, (file_id, analysis_id, repository, path, sha256, language) in enumerate(rows):
+            if self._progress is not None:
+                self._progress("Rewriting the graph", done, len(rows))
+            content, fragments = catalog.content(sha256), catalog.fragments(analysis_id)
+            file = FileVersion(repository, path, sha256, language, content, fragments)
+            self._write_file(file_id, file)
+        for bundle in catalog.bundles.values():
+            self._update.add(self._describer.bundle(bundle, scheme, self._digests(bundle)))
+
+    def _named(self, name: str) -> StoredBundle | None:
+        return next((b for b in self._catalog.bundles.values() if b.name == name), None)
+
+    def _digests(self, bundle: StoredBundle | None) -> list[str]:
+        query = "SELECT digest FROM bundle_files JOIN files ON id = file_id WHERE bundle_id = ?"
+        return [d for (d,) in self._catalog.db.execute(query, (bundle.id,))] if bundle else []

@@ -1,0 +1,107 @@
+"""Filling the next generation of the graph."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyoxigraph
+
+from clonegraph._store import generations
+from clonegraph.model import Triple
+
+# Oxigraph sorts a bulk load in memory, so this bounds the memory of a run of any size.
+_BATCH_TRIPLES = 200_000
+# Below this, a transaction is quicker than writing and ingesting tables.
+_BULK_TRIPLES = 5_000
+_SUBJECTS_PER_DELETE = 2_000
+
+
+class GraphUpdate:
+    """Generation `number`, as a copy of `base` or from nothing. It loads on a thread of its own."""
+
+    def __init__(self, directory: Path, number: int, base: int | None) -> None:
+        self.number = number
+        self._directory = directory
+        self._path = generations.generation_path(directory, number)
+        self._base = base
+        self._graph: pyoxigraph.Store | None = None
+        self._lines: list[str] = []
+        self._waiting = 0
+        self._loader = ThreadPoolExecutor(1)
+        self._running: Future[None] | None = None
+
+    def add(self, triples: Sequence[Triple]) -> None:
+        self._lines.append(_n_triples(triples))
+        self._waiting += len(triples)
+        if self._waiting >= _BATCH_TRIPLES:
+            self._send()
+
+    def remove(self, triples: Collection[Triple]) -> None:
+        if triples:
+            self._update(f"DELETE DATA {{ {_n_triples(triples)} }}")
+
+    def remove_subjects(self, subjects: Sequence[str]) -> None:
+        for start in range(0, len(subjects), _SUBJECTS_PER_DELETE):
+            values = " ".join(subjects[start : start + _SUBJECTS_PER_DELETE])
+            self._update(f"DELETE {{ ?s ?p ?o }} WHERE {{ VALUES ?s {{ {values} }} ?s ?p ?o }}")
+
+    def finish(self, base_manifest: generations.Manifest) -> generations.Manifest:
+        """Close the generation, and return its manifest."""
+        self._send()
+        self._then(lambda: self._open().flush())
+        self._wait()
+        self.close()
+        return generations.seal(self._path, base_manifest if self._base else {})
+
+    def close(self) -> None:
+        self._loader.shutdown()
+        self._graph = None  # it has no `close`: dropping the last reference does that
+
+    def _update(self, request: str) -> None:
+        self._send()
+        self._then(lambda: self._open().update(request))
+
+    def _send(self) -> None:
+        if self._waiting:
+            bulk = self._waiting >= _BULK_TRIPLES
+            document = "".join(self._lines).encode()
+            self._lines, self._waiting = [], 0
+            self._then(lambda: self._load(document, bulk))
+
+    def _load(self, document: bytes, bulk: bool) -> None:
+        if bulk:
+            self._open().bulk_load(document, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
+        else:
+            self._open().load(document, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
+
+    def _then(self, step: Callable[[], None]) -> None:
+        self._wait()
+        self._running = self._loader.submit(step)
+
+    def _wait(self) -> None:
+        if self._running is not None:
+            with self._naming_damage():
+                self._running.result()
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RuntimeError) as error:
+            if "orrupt" in str(error):
+                raise generations.damaged(self._directory, error) from error
+            raise OSError(str(error)) from error
+
+    def _open(self) -> pyoxigraph.Store:
+        if self._graph is None:
+            self._path.parent.mkdir(exist_ok=True)
+            if self._base:
+                base = generations.generation_path(self._directory, self._base)
+                pyoxigraph.Store.read_only(str(base)).backup(self._path)
+            self._graph = pyoxigraph.Store(self._path)
+        return self._graph
+
+
+def _n_triples(triples: Collection[Triple]) -> str:
+    return " .\n".join(map(" ".join, triples)) + " .\n" if triples else ""

@@ -1,0 +1,62 @@
+"""Which bundle a user means."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import TypeVar
+
+from clonegraph._store.records import BundleIdentity
+from clonegraph.errors import InputError
+
+B = TypeVar("B", bound=BundleIdentity)
+_NAMES_IN_ERRORS = 20
+
+
+def recency(bundle: BundleIdentity) -> tuple[bool, str, int, str]:
+    """A sort key that puts a repository's latest bundle last."""
+    date, depth = (bundle.commit.date, bundle.commit.depth) if bundle.commit else ("", 0)
+    return bundle.revision is None, date, depth, bundle.name
+
+
+def latest(bundles: Collection[B]) -> list[B]:
+    """For each repository, its working tree, else its newest commit."""
+    by_repository = {bundle.repository: bundle for bundle in sorted(bundles, key=recency)}
+    return sorted(by_repository.values(), key=lambda bundle: bundle.name)
+
+
+def named(bundles: Collection[B], name: str) -> B:
+    """The bundle of that name, else the latest of the repository of that name."""
+    for bundle in bundles:
+        if bundle.name == name:
+            return bundle
+    if of_repository := [bundle for bundle in bundles if bundle.repository == name]:
+        return max(of_repository, key=recency)
+    raise InputError(f"there is no bundle {name!r}: {describe(bundles)}")
+
+
+def holding(bundles: Collection[B], path: Path) -> B | None:
+    """The latest bundle of the innermost indexed folder that an absolute path lies in."""
+    enclosing = [b for b in latest(bundles) if b.origin and path.is_relative_to(b.origin)]
+    depth = max((len(bundle.origin) for bundle in enclosing), default=0)
+    innermost = [bundle for bundle in enclosing if len(bundle.origin) == depth]
+    return innermost[0] if len(innermost) == 1 else None
+
+
+def current(bundles: Collection[B], name: str | None) -> B:
+    """The bundle named, else the only one, else that of the folder that we are in."""
+    if name is not None:
+        return named(bundles, name)
+    if len(bundles) == 1:
+        return next(iter(bundles))
+    if (here := holding(bundles, Path.cwd())) is not None:
+        return here
+    raise InputError(f"{'name a' if bundles else 'there is no'} bundle: {describe(bundles)}")
+
+
+def describe(bundles: Collection[BundleIdentity]) -> str:
+    """The end of an error message that says which names are valid."""
+    names = [bundle.name for bundle in bundles]
+    if not names:
+        return "the store is empty, so run `clonegraph index PATH` first"
+    more = len(names) - _NAMES_IN_ERRORS
+    listed = ", ".join(names[:_NAMES_IN_ERRORS])
+    return f"the store has {listed}" + (f" and {more} more" if more > 0 else "")

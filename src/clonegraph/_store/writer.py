@@ -1,0 +1,256 @@
+"""Changing a store: one writer at a time, and all of a change or none of it."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from clonegraph._near.index import NearIndexWriter
+from clonegraph._pipeline.analysis import Analysis
+from clonegraph._plugins import chunker
+from clonegraph._results import Progress, Skip
+from clonegraph._sources.screening import Nature
+from clonegraph._store import generations
+from clonegraph._store.catalog import Catalog
+from clonegraph._store.connection import open_for_writing, store_errors
+from clonegraph._store.graph_sync import GraphSync
+from clonegraph._store.layout import WRITER_LOCK_NAME
+from clonegraph._store.records import BundleIdentity, StoredBundle, fragment_row
+from clonegraph._store.store import Store, other_scheme
+from clonegraph.errors import InputError, StoreError
+from clonegraph.model import FileVersion, Fragment
+from clonegraph.model._graph import file_digest
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file version on its way into a bundle."""
+
+    path: str
+    file_id: int
+    nature: Nature
+    signature: str | None
+
+
+class Writer(Catalog):
+    """The catalog inside a write transaction. Nothing shows until `writing` commits it."""
+
+    def __init__(self, directory: Path, db: sqlite3.Connection, progress: Progress | None) -> None:
+        super().__init__(db)
+        self.graph = GraphSync(directory, self, progress)
+        self._near = NearIndexWriter(db)
+        self._maybe_unused: set[int] = set()
+        self._newest: tuple[int, tuple[Fragment, ...]] = (0, ())
+
+    def known_signatures(self, identity: BundleIdentity) -> dict[tuple[str, str | None], Entry]:
+        """By path and signature, the files of the stored bundle that is likeliest to share them."""
+        kin = [
+            bundle
+            for bundle in self.bundles.values()
+            if (bundle.repository, bundle.origin) == (identity.repository, identity.origin)
+            and (bundle.revision is None) == (identity.revision is None)
+        ]
+        if not kin:
+            return {}
+        rows = self.db.execute(
+            """SELECT path, file_id, nature, signature FROM bundle_files JOIN files ON id = file_id
+               WHERE bundle_id = ? AND signature IS NOT NULL""",
+            (max(bundle.id for bundle in kin),),
+        )
+        return {(row[0], row[3]): Entry(*row) for row in rows}
+
+    def analysis_id(self, sha256: str, language: str) -> int | None:
+        query = "SELECT id FROM analyses WHERE sha256 = ? AND language = ?"
+        return self._scalar(query, sha256, language)
+
+    def file_id(self, repository: str, path: str, sha256: str, language: str) -> int | None:
+        digest = file_digest(repository, path, sha256, language)
+        return self._scalar("SELECT id FROM files WHERE digest = ?", digest)
+
+    def add_analysis(self, content: bytes, sha256: str, analysis: Analysis) -> int:
+        self.db.execute(
+            "INSERT OR IGNORE INTO sources (sha256, size, content) VALUES (?, ?, ?)",
+            (sha256, len(content), zlib.compress(content, 3)),
+        )
+        whole, fragments = analysis.fragments[0], analysis.fragments
+        analysis_id = self._insert(
+            "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            *(sha256, analysis.language, analysis.is_code, whole.end_line if content else 0),
+            *(len(fragments), whole.has_errors, analysis.missing_canonical),
+        )
+        self.db.executemany(
+            f"INSERT INTO fragments VALUES (?{', ?' * 16})",
+            [(analysis_id, n, *fragment_row(fragment)) for n, fragment in enumerate(fragments)],
+        )
+        if analysis.sketch is not None:
+            self._near.add(analysis_id, analysis.sketch, fragments)
+        self._newest = analysis_id, fragments
+        return analysis_id
+
+    def add_file(
+        self, repository: str, path: str, nature: Nature, analysis_id: int, content: bytes
+    ) -> int:
+        query = "SELECT sha256, language FROM analyses WHERE id = ?"
+        sha256, language = self.db.execute(query, (analysis_id,)).fetchone()
+        file_id = self._insert(
+            """INSERT INTO files (digest, repository, path, analysis_id, nature)
+               VALUES (?, ?, ?, ?, ?)""",
+            *(file_digest(repository, path, sha256, language), repository, path),
+            *(analysis_id, nature),
+        )
+        if self._newest[0] != analysis_id:
+            self._newest = analysis_id, self.fragments(analysis_id)
+        version = FileVersion(repository, path, sha256, language, content, self._newest[1])
+        self.graph.file_added(file_id, version)
+        return file_id
+
+    def put_bundle(
+        self,
+        identity: BundleIdentity,
+        entries: Iterable[Entry],
+        skipped: Sequence[Skip],
+        selection: str,
+    ) -> StoredBundle:
+        """Store a bundle, in place of any of its name."""
+        self.graph.bundle_changing(identity.name)
+        for old in [bundle for bundle in self.bundles.values() if bundle.name == identity.name]:
+            if old.repository != identity.repository:
+                raise InputError(
+                    f"{old.name!r} is a bundle of the repository {old.repository!r}: pass another"
+                    " --name, or remove it"
+                )
+            self.remove_bundle(old)
+        commit = identity.commit
+        bundle_id = self._insert(
+            "INSERT INTO bundles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
+            *(identity.name, identity.repository, identity.origin, identity.is_working_tree),
+            identity.revision,
+            *((commit.sha, commit.date, commit.depth) if commit else (None, None, 0)),
+            selection,
+        )
+        skips = zlib.compress(json.dumps([[skip.path, skip.reason] for skip in skipped]).encode())
+        self.db.execute("INSERT INTO bundle_skips VALUES (?, ?)", (bundle_id, skips))
+        self.place_files(bundle_id, entries)
+        return self.bundles[bundle_id]
+
+    def place_files(self, bundle_id: int, entries: Iterable[Entry]) -> None:
+        """Number a bundle's chunks, in order of path."""
+        rows = []
+        chunks = lines = 0
+        sizes = """SELECT chunks, lines FROM files JOIN analyses ON analyses.id = analysis_id
+                   WHERE files.id = ?"""
+        for entry in sorted(entries, key=lambda entry: entry.path):
+            rows.append((bundle_id, chunks, entry.file_id, entry.signature))
+            more_chunks, more_lines = self.db.execute(sizes, (entry.file_id,)).fetchone()
+            chunks, lines = chunks + more_chunks, lines + more_lines
+        self.db.execute("DELETE FROM bundle_files WHERE bundle_id = ?", (bundle_id,))
+        self.db.executemany("INSERT INTO bundle_files VALUES (?, ?, ?, ?)", rows)
+        self.db.execute(
+            "UPDATE bundles SET files = ?, chunks = ?, lines = ? WHERE id = ?",
+            (len(rows), chunks, lines, bundle_id),
+        )
+        self._bundles_changed()
+
+    def remove_bundle(self, bundle: StoredBundle) -> None:
+        self.graph.bundle_changing(bundle.name)
+        held = self.db.execute("SELECT file_id FROM bundle_files WHERE bundle_id = ?", (bundle.id,))
+        self._maybe_unused.update(file_id for (file_id,) in held)
+        self.db.execute("DELETE FROM bundle_files WHERE bundle_id = ?", (bundle.id,))
+        self.db.execute("DELETE FROM bundle_skips WHERE bundle_id = ?", (bundle.id,))
+        self.db.execute("DELETE FROM bundles WHERE id = ?", (bundle.id,))
+        self._bundles_changed()
+
+    def commit(self) -> None:
+        self._delete_unused()
+        self._near.finish()
+        scheme = chunker().scheme
+        facts = {**self.graph.finish(scheme), "scheme": scheme, "state": os.urandom(16).hex()}
+        rows = [(key, json.dumps(value)) for key, value in facts.items()]
+        self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+        self.db.execute("COMMIT")
+
+    def _delete_unused(self) -> None:
+        """Delete the file versions that no bundle holds, and what only they needed."""
+        db = self.db
+        unused = db.execute(
+            """SELECT files.id, analysis_id, sha256, is_code, digest, chunks, triples, other_subjects
+               FROM files JOIN analyses ON analyses.id = analysis_id
+               WHERE files.id IN (SELECT value FROM json_each(?))
+                 AND NOT EXISTS (SELECT 1 FROM bundle_files WHERE file_id = files.id)""",
+            (json.dumps(list(self._maybe_unused)),),
+        ).fetchall()
+        for file_id, analysis_id, sha256, is_code, *graph_facts in unused:
+            db.execute("DELETE FROM files WHERE id = ?", (file_id,))
+            self.graph.file_removed(*graph_facts)
+            if self._scalar("SELECT 1 FROM files WHERE analysis_id = ?", analysis_id):
+                continue
+            if is_code:
+                self._near.remove(analysis_id)
+            db.execute("DELETE FROM fragments WHERE analysis_id = ?", (analysis_id,))
+            db.execute("DELETE FROM analyses WHERE id = ?", (analysis_id,))
+            if not self._scalar("SELECT 1 FROM analyses WHERE sha256 = ?", sha256):
+                db.execute("DELETE FROM sources WHERE sha256 = ?", (sha256,))
+
+    def _bundles_changed(self) -> None:
+        vars(self).pop("bundles", None)
+
+    def _scalar(self, query: str, *arguments: object) -> int | None:
+        row = self.db.execute(query, arguments).fetchone()
+        return None if row is None else int(row[0])
+
+    def _insert(self, statement: str, *arguments: object) -> int:
+        row_id = self.db.execute(statement, arguments).lastrowid
+        assert row_id is not None
+        return row_id
+
+
+@contextmanager
+def writing(
+    store: Store, progress: Progress | None = None, *, repairing: bool = False
+) -> Iterator[Writer]:
+    """The store's one writer. Its changes are published when the block ends without an error."""
+    directory = store.directory
+    with store_errors(directory), _turn(directory, progress):
+        with closing(open_for_writing(directory)) as db:
+            writer = Writer(directory, db, progress)
+            generations.delete_unused(directory, writer.meta("generation", 0))
+            if not repairing:
+                writer.graph.require_intact()
+                if writer.bundles and writer.meta("scheme") != chunker().scheme:
+                    raise other_scheme(directory, writer.meta("scheme"))
+            try:
+                yield writer
+                writer.commit()
+            finally:
+                _tidy(directory, writer)
+
+
+def _tidy(directory: Path, writer: Writer) -> None:
+    """Free what the write, finished or not, no longer needs. The next writer finishes the job."""
+    writer.graph.close()
+    with suppress(sqlite3.Error, OSError):
+        writer.db.rollback()
+        generations.delete_unused(directory, writer.meta("generation", 0))
+        writer.db.execute("PRAGMA busy_timeout = 0")  # readers never hold a writer up
+        writer.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def _turn(directory: Path, progress: Progress | None) -> Iterator[None]:
+    """Wait for the writer's lock, which the system frees however its holder ends."""
+    if directory.exists() and not directory.is_dir():
+        raise StoreError(f"the store {directory} is not a folder: pass another with --store")
+    directory.mkdir(parents=True, exist_ok=True)
+    with (directory / WRITER_LOCK_NAME).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if progress is not None:
+                progress("Waiting for another writer", 0, None)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
