@@ -1,1 +1,33 @@
-"""The MCP server."""
+"""The MCP server. Each tool is a thin call into the public API."""
+
+from typing import Any
+
+import clonegraph
+from clonegraph.frontend.mcp_server import lookup_tools
+from clonegraph.frontend.mcp_server.toolbox import Toolbox
+
+_TOOL_MODULES = (lookup_tools,)
+
+INSTRUCTIONS = """\
+clonegraph knows the functions, methods and classes (chunks) of indexed repositories (bundles).
+Before you write a function, pass it to check_code. To learn where else an existing one is, call
+semantic_duplicates with its path and line or symbol; scope="global" searches every repository.
+Levels, strictest first: exact (same bytes), lexical (same but for comments and layout), canonical
+(same but for local names), near (small edits, which are listed). Each includes those before it.
+Answers describe each bundle as it was last indexed by `clonegraph index`."""
+
+
+def create_server(
+    store: clonegraph.Store, settings: clonegraph.Settings | None = None, **options: Any
+) -> Toolbox:
+    """The server for a store. `options` go to the SDK's `MCPServer`."""
+    tools = Toolbox(
+        "clonegraph",
+        version=clonegraph.__version__,
+        instructions=INSTRUCTIONS,
+        log_level="WARNING",
+        **options,
+    )
+    for module in _TOOL_MODULES:
+        module.register(tools, store, settings or clonegraph.Settings())
+    return tools

@@ -1,0 +1,134 @@
+"""The options that commands share."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+import clonegraph
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+LEVELS = ("exact", "lexical", "canonical", "near", "embedding")
+SCOPES = ("bundle", "global")
+_STORE = "clonegraph.store"
+
+
+def remember_store(context: click.Context, _: click.Parameter, directory: str | None) -> None:
+    """Accept `--store` before the command's name too."""
+    context.meta[_STORE] = directory
+
+
+def _open_store(context: click.Context, _: click.Parameter, directory: str | None) -> Any:
+    if directory == "":
+        raise click.BadParameter("give a folder")
+    return context.with_resource(clonegraph.Store(directory or context.meta.get(_STORE)))
+
+
+def _store_option(*, used: bool) -> Callable[[F], F]:
+    return click.option(
+        "--store",
+        metavar="DIR",
+        callback=_open_store,
+        expose_value=used,
+        help="The store. [default: $CLONEGRAPH_STORE, else the user's data directory]"
+        if used
+        else "Accepted, as by every command. This one uses no store.",
+    )
+
+
+def store_option(command: F) -> F:
+    """`--store`, passed as `store: clonegraph.Store`."""
+    return _store_option(used=True)(command)
+
+
+def unused_store_option(command: F) -> F:
+    return _store_option(used=False)(command)
+
+
+def format_option(*formats: str) -> Callable[[F], F]:
+    """`--format`, passed as `output_format`. The first is the default."""
+    formats = formats or ("text", "json")
+    choice = click.Choice(formats)
+    return click.option(
+        "--format", "output_format", type=choice, default=formats[0], show_default=True
+    )
+
+
+def _size(_context: click.Context, _: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"([0-9]{1,12})\s*(?:([kmg])i?)?b?", text.strip().lower())
+    if found is None:
+        raise click.BadParameter(f"{text!r} is not a size, such as 500000, 500k or 8m")
+    return int(found[1]) << 10 * " kmg".index(found[2] or " ")
+
+
+def _stacked(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def reading_options(command: F) -> F:
+    """Which files are read, and by how many processes. Pass their values to `settings_for`."""
+    flag: dict[str, Any] = {"is_flag": True, "default": None}
+    pattern: dict[str, Any] = {"metavar": "PATTERN", "multiple": True}
+    return _stacked(
+        click.option("--exclude", **pattern, help="Leave out paths, as in .gitignore. Repeatable."),
+        click.option("--include", **pattern, help="Read only these paths. Repeatable."),
+        click.option("--no-ignore", **flag, help="Also read what .gitignore leaves out."),
+        click.option("--include-generated", **flag, help="Also read generated files."),
+        click.option("--include-minified", **flag, help="Also read minified files."),
+        click.option(
+            "--max-file-size",
+            metavar="SIZE",
+            callback=_size,
+            help="Skip larger files. [default: 2m]",
+        ),
+        click.option(
+            "--max-parse-seconds",
+            type=float,
+            metavar="S",
+            help="Skip a file that takes more CPU time. [default: 30]",
+        ),
+        click.option(
+            "--jobs", "-j", type=int, metavar="N", help="Worker processes. [default: one a core]"
+        ),
+    )(command)
+
+
+def threshold_option(command: F) -> F:
+    return click.option(
+        "--threshold", type=float, metavar="T", help="Least similarity, from 0 to 1."
+    )(command)
+
+
+def min_tokens_option(command: F) -> F:
+    return click.option(
+        "--min-tokens", type=int, metavar="N", help="Least size of a clone. [default: 50]"
+    )(command)
+
+
+def settings_for(*paths: str, **flags: Any) -> clonegraph.Settings:
+    """The settings of the first path that has any, else the current folder's, under the flags.
+
+    Flags are named as the fields of `Settings`. `--exclude` adds to the settings' patterns.
+    """
+    settings = clonegraph.Settings.load(*paths, ".")
+    given = {name: value for name, value in flags.items() if value is not None and value != ()}
+    if "exclude" in given:
+        given["exclude"] = settings.exclude + given["exclude"]
+    return dataclasses.replace(settings, **given)
+
+
+def print_json(result: clonegraph.Result) -> None:
+    click.echo(json.dumps(result.to_json()))

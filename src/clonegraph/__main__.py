@@ -1,0 +1,5 @@
+"""`python -m clonegraph`."""
+
+from clonegraph.frontend.cli import main
+
+main()

@@ -1,0 +1,203 @@
+"""Where else is this chunk?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from clonegraph._lookup.source import ChunkSource, LocalSource, open_source
+from clonegraph._lookup.targets import Target, encloses, resolve
+from clonegraph._results import (
+    DEFAULT_PAGE,
+    HASH_LEVELS,
+    LEVELS,
+    SCOPES,
+    Chunk,
+    Difference,
+    Hashes,
+    Level,
+    Match,
+    Result,
+    Scope,
+    require_choice,
+    require_page,
+    require_threshold,
+)
+from clonegraph._store import naming
+from clonegraph._store.records import BundleIdentity
+from clonegraph._store.store import Store
+from clonegraph.errors import InputError
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Duplicates(Result):
+    """One page of a chunk's duplicates, strictest first, and the same definition elsewhen."""
+
+    chunk: Chunk
+    total: int
+    duplicates: tuple[Match, ...]
+    revisions: tuple[Match, ...]
+
+
+class Hit(NamedTuple):
+    chunk: Chunk
+    level: Level
+    score: float
+
+
+class _Entry(NamedTuple):
+    """One version of one definition, in each bundle that holds it, the one to show first."""
+
+    hits: list[Hit]
+    position: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Ranking:
+    """Every match of some hashes. Any chunk with those hashes can page through it."""
+
+    entries: list[_Entry]
+    by_file: dict[tuple[str, str], list[_Entry]]  # by repository and path
+
+
+def find(
+    store: Store,
+    target: str | int | Target,
+    *,
+    bundle: str | None = None,
+    scope: Scope = "bundle",
+    level: Level = "lexical",
+    threshold: float | None = None,
+    limit: int = DEFAULT_PAGE,
+    offset: int = 0,
+) -> Duplicates:
+    """The duplicates of one chunk: `PATH:LINE`, `PATH::SYMBOL`, a `chunk_idx` or a hash."""
+    require_choice("scope", scope, SCOPES)
+    require_choice("level", level, LEVELS)
+    require_page(limit, offset)
+    if threshold is not None:
+        require_threshold(threshold)
+    target = Target.parse(target)
+    with open_source(store) as source:
+        chunk = resolve(source, target, bundle)
+        if target.hash is not None:  # what has that hash is wanted, whichever level it is of
+            named = next(at for at in HASH_LEVELS if getattr(chunk.hashes, at) == target.hash)
+            level = max(level, named, key=LEVELS.index)
+        asker = chunk.chunk_idx if level not in HASH_LEVELS else None
+        ranking = source.remember(
+            ("find", chunk.hashes, family(chunk), chunk.bundle, asker, scope, level, threshold),
+            lambda: _rank(_hits(source, chunk, scope, level, threshold), source.bundles, chunk),
+        )
+        repository = naming.named(source.bundles, chunk.bundle).repository
+        own, revisions = _own_entries(chunk, ranking.by_file.get((repository, chunk.path), []))
+        start = offset
+        for position in sorted(own):
+            start += position <= start
+        window = ranking.entries[start : start + limit + len(own)]
+        page = [entry.hits for entry in window if entry.position not in own][:limit]
+        return Duplicates(
+            chunk=chunk,
+            total=len(ranking.entries) - len(own),
+            duplicates=_matches(source, chunk, page),
+            revisions=_matches(source, chunk, revisions),
+        )
+
+
+def family(chunk: Chunk) -> str:
+    """Like matches like, and functions and methods are alike."""
+    return "function" if chunk.kind == "method" else chunk.kind
+
+
+def hash_level(a: Hashes, b: Hashes) -> Level | None:
+    """The strictest hash level at which two chunks are equal."""
+    if a.exact == b.exact:
+        return "exact"
+    if a.lexical == b.lexical:
+        return "lexical"
+    return "canonical" if a.canonical is not None and a.canonical == b.canonical else None
+
+
+def _hits(
+    source: ChunkSource, chunk: Chunk, scope: Scope, level: Level, threshold: float | None
+) -> list[Hit]:
+    if level not in HASH_LEVELS and not isinstance(source, LocalSource):
+        raise InputError(f"an endpoint answers {', '.join(HASH_LEVELS)}; {level} needs the store")
+    if not chunk.tokens:
+        return []
+    within = chunk.bundle if scope == "bundle" else None
+    levels = HASH_LEVELS[: LEVELS.index(level) + 1]
+    hashes = [(at, value) for at in levels if (value := getattr(chunk.hashes, at)) is not None]
+    hits = {
+        (other.bundle, other.chunk_idx): Hit(other, at, 1.0)
+        for other in source.with_hashes(hashes, within)
+        if other.tokens and family(other) == family(chunk)
+        if (at := hash_level(chunk.hashes, other.hashes)) is not None
+    }
+    if level not in HASH_LEVELS:
+        from clonegraph._lookup.similar import similar_hits
+
+        assert isinstance(source, LocalSource)
+        for hit in similar_hits(source, chunk, within, level, threshold):
+            hits.setdefault((hit.chunk.bundle, hit.chunk.chunk_idx), hit)
+    return list(hits.values())
+
+
+def _rank(hits: Iterable[Hit], bundles: Collection[BundleIdentity], asker: Chunk) -> _Ranking:
+    """Fold the revisions that hold one match into one entry, and put the entries in order."""
+    repositories = {bundle.name: bundle.repository for bundle in bundles}
+    newest_first = sorted(bundles, key=naming.recency, reverse=True)
+    preference = {bundle.name: n for n, bundle in enumerate(newest_first)} | {asker.bundle: -1}
+    versions: dict[object, list[Hit]] = defaultdict(list)
+    earlier: Counter[object] = Counter()  # one file may define a name twice, with the same code
+    for hit in sorted(hits, key=lambda hit: (preference[hit.chunk.bundle], hit.chunk.chunk_idx)):
+        c = hit.chunk
+        version = repositories[c.bundle], c.path, c.parent_symbol, c.symbol, c.hashes.lexical
+        versions[version, earlier[version, c.bundle]].append(hit)
+        earlier[version, c.bundle] += 1
+
+    def order(held: list[Hit]) -> tuple[int, float, bool, str, int | None]:
+        chunk, level, score = held[0]
+        elsewhere = chunk.bundle != asker.bundle
+        return LEVELS.index(level), -score, elsewhere, chunk.bundle, chunk.chunk_idx
+
+    entries = [_Entry(held, n) for n, held in enumerate(sorted(versions.values(), key=order))]
+    by_file = defaultdict(list)
+    for entry in entries:
+        shown = entry.hits[0].chunk
+        by_file[repositories[shown.bundle], shown.path].append(entry)
+    return _Ranking(entries, dict(by_file))
+
+
+def _own_entries(chunk: Chunk, in_file: Sequence[_Entry]) -> tuple[set[int], list[list[Hit]]]:
+    """Which entries of the chunk's own file are no duplicates, and its other revisions."""
+    own, revisions = set(), []
+    for entry in in_file:
+        shown = entry.hits[0].chunk
+        if shown.bundle != chunk.bundle:
+            if (shown.parent_symbol, shown.symbol) == (chunk.parent_symbol, chunk.symbol):
+                own.add(entry.position)
+                revisions.append(entry.hits)
+        elif encloses(shown, chunk) or encloses(chunk, shown):
+            own.add(entry.position)
+            if shown.chunk_idx == chunk.chunk_idx and len(entry.hits) > 1:
+                revisions.append(entry.hits[1:])
+    return own, revisions
+
+
+def _matches(source: ChunkSource, chunk: Chunk, page: Sequence[list[Hit]]) -> tuple[Match, ...]:
+    changes: dict[Chunk, tuple[Difference, ...]] = {}
+    if near := [hits[0].chunk for hits in page if hits[0].level == "near"]:
+        from clonegraph._lookup.similar import differences_from
+
+        assert isinstance(source, LocalSource)
+        changes = differences_from(source, chunk, near)
+    return tuple(
+        Match(
+            **{name: getattr(hits[0].chunk, name) for name in Chunk.__dataclass_fields__},
+            level=hits[0].level,
+            score=hits[0].score,
+            differences=changes.get(hits[0].chunk, ()) if changes else (),
+            bundles=tuple(sorted(hit.chunk.bundle for hit in hits)),
+        )
+        for hits in page
+    )

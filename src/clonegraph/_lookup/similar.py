@@ -1,0 +1,63 @@
+"""The levels of a lookup that no hash answers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+
+from clonegraph._lookup.find import Hit
+from clonegraph._lookup.source import LocalSource
+from clonegraph._near.differences import differences
+from clonegraph._near.index import load_sketch
+from clonegraph._near.lookup import similar
+from clonegraph._near.scorer import DEFAULT_THRESHOLD
+from clonegraph._results import Chunk, Difference, Level
+from clonegraph._store.store import Snapshot
+
+
+def similar_hits(
+    source: LocalSource, chunk: Chunk, bundle: str | None, level: Level, threshold: float | None
+) -> Iterator[Hit]:
+    """Near matches, in one bundle or all. They may include the chunk and its hash matches."""
+    view, stored = source.view, source.stored(chunk)
+    if not stored.file.is_code:
+        return
+    within = None if bundle is None else _analyses_of(view, bundle)
+    sketch = load_sketch(view, stored.file.analysis_id)
+    least = DEFAULT_THRESHOLD if threshold is None or level != "near" else threshold
+    found = similar(view, sketch, stored.fragment, least, within)
+    yield from placed(view, ((s.analysis_id, s.ordinal, s.score) for s in found), "near", bundle)
+
+
+def placed(
+    view: Snapshot, scored: Iterable[tuple[int, int, float]], level: Level, bundle: str | None
+) -> Iterator[Hit]:
+    """Each place, in one bundle or all, of fragments given by analysis, ordinal and score."""
+    by_analysis = defaultdict(list)
+    for analysis_id, ordinal, score in scored:
+        by_analysis[analysis_id].append((ordinal, score))
+    for file in view.files_with_analyses(by_analysis):
+        if bundle in (None, view.bundles[file.bundle_id].name):
+            for ordinal, score in by_analysis[file.analysis_id]:
+                yield Hit(view.chunk(file, ordinal).chunk(), level, score)
+
+
+def differences_from(
+    source: LocalSource, chunk: Chunk, others: Sequence[Chunk]
+) -> dict[Chunk, tuple[Difference, ...]]:
+    sketch = cache(partial(load_sketch, source.view))
+    a = source.stored(chunk)
+    found = {}
+    for other in others:
+        b = source.stored(other)
+        found[other] = differences(
+            sketch(a.file.analysis_id), a.fragment, sketch(b.file.analysis_id), b.fragment
+        )
+    return found
+
+
+def _analyses_of(view: Snapshot, bundle: str) -> set[int]:
+    query = "SELECT analysis_id FROM bundle_files JOIN files ON id = file_id WHERE bundle_id = ?"
+    bundle_id = view.bundle(bundle).id
+    return view.keep(
+        ("analyses", bundle_id), lambda: {n for (n,) in view.db.execute(query, (bundle_id,))}
+    )

@@ -1,0 +1,119 @@
+"""Where lookups get their chunks: the local store, or a SPARQL server."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from clonegraph._results import Chunk, Level
+from clonegraph._store.records import BundleIdentity, StoredChunk
+from clonegraph._store.store import Snapshot, Store, snapshot
+from clonegraph.model import PREFIXES
+
+T = TypeVar("T")
+
+HASH_PREDICATES: Mapping[Level, str] = {
+    "exact": PREFIXES["cbml2"] + "contentSha256",
+    "lexical": PREFIXES["cbml2"] + "semanticHashLexical",
+    "canonical": PREFIXES["cbml2"] + "semanticHashCanonical",
+}
+
+
+class ChunkSource(Protocol):
+    """One consistent state of some bundles. A `bundle` argument is the name of one of them."""
+
+    @property
+    def bundles(self) -> Collection[BundleIdentity]:
+        """In order of name."""
+
+    def chunk_at(self, bundle: str, chunk_idx: int) -> Chunk:
+        """That chunk, or an `InputError` that gives the valid range."""
+
+    def file_chunks(self, bundle: str, path: str) -> list[Chunk]:
+        """A file's chunks in order, or none if the bundle has no such file."""
+
+    def paths(self, bundle: str) -> list[str]: ...
+
+    def why_skipped(self, bundle: str, path: str) -> str | None: ...
+
+    def with_hashes(self, hashes: Sequence[tuple[Level, str]], bundle: str | None) -> list[Chunk]:
+        """The chunks that have any of these hashes, in one bundle, or in each that holds them."""
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, or what it gave before if the bundles cannot have changed since."""
+
+
+class LocalSource:
+    def __init__(self, view: Snapshot) -> None:
+        self.view = view
+
+    @property
+    def bundles(self) -> Collection[BundleIdentity]:
+        return self.view.bundles.values()
+
+    def stored(self, chunk: Chunk) -> StoredChunk:
+        assert chunk.chunk_idx is not None
+        return self.view.chunk_at(self.view.bundle(chunk.bundle), chunk.chunk_idx)
+
+    def chunk_at(self, bundle: str, chunk_idx: int) -> Chunk:
+        return self.view.chunk_at(self.view.bundle(bundle), chunk_idx).chunk()
+
+    def file_chunks(self, bundle: str, path: str) -> list[Chunk]:
+        file = self.view.file(self.view.bundle(bundle), path)
+        return [stored.chunk() for stored in self.view.chunks(file)] if file else []
+
+    def paths(self, bundle: str) -> list[str]:
+        return [file.path for file in self.view.files(self.view.bundle(bundle))]
+
+    def why_skipped(self, bundle: str, path: str) -> str | None:
+        skips = self.view.skips(self.view.bundle(bundle))
+        return next((skip.reason for skip in skips if skip.path == path), None)
+
+    def with_hashes(self, hashes: Sequence[tuple[Level, str]], bundle: str | None) -> list[Chunk]:
+        return [stored.chunk() for stored in stored_with_hashes(self.view, hashes, bundle)]
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        return self.view.remember(key, make)
+
+
+@contextmanager
+def open_source(store: Store) -> Iterator[ChunkSource]:
+    with snapshot(store) as view:
+        yield LocalSource(view)
+
+
+def stored_with_hashes(
+    view: Snapshot, hashes: Sequence[tuple[Level, str]], bundle: str | None = None
+) -> list[StoredChunk]:
+    """SPARQL finds the chunks, and the catalog says where each stands in its bundles."""
+    ordinals = defaultdict(list)
+    with view.graph() as graph:
+        for solution in graph.query(hash_query(hashes)):  # type: ignore[union-attr]
+            *_, digest, _, ordinal = solution[0].value.split("/")  # type: ignore[index]
+            ordinals[digest].append(int(ordinal))
+    wanted = None if bundle is None else view.bundle(bundle).id
+    fragment = cache(view.fragment)  # copies of a file share their fragments
+    return [
+        StoredChunk(view.bundles[file.bundle_id], file, n, fragment(file.analysis_id, n))
+        for file in view.files_with_digests(ordinals)
+        if wanted in (None, file.bundle_id)
+        for n in ordinals[file.digest]
+    ]
+
+
+def hash_query(hashes: Sequence[tuple[Level, str]]) -> str:
+    from pyoxigraph import Literal, NamedNode
+
+    datatype = NamedNode(PREFIXES["xsd"] + "hexBinary")
+    rows = " ".join(
+        f"({NamedNode(HASH_PREDICATES[level])} {Literal(value, datatype=datatype)})"
+        for level, value in hashes
+    )
+    return _hash_query_template().replace("(UNDEF UNDEF)", rows)
+
+
+@cache
+def _hash_query_template() -> str:
+    return Path(__file__).with_name("chunks_with_hashes.rq").read_text(encoding="utf-8")

@@ -1,0 +1,21 @@
+import pytest
+
+import clonegraph
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_user(tmp_path_factory):
+    """Keep the user's own store and git configuration out of every test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLONEGRAPH_STORE", str(tmp_path_factory.mktemp("user") / "store"))
+        patch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        for name in ("CLONEGRAPH_TOKEN", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "NO_COLOR"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture
+def store(tmp_path_factory):
+    with clonegraph.Store(tmp_path_factory.mktemp("store") / "store") as opened:
+        yield opened
