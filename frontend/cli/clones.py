@@ -1,0 +1,182 @@
+"""`duplicates` and `scan`: clone groups, in every report format."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, TextIO
+
+import click
+from click.core import ParameterSource
+
+import clonegraph
+from clonegraph.frontend.cli.options import (
+    LEVELS,
+    F,
+    format_option,
+    min_tokens_option,
+    reading_options,
+    settings_for,
+    store_option,
+    threshold_option,
+    unused_store_option,
+)
+from clonegraph.frontend.terminal import printable, progress_bar, warn
+
+_FORMATS = ("text", "json", "markdown", "sarif", "html", "pairs")
+_FORMAT_OF_SUFFIX = {
+    ".json": "json",
+    ".md": "markdown",
+    ".sarif": "sarif",
+    ".html": "html",
+    ".htm": "html",
+    ".csv": "pairs",
+}
+_FOR_READING = ("text", "markdown")
+_DEFAULT_LIMIT = 20
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Request:
+    """How and where to write a report."""
+
+    format: str
+    output: str | None
+    limit: int | None  # None is no limit
+    diff: bool
+
+
+def _report_options(command: F) -> F:
+    options: tuple[Callable[[F], F], ...] = (
+        click.option(
+            "--level", type=click.Choice(LEVELS), help="The loosest match. [default: near]"
+        ),
+        min_tokens_option,
+        threshold_option,
+        format_option(*_FORMATS),
+        click.option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write to this file. Without --format, its suffix decides the format.",
+        ),
+        click.option(
+            "--limit",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help=f"Most groups to show; 0 is all. [default: {_DEFAULT_LIMIT} in text and"
+            " markdown, else all]",
+        ),
+        click.option("--diff", is_flag=True, help="Show the code, in text and markdown."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("bundles", nargs=-1, metavar="[BUNDLE]...")
+@_report_options
+@store_option
+def duplicates(bundles: tuple[str, ...], store: clonegraph.Store, **flags: Any) -> None:
+    """Report the clone groups in and between stored bundles.
+
+    With no BUNDLE, it compares the latest bundle of every repository. Groups are ranked by what
+    merging them would save.
+
+    \b
+    Examples:
+      clonegraph duplicates shop --diff
+      clonegraph duplicates -o clones.html
+    """
+    request = _take_request(flags)
+    settings = settings_for(**flags)
+    with progress_bar() as progress:
+        report = clonegraph.duplicates(store, bundles, settings=settings, progress=progress)
+    _deliver(report, request)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@_report_options
+@reading_options
+@unused_store_option
+def scan(paths: tuple[str, ...], **flags: Any) -> None:
+    """Report the clone groups in folders or files, storing nothing.
+
+    Groups are ranked by what merging them would save.
+
+    \b
+    Examples:
+      clonegraph scan .
+      clonegraph scan api web --level canonical -o clones.html
+    """
+    request = _take_request(flags)
+    settings = settings_for(*paths, **flags)
+    with progress_bar() as progress:
+        report = clonegraph.scan(paths, settings=settings, progress=progress)
+    _deliver(report, request)
+
+
+def _take_request(flags: dict[str, Any]) -> _Request:
+    """Remove the flags about the report, and refuse what would only fail after the work."""
+    from clonegraph.frontend.reports.output import require_writable
+
+    chosen, output, limit, diff = map(flags.pop, ("output_format", "output", "limit", "diff"))
+    output = None if output == "-" else output
+    if output is not None:
+        require_writable(output)
+        source = click.get_current_context().get_parameter_source("output_format")
+        if source is ParameterSource.DEFAULT:
+            chosen = _FORMAT_OF_SUFFIX.get(os.path.splitext(output)[1].lower(), chosen)
+    elif chosen == "html" and sys.stdout.isatty():
+        raise click.UsageError("a web page needs a file: add -o clones.html")
+    if diff and chosen not in (*_FOR_READING, "html"):
+        raise click.UsageError(f"--format {chosen} holds no code: drop --diff")
+    if limit and chosen == "pairs":
+        raise click.UsageError("--format pairs has no groups to count: drop --limit")
+    if limit is None and chosen in _FOR_READING:
+        limit = _DEFAULT_LIMIT
+    return _Request(chosen, output, limit or None, diff)
+
+
+def _deliver(report: clonegraph.CloneReport, request: _Request) -> None:
+    from clonegraph.frontend.reports import output, wording
+
+    for warning in report.warnings:
+        warn(warning)
+    with output.opened(request.output) as stream:
+        _write(report, request, stream)
+    notes = []
+    if request.output is not None:
+        notes = [wording.findings(report.summary), *wording.omissions(report)]
+        notes.append(f"Wrote {printable(request.output)}")
+    elif request.format == "pairs":
+        notes = wording.omissions(report)
+        if not report.summary.files:
+            notes.insert(0, wording.findings(report.summary))
+    for note in notes:
+        click.echo(note, err=True)
+
+
+def _write(report: clonegraph.CloneReport, request: _Request, stream: TextIO) -> None:
+    from clonegraph.frontend.reports import markdown, page, pairs, sarif, text
+
+    top = dataclasses.replace(report, groups=report.groups[: request.limit])
+    match request.format:
+        case "text":
+            for line in text.report_lines(report, limit=request.limit, diff=request.diff):
+                click.echo(line, stream)
+        case "markdown":
+            stream.write(markdown.report_comment(report, limit=request.limit, diff=request.diff))
+        case "json":
+            print(json.dumps(top.to_json()), file=stream)
+        case "sarif":
+            print(json.dumps(sarif.report_log(top)), file=stream)
+        case "html":
+            page.write_page(top, stream)
+        case "pairs":
+            pairs.write_pairs(report, stream)

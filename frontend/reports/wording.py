@@ -1,0 +1,126 @@
+"""The phrases that every format shares. They are plain text, safe to print."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import clonegraph
+from clonegraph.frontend.terminal import counted, printable
+
+_LONGEST_SIDE = 60
+
+
+def name(chunk: clonegraph.Chunk) -> str:
+    """`Class.method`, or a file's own name."""
+    whole_file = chunk.kind == "file"
+    return printable(chunk.path.rpartition("/")[2] if whole_file else chunk.qualified_name)
+
+
+def likeness(level: clonegraph.Level, score: float) -> str:
+    """`lexical` or `near 0.93`. The score is rounded down, so that 1.00 means equal."""
+    if level not in ("near", "embedding"):
+        return level
+    return f"{level} {math.floor(round(score * 100, 6)) / 100:.2f}"
+
+
+def clipped(text: str, width: int = _LONGEST_SIDE) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def change(difference: clonegraph.Difference) -> str:
+    """`literal 16 -> 8`, `statement added: x = 1` or `statement removed: x = 1`."""
+    old, new = (printable(clipped(side)) for side in (difference.from_, difference.to))
+    if old and new:
+        return f"{difference.kind} {old} -> {new}"
+    return f"{difference.kind} {'added' if new else 'removed'}: {old or new}".removesuffix(": ")
+
+
+def telling_first(differences: Iterable[clonegraph.Difference]) -> list[clonegraph.Difference]:
+    """In the order of the code, but with renamed variables last, as they change no behaviour."""
+    return sorted(differences, key=lambda difference: difference.kind == "variable")
+
+
+def changes(differences: Iterable[clonegraph.Difference], limit: int | None = 3) -> list[str]:
+    """The distinct changes, and a count of those past the limit."""
+    distinct = list(dict.fromkeys(map(change, telling_first(differences))))
+    if limit is None or len(distinct) <= limit:
+        return distinct
+    return [*distinct[:limit], f"and {len(distinct) - limit:,} more"]
+
+
+def line_count(chunk: clonegraph.Chunk) -> int:
+    return chunk.end_line - chunk.begin_line + 1
+
+
+def group_facts(group: clonegraph.Group) -> str:
+    """`3 copies, 20 lines, merging saves 40`."""
+    first = group.members[0]
+    facts = (
+        f"{len(group.members):,} copies, {counted(line_count(first), 'line')},"
+        f" merging saves {group.saved_lines:,}"
+    )
+    return facts if group.category == "source" else f"{facts}, {group.category} code"
+
+
+def findings(summary: clonegraph.Summary) -> str:
+    """What was found, in how much code."""
+    files = counted(summary.files, "file")
+    if not summary.files:
+        return "No files were read, so nothing was compared."
+    if not summary.groups:
+        return f"No clones in {files} ({counted(summary.lines, 'line')})."
+    levels = ", ".join(f"{n:,} {level}" for level, n in summary.groups_by_level.items() if n)
+    return (
+        f"{counted(summary.groups, 'clone group')} ({levels}) in {files}:"
+        f" {summary.duplicated_lines:,} of {counted(summary.lines, 'line')} are duplicated"
+        f" ({percent(summary.duplicated_share)})."
+    )
+
+
+def percent(share: float) -> str:
+    return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def criteria(summary: clonegraph.Summary) -> str:
+    scored = summary.level in ("near", "embedding")
+    threshold = f", threshold {summary.threshold:g}" if scored else ""
+    return f"Level {summary.level}{threshold}, at least {counted(summary.min_tokens, 'token')}."
+
+
+def skip_kind(skip: clonegraph.Skip) -> str:
+    """A reason without its details: `oversized` of `oversized: 3000000 bytes, ...`."""
+    return printable(re.split(r":| \(", skip.reason, maxsplit=1)[0])
+
+
+def skip_counts(skipped: Sequence[clonegraph.Skip]) -> str:
+    """`Skipped 3 files: 2 binary, 1 minified.`"""
+    kinds = sorted(Counter(map(skip_kind, skipped)).items(), key=lambda item: (-item[1], item[0]))
+    reasons = ", ".join(f"{count:,} {kind}" for kind, count in kinds)
+    return f"Skipped {counted(len(skipped), 'file')}: {reasons}."
+
+
+def omissions(report: clonegraph.CloneReport) -> list[str]:
+    """What the report does not cover, a sentence each."""
+    summary, sentences = report.summary, []
+    if report.skipped:
+        sentences.append(skip_counts(report.skipped))
+    elif summary.skipped:
+        sentences.append(f"Skipped {counted(summary.skipped, 'file')} when indexing.")
+    if summary.files_with_errors:
+        files = counted(summary.files_with_errors, "file")
+        sentences.append(f"Compared {files} with syntax errors as far as the parser could.")
+    if summary.suppressed:
+        chunks = counted(summary.suppressed, "chunk")
+        sentences.append(f"Left out {chunks} by an ignore comment or a path rule.")
+    return sentences
+
+
+def where(report: clonegraph.CloneReport, chunk: clonegraph.Chunk) -> str:
+    """`path:line` as it opens from here, else as stored, after its bundle if there are several."""
+    path = report.local_path(chunk)
+    if path is None:
+        path = f"[{chunk.bundle}] {chunk.path}" if len(report.summary.bundles) > 1 else chunk.path
+    return printable(f"{path}:{chunk.begin_line}")
