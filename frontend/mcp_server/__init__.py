@@ -3,10 +3,10 @@
 from typing import Any
 
 import clonegraph
-from clonegraph.frontend.mcp_server import lookup_tools
+from clonegraph.frontend.mcp_server import clone_tools, lookup_tools, sparql_tools
 from clonegraph.frontend.mcp_server.toolbox import Toolbox
 
-_TOOL_MODULES = (lookup_tools,)
+_TOOL_MODULES = (lookup_tools, clone_tools, sparql_tools)
 
 INSTRUCTIONS = """\
 clonegraph knows the functions, methods and classes (chunks) of indexed repositories (bundles).

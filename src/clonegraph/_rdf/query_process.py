@@ -1,0 +1,120 @@
+"""The process that answers one query: a pickled request in, a page and perhaps a total out."""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import pyoxigraph as ox
+
+from clonegraph._rdf.query_guard import evaluate
+from clonegraph._rdf.query_result import Form, QueryResult, Row
+from clonegraph._rdf.sparql import Request
+from clonegraph._rdf.terms import STRING
+from clonegraph._remote.endpoint import Endpoint
+from clonegraph.errors import ClonegraphError, InputError, StoreError
+
+_SECONDS_TO_COUNT = 3
+_TRIPLE = ("subject", "predicate", "object")
+
+
+def main() -> None:
+    request: Request = pickle.load(sys.stdin.buffer)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # the system's own limit is lower
+        resource.setrlimit(resource.RLIMIT_DATA, (request.limits.memory_mb << 20,) * 2)
+    # SIGALRM ends the process even inside native code.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, request.limits.seconds)
+    try:
+        _answer(request)
+    except ClonegraphError as error:
+        _send(error)
+    except OSError as error:
+        _send(StoreError(str(error)))
+    except RuntimeError as error:
+        is_damage = "orruption" in str(error)
+        _send(StoreError(str(error)) if is_damage else InputError(f"the query failed: {error}"))
+    os._exit(0)
+
+
+def _answer(request: Request) -> None:
+    results = _start(request)
+    if isinstance(results, ox.QueryBoolean | bool):
+        _send(QueryResult(form="ask", boolean=bool(results)))
+        return
+    form: Form = "select" if hasattr(results, "variables") else "graph"
+    variables = tuple(v.value for v in results.variables) if form == "select" else _TRIPLE
+    remaining = iter(results) if form == "select" else _distinct(results)
+    seen = sum(1 for _ in islice(remaining, request.offset))
+    rows, truncated = _page(remaining, variables, request)
+    seen += len(rows) + truncated
+    time_left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+    total = None if truncated else seen
+    _send(QueryResult(form=form, variables=variables, rows=rows, total=total, truncated=truncated))
+    if truncated:
+        signal.setitimer(signal.ITIMER_REAL, min(time_left + 0.001, _SECONDS_TO_COUNT))
+        _send(seen + sum(1 for _ in remaining))
+
+
+def _start(request: Request) -> Any:
+    if isinstance(request.source, Endpoint):
+        from clonegraph._remote.forwarding import forward
+
+        return forward(request.source, request.query)
+    store = ox.Store() if request.source is None else ox.Store.read_only(request.source)
+    return evaluate(store, request.query)
+
+
+def _distinct(triples: Iterable[ox.Triple]) -> Iterator[ox.Triple]:
+    """A graph is a set, but the engine may give a triple once for each solution."""
+    seen = set()
+    for triple in triples:
+        if triple not in seen:
+            seen.add(triple)
+            yield triple
+
+
+def _page(
+    remaining: Iterator[Any], variables: tuple[str, ...], request: Request
+) -> tuple[tuple[Row, ...], bool]:
+    """The rows that fit the limits, and whether one more was found."""
+    rows: list[Row] = []
+    room = request.limits.result_mb << 20
+    for terms in remaining:
+        row = {name: _json(t) for name, t in zip(variables, terms, strict=True) if t is not None}
+        room -= sum(len(str(term["value"])) for term in row.values())
+        if room < 0 and not rows:
+            raise InputError(
+                f"one row is over the limit of {request.limits.result_mb} MB on an answer: select"
+                " less, or raise --max-result-mb"
+            )
+        if room < 0 or len(rows) == request.limits.rows:
+            return tuple(rows), True
+        rows.append(row)
+    return tuple(rows), False
+
+
+def _json(term: Any) -> dict[str, Any]:
+    if isinstance(term, ox.Literal):
+        written = {"type": "literal", "value": term.value}
+        if term.language is not None:
+            written["xml:lang"] = term.language
+        elif (datatype := term.datatype.value) != STRING:
+            written["datatype"] = sys.intern(datatype)
+        if term.direction is not None:
+            written["its:dir"] = term.direction.value
+        return written
+    if isinstance(term, ox.Triple):
+        return {"type": "triple", "value": dict(zip(_TRIPLE, map(_json, term), strict=True))}
+    return {"type": "uri" if isinstance(term, ox.NamedNode) else "bnode", "value": term.value}
+
+
+def _send(reply: object) -> None:
+    sys.stdout.buffer.write(pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
+    sys.stdout.buffer.flush()

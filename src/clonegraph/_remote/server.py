@@ -1,0 +1,101 @@
+"""The bundles on a SPARQL server, and running this folder's queries there.
+
+Beside the bundles' own triples, a server holds a ledger: a named graph with what the catalog
+knows locally. It has the position of each file in each bundle (the bundle is the predicate), a
+digest and the plugins' nodes of each file version, and each bundle's `facts` as JSON.
+"""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from pyoxigraph import QuerySolution
+
+from clonegraph._remote import protocol
+from clonegraph._remote.endpoint import Endpoint, shown
+from clonegraph._store.records import Commit, StoredBundle
+from clonegraph.errors import UnavailableError
+from clonegraph.model import PREFIXES
+
+LEDGER = "urn:clonegraph:ledger:"
+_PROLOGUE = f"PREFIX ledger: <{LEDGER}>\n" + "".join(
+    f"PREFIX {prefix}: <{PREFIXES[prefix]}>\n" for prefix in ("cbm", "cbml2", "nif")
+)
+_IN_TARGET = re.compile(r"GRAPH \$target \{([^{}]*)\}")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PublishedBundle(StoredBundle):
+    scheme: str
+    state: str  # a digest of all its triples
+
+
+class Server:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.url = shown(endpoint.url)
+        # Each target graph has a ledger of its own.
+        key = hashlib.sha256((endpoint.graph or "").encode()).hexdigest()[:16]
+        self.ledger = f"<{LEDGER}{'default' if endpoint.graph is None else key}>"
+
+    def fill(self, template: str, **terms: object) -> str:
+        """SPARQL with terms, written by the library, in place of its `$names`."""
+        if self.endpoint.graph is None:
+            template = _IN_TARGET.sub(r"\1", template)
+        graphs = {"target": f"<{self.endpoint.graph}>", "ledger": self.ledger}
+        return Template(template).substitute(graphs, **terms)
+
+    def rows(self, name: str, **terms: object) -> list[QuerySolution]:
+        """All the rows of a query. Their count comes in the same answer, to expose a row cap."""
+        query = self.fill(template(name), **terms)
+        counted = f"{{ SELECT (COUNT(*) AS ?rows_in_all) WHERE {{ {{ {query} }} }} }}"
+        both = f"{_PROLOGUE}SELECT * WHERE {{ {counted} UNION {{ {query} }} }}"
+        answer = protocol.select(self.endpoint, both, None).rows
+        rows = [row for row in answer if row["rows_in_all"] is None]
+        counts = (row["rows_in_all"] for row in answer)
+        total = next((int(count.value) for count in counts if count is not None), None)
+        if total != len(rows):
+            raise protocol.rows_missing(self.endpoint, len(rows), total)
+        return rows
+
+    def update(self, operations: str) -> None:
+        protocol.update(self.endpoint, _PROLOGUE + operations)
+
+    def bundles(self) -> dict[str, PublishedBundle | None]:
+        """Each bundle by name, in order. None is one that `publish` did not put there."""
+        rows = sorted(self.rows("bundles"), key=lambda row: str(row["name"].value))
+        return {row["name"].value: row["facts"] and self._bundle(row) for row in rows}
+
+    def _bundle(self, row: QuerySolution) -> PublishedBundle:
+        try:
+            facts = json.loads(row["facts"].value)
+            return PublishedBundle(
+                repository=row["repository"].value,
+                scheme=row["scheme"].value,
+                commit=facts["commit"] and Commit(*facts["commit"]),
+                **{key: facts[key] for key in ("revision", "files", "chunks", "lines", "state")},
+                origin="",
+                id=0,
+                selection="",
+            )
+        except (ValueError, KeyError, TypeError) as error:
+            raise UnavailableError(
+                f"the record of {row['name'].value!r} on {self.url} cannot be read: upgrade"
+                f" clonegraph, or drop the graph {self.ledger} and publish again"
+            ) from error
+
+
+def facts_of(bundle: StoredBundle, state: str) -> str:
+    commit = bundle.commit and (bundle.commit.sha, bundle.commit.date, bundle.commit.depth)
+    sizes = {"files": bundle.files, "chunks": bundle.chunks, "lines": bundle.lines}
+    return json.dumps({"revision": bundle.revision, "commit": commit, "state": state, **sizes})
+
+
+@cache
+def template(name: str) -> str:
+    text = Path(__file__).with_name(f"{name}.rq").read_text(encoding="utf-8")
+    return re.sub(r"(?m)^#.*\n", "", text)
