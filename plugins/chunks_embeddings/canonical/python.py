@@ -17,7 +17,7 @@ from clonegraph.plugins.chunks_embeddings.canonical.python_statements import (
 
 __all__ = ["canonical_forms", "canonical_keys"]
 
-_MARGIN = re.compile(r"[ \t\f]*")
+_HEADER = re.compile(r"([ \t]*)(?:async\s+)?(def|class)\s+(\w+)")
 _HEADER_MARGIN = re.compile(r"\n([ \t]*)(?:@|(?:async|def|class)\b)")
 
 # A definition's name, first line and last line, by which a tree's node and a fragment are paired.
@@ -33,7 +33,7 @@ def canonical_forms(
     leaves out, say because newer syntax elsewhere stops the parser, is tried alone.
     """
     forms: list[str | None] = [None] * len(fragments)
-    source = _Source(text, fragments)
+    source = _Source(text)
     templates: dict[_Extent, Template] = {}
     with undisturbed():
         for index in range(len(fragments)) if wanted is None else sorted(wanted):
@@ -41,14 +41,13 @@ def canonical_forms(
             extent = (fragment.symbol, fragment.begin_line, fragment.end_line)
             template = templates.get(extent) or source.parse(fragment, templates)
             if template is not None:
-                forms[index] = rename(template, is_member=source.is_member(index, template))
+                forms[index] = rename(template, is_member=source.is_member(fragment, template))
     return forms
 
 
 class _Source:
-    def __init__(self, text: SourceText, fragments: Sequence[Fragment]) -> None:
+    def __init__(self, text: SourceText) -> None:
         self._text = text
-        self._fragments = fragments
 
     def parse(self, fragment: Fragment, found: dict[_Extent, Template]) -> Template | None:
         """The fragment's template. Those of the definitions inside it are added to `found`."""
@@ -60,38 +59,34 @@ class _Source:
         write = partial(_write_alone, found, fragment.begin_line - 2, bool(margin))
         return with_tree(f"{opening}{margin}{code}\n", write)
 
-    def is_member(self, index: int, template: Template) -> bool:
+    def is_member(self, fragment: Fragment, template: Template) -> bool:
         """Whether it stands in a class, or is all of the text and reads as a method cut out."""
-        fragment = self._fragments[index]
         if fragment.kind == "class":
-            return index in self._inner_classes
-        if fragment.kind != "function" or template.body is None:
-            return fragment.kind == "method"
-        whole = self._fragments[0]
-        is_alone = whole.kind == "file" and whole.token_count == fragment.token_count
-        return is_alone and template.reads_as_method
+            return fragment.parent_symbol is not None and self._parent_is_class(fragment)
+        if fragment.kind == "function" and template.reads_as_method:
+            others = self._lines[: fragment.begin_line - 1] + self._lines[fragment.end_line :]
+            return all(line.lstrip()[:1] in ("", "#") for line in others)
+        return fragment.kind == "method"
+
+    def _parent_is_class(self, fragment: Fragment) -> bool:
+        # This reads the text, since the parent need not be among the fragments that were given.
+        margin = len(self._margin(fragment, ""))
+        for number in range(fragment.begin_line - 2, -1, -1):
+            header = _HEADER.match(self._lines[number])
+            if header and header[3] == fragment.parent_symbol and len(header[1]) < margin:
+                return header[2] == "class"
+        return True
 
     def _margin(self, fragment: Fragment, code: str) -> str:
         # The text of a decorated method, cut out, has lost the margin of its first line only.
         found = _HEADER_MARGIN.search(code) if code.startswith("@") else None
-        own = _MARGIN.findall(self._lines[fragment.begin_line - 1])[0]
-        return str(own or (found[1] if found else "")).rpartition("\f")[2]
+        line = self._lines[fragment.begin_line - 1]
+        own = line.removesuffix(line.lstrip(" \t\f")).rpartition("\f")[2]
+        return own or (found[1] if found else "")
 
     @cached_property
     def _lines(self) -> list[str]:
         return self._text.text.split("\n")
-
-    @cached_property
-    def _inner_classes(self) -> set[int]:
-        inner = set()
-        enclosing: list[Fragment] = []
-        for index, fragment in enumerate(self._fragments):
-            while enclosing and enclosing[-1].end_byte <= fragment.begin_byte:
-                enclosing.pop()
-            if enclosing and enclosing[-1].kind == "class":
-                inner.add(index)
-            enclosing.append(fragment)
-        return inner
 
 
 def _write_file(found: dict[_Extent, Template], tree: ast.Module) -> Template:

@@ -121,6 +121,10 @@ class ExpressionWriter:
         write = self.write
         texts = [write(node) for node in positional]
         texts += [f"{k.arg}={write(k.value)}" if k.arg else f"**{write(k.value)}" for k in keywords]
+        if keywords and positional and _position(keywords[0]) < _position(positional[-1]):
+            # `f(a=1, *b)` keeps its order, which `canonical_keys` relies on.
+            places = [*map(_position, positional), *map(_position, keywords)]
+            texts = [text for _, text in sorted(zip(places, texts, strict=True))]
         return ", ".join(texts)
 
     def parameters(self, node: ast.arguments, function: Scope, outside: Scope, types: Scope) -> str:
@@ -148,7 +152,7 @@ class ExpressionWriter:
             texts.insert(len(positional), "*")
         if node.posonlyargs:
             texts.insert(len(node.posonlyargs), "/")
-        function.parameters = [parameter.arg for _, parameter, _ in listed]
+        function.parameters = {parameter.arg: None for _, parameter, _ in listed}
         function.by_keyword = [parameter.arg for parameter in node.args + node.kwonlyargs]
         self.scope = function
         return ", ".join(texts)
@@ -323,6 +327,10 @@ class ExpressionWriter:
             text += f":{spec}"
         # A template string hands each expression's source text to its reader.
         return f"{{{text} #{node.str!a}}}" if hasattr(node, "str") else f"{{{text}}}"
+
+
+def _position(node: ast.expr | ast.keyword) -> tuple[int, int]:
+    return node.lineno, node.col_offset
 
 
 def _dotted_name(node: ast.expr) -> str:

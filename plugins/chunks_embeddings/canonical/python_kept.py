@@ -1,5 +1,7 @@
 """The local names of a Python chunk that must keep their spelling, since code depends on it."""
 
+from functools import cached_property
+
 from clonegraph.plugins.chunks_embeddings.canonical.python_scopes import (
     MARK,
     KeywordCall,
@@ -28,17 +30,27 @@ def reflected_on(template: Template) -> tuple[set[Scope], bool]:
     return reached, evaluates
 
 
-def mangled(template: Template) -> set[str]:
-    """Names whose meaning depends on the class around them: in `class C`, `__x` is `_C__x`."""
-    if "__" not in template.text:
-        return set()
-    names = {marked[1:] for marked in template.text.split(MARK)[1::2] if "__" in marked}
-    private = tuple(name for name in names if name[:2] == "__" != name[-2:])
-    if not private:
-        return set()
-    aliases = {name for name in names if name.endswith(private)}
-    has_class = any(scope.kind == "namespace" and scope.name for scope in template.scopes)
-    return aliases if has_class or len(aliases) > len(private) else set()
+class Spellings:
+    """Which of a chunk's names with two underscores mean something by their spelling."""
+
+    def __init__(self, template: Template) -> None:
+        self._template = template
+
+    def matters(self, name: str) -> bool:
+        # Tools look for locals such as `__tracebackhide__` by name.
+        return name[:2] == "__" == name[-2:] or self.is_mangled(name)
+
+    def is_mangled(self, name: str) -> bool:
+        """Whether it may be one variable with another name: in `class C`, `__x` is `_C__x`."""
+        return "__" in name and name[-2:] != "__" and name in self._mangled
+
+    @cached_property
+    def _mangled(self) -> set[str]:
+        names = {marked[1:] for marked in self._template.text.split(MARK)[1::2] if "__" in marked}
+        private = tuple(name for name in names if name[:2] == "__" != name[-2:])
+        aliases = {name for name in names if name.endswith(private)}
+        has_class = any(s.kind == "namespace" and s.name for s in self._template.scopes)
+        return aliases if has_class or len(aliases) > len(private) else set()
 
 
 def passed_by_keyword(template: Template, *, is_member: bool) -> dict[Scope, set[str]]:
@@ -70,7 +82,7 @@ def _may_reach(calls: list[KeywordCall], scope: Scope, template: Template, is_me
     callees = {call.callee for call in calls}
     named = callees.union(*(call.passed for call in calls))
     if scope is template.body and is_member:
-        return f"{scope.parameters[0]}.{scope.name}" in named
+        return f"{scope.first_parameter}.{scope.name}" in named
     owner = next((s for s in template.around(scope.parent) if s.kind != "annotation"), None)
     if owner is not None and owner.kind == "namespace" and owner.name:
         last_names = {name.rpartition(".")[2] for name in named}

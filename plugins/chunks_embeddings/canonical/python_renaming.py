@@ -1,9 +1,9 @@
 """Numbering a Python chunk's own name, parameters and locals, by the language's scoping rules."""
 
-from itertools import count
+from collections.abc import Iterable
 
 from clonegraph.plugins.chunks_embeddings.canonical.python_kept import (
-    mangled,
+    Spellings,
     passed_by_keyword,
     reflected_on,
 )
@@ -33,14 +33,14 @@ def _numbers(
     template: Template, reflected: set[Scope], is_member: bool, sees_own_name: bool
 ) -> dict[str, str]:
     """The placeholder of each marked name that has one."""
-    private = mangled(template)
     by_keyword = passed_by_keyword(template, is_member=is_member)
-    counter = count(1)
+    spellings = Spellings(template)
+    number = 0
     numbers: dict[str, str] = {}
     handed_on: dict[Scope | None, dict[str, str]] = {}
     for scope in template.scopes:
-        outside = handed_on.get(scope.parent, {})
-        if scope is template.body and sees_own_name and scope.name not in private:
+        outside = handed_on.get(scope.parent) or {}
+        if scope is template.body and sees_own_name and not spellings.is_mangled(scope.name):
             is_type_parameter = any(s.binds(scope.name) for s in template.around(scope.parent))
             outside = {} if is_type_parameter else {scope.name: _OWN_NAME}
         visible = outside.copy()
@@ -48,29 +48,28 @@ def _numbers(
             for name in _shadowing(scope) if visible else ():
                 visible.pop(name, None)
         else:
-            kept = private.union(scope.kept, scope.declared, by_keyword.get(scope, ()))
+            kept = (*scope.kept, *scope.declared, *by_keyword.get(scope, ()))
             for name in _shadowing(scope):
-                # Tools look for locals such as `__tracebackhide__` by name.
-                if name in kept or (name[0] == "_" and name[:2] == "__" == name[-2:]):
+                if name in kept or ("__" in name and spellings.matters(name)):
                     visible.pop(name, None)
                 else:
-                    visible[name] = f"${next(counter)}"
+                    number += 1
+                    visible[name] = f"${number}"
         # What a class binds is hidden from the scopes inside it.
         handed_on[scope] = outside if scope.kind == "namespace" else visible
         tag = scope.tag
-        for name, placeholder in visible.items():
-            numbers[tag + name] = placeholder
+        for name in visible:
+            numbers[tag + name] = visible[name]
         if visible and scope.kind != "function":
             for name in _hidden(scope, visible, template):
                 del numbers[tag + name]
     return numbers
 
 
-def _shadowing(scope: Scope) -> dict[str, None]:
+def _shadowing(scope: Scope) -> Iterable[str]:
     """The names that do not mean in a scope what they mean around it, in order of binding."""
-    names = dict.fromkeys(scope.parameters)
-    names.update(scope.bound)
-    for name, declaration in scope.declared.items():
+    names = scope.parameters | scope.bound
+    for name, declaration in scope.declared.items() if scope.declared else ():
         if declaration == "global":
             names[name] = None
         else:
@@ -96,9 +95,9 @@ def _receiver(template: Template, method: Scope) -> str | None:
     """The parameter that surely holds the method's object or class."""
     if f".{method.name}(" not in template.text:
         return None
-    if not method.parameters or "staticmethod" in template.decorators:
+    first = method.first_parameter
+    if not first or "staticmethod" in template.decorators:
         return None
-    first = method.parameters[0]
     rebound = first in method.bound or any(first in scope.declared for scope in template.scopes)
     return None if rebound else first
 

@@ -41,12 +41,16 @@ class Scope:
         self.kind = kind
         self.parent = parent
         self.name = name  # of its function or class, if it has one
-        self.parameters: Sequence[str] = ()
+        self.parameters: dict[str, None] = {}
         self.by_keyword: Sequence[str] = ()  # the parameters that a keyword argument can name
         self.bound: dict[str, None] = {}  # by anything but the parameter list, in order
         self.declared: dict[str, str] = {}  # `global` or `nonlocal`
         self.kept: tuple[str, ...] = ()  # bound here, but the spelling has a meaning
         self.reflection: tuple[str, ...] = ()  # `eval` and its kin, with `()` where called
+
+    @property
+    def first_parameter(self) -> str | None:
+        return next(iter(self.parameters), None)
 
     def binds(self, name: str) -> bool:
         return name in self.bound or name in self.parameters
@@ -75,8 +79,8 @@ class Template:
 
     @property
     def reads_as_method(self) -> bool:
-        parameters = self.body.parameters if self.body else ()
-        return "self" in parameters[:1] or not _METHOD_DECORATORS.isdisjoint(self.decorators)
+        takes_self = self.body is not None and self.body.first_parameter == "self"
+        return takes_self or not _METHOD_DECORATORS.isdisjoint(self.decorators)
 
     def around(self, scope: Scope | None) -> Iterator[Scope]:
         """A scope and those that enclose it, as far as the chunk goes."""

@@ -157,7 +157,10 @@ class StatementWriter(ExpressionWriter):
     _write_Break = _write_Continue = _write_Pass
 
     def _write_Delete(self, node: ast.Delete) -> None:
-        self._line(f"del {self.items(node.targets)}")
+        targets = node.targets
+        if len(targets) == 1 and isinstance(targets[0], ast.Tuple) and targets[0].elts:
+            targets = targets[0].elts  # formatters wrap a long list in parentheses
+        self._line(f"del {self.items(targets)}")
 
     def _write_Assert(self, node: ast.Assert) -> None:
         self._line(f"assert {self.items([node.test, node.msg] if node.msg else [node.test])}")
