@@ -48,7 +48,8 @@ def find_definitions(grammar: Grammar, stream: Stream) -> list[Cut]:
         rule = rules[node.kind_id]
         if (found := _apply(rule, node)) is None:
             continue
-        first, stop = stream.span(*_extent(found.extent or node, wrappers, attributes))
+        start, end = _extent(found.extent or node, wrappers, attributes)
+        first, stop = stream.span(start, found.last.end_byte if found.last else end)
         name, name_stop = stream.span(*found.name.byte_range)
         if first == stop or name == name_stop:
             continue

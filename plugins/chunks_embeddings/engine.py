@@ -7,7 +7,10 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Protocol, cast
 
+from clonegraph.errors import InputError
 from clonegraph.model import FileAnalysis, Fragment, NormalForms, SourceText, Tokens
+from clonegraph.plugins.chunks_embeddings.canonical import renaming
+from clonegraph.plugins.chunks_embeddings.canonical.binding import Resolver
 from clonegraph.plugins.chunks_embeddings.grammar import Grammar
 from clonegraph.plugins.chunks_embeddings.language import Language
 from clonegraph.plugins.chunks_embeddings.parsed import Parsed, parse, parse_snippet
@@ -33,6 +36,8 @@ class Engine:
     def __init__(self, language: Language) -> None:
         self._language = language
         self._grammar = Grammar(language) if language.grammar else None
+        scoping = language.scoping
+        self._resolver = Resolver(self._grammar, scoping) if self._grammar and scoping else None
         module = language.canonicaliser
         self._canonicaliser = cast(Canonicaliser, import_module(module)) if module else None
 
@@ -49,7 +54,16 @@ class Engine:
     def canonical_hashes(self, text: SourceText, fragments: Sequence[Fragment]) -> list[str | None]:
         if self._canonicaliser:
             return _digests(self._canonicaliser.canonical_forms(text, fragments))
-        return [None] * len(fragments)
+        if not (self._resolver and fragments):
+            return [None] * len(fragments)
+        parsed = self._parse(text)
+        indexes = {(cut.kind, cut.first, cut.stop): i for i, cut in enumerate(parsed.cuts)}
+        try:
+            wanted = [indexes[it.kind, it.first_token, it.end_token] for it in fragments]
+        except KeyError:
+            raise InputError("the fragments are not of this text: analyse it again") from None
+        forms = renaming.canonical_forms(parsed, self._resolver, set(wanted))
+        return _digests([forms[index] for index in wanted])
 
     def normal_forms(self, text: SourceText) -> list[NormalForms]:
         parsed = self._parse(text)
@@ -77,6 +91,8 @@ class Engine:
     def _forms(self, parsed: Parsed, fragments: Sequence[Fragment]) -> list[str | None]:
         if self._canonicaliser:
             return self._canonicaliser.canonical_forms(parsed.text, fragments)
+        if self._resolver:
+            return renaming.canonical_forms(parsed, self._resolver)
         return [None] * len(fragments)
 
     def _keys(
@@ -84,7 +100,7 @@ class Engine:
     ) -> list[str | None]:
         if self._canonicaliser:
             return self._canonicaliser.canonical_keys(tokens, fragments)
-        return [None] * len(fragments)
+        return renaming.canonical_keys(parsed) if self._resolver else [None] * len(fragments)
 
 
 def _digests(forms: Sequence[str | None]) -> list[str | None]:

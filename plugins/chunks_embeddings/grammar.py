@@ -23,29 +23,53 @@ LEAF_LIMIT = 16
 DESCEND, NOTE, COMMENT, BLANK, MARK, TEMPLATE, STATEMENTS, BLOCK, SPLIT = range(16, 25)
 
 _PUNCTUATION = re.compile(r"[(){}\[\],;:]|[@#]?\w[\w ]*")
-_SLOT = re.compile(r"(\w+)([.>])(.+)")
+_SLOT = re.compile(r"(\w+)([.>].+)")
+_STEP = re.compile(r"([.>])([^.>]+)")
+
+
+Step = tuple[int, frozenset[int] | None]  # a field, or else kinds, or else neither for `*`
 
 
 class Slots(Generic[T]):
-    """Values for slots such as `pair.key`, looked up by the parent node."""
+    """Values for slots such as `pair.key`, looked up by the node that they start from."""
 
     def __init__(self, grammar: Grammar, values: Iterable[tuple[str, T]]) -> None:
-        self.by_kind: dict[int, list[tuple[int, frozenset[int] | None, T]]] = defaultdict(list)
+        self.by_kind: dict[int, list[tuple[list[Step], T]]] = {}
         for slots, value in values:
             for slot in filter(None, map(_SLOT.fullmatch, slots.split())):
-                parent, relation, child = slot.groups()
-                field = grammar.field(child) if relation == "." else 0
-                kinds = None if field or child == "*" else grammar.kinds(child)
-                for kind in grammar.kinds(parent):
-                    self.by_kind[kind].append((field, kinds, value))
+                steps = [
+                    (grammar.field(name), None)
+                    if relation == "."
+                    else (0, None if name == "*" else grammar.kinds(name))
+                    for relation, name in _STEP.findall(slot[2])
+                ]
+                for kind in grammar.kinds(slot[1]):
+                    self.by_kind.setdefault(kind, []).append((steps, value))
 
-    def of(self, parent: Node) -> list[tuple[Node, T]]:
+    def of(self, node: Node) -> list[tuple[Node, T]]:
         found = []
-        for field, kinds, value in self.by_kind.get(parent.kind_id, ()):
-            for child in parent.children_by_field_id(field) if field else parent.children:
-                if child.is_named if kinds is None else child.kind_id in kinds:
-                    found.append((child, value))
+        for steps, value in self.by_kind.get(node.kind_id, ()):
+            nodes = _step(node, *steps[0])
+            for step in steps[1:]:
+                nodes = [child for parent in nodes for child in _step(parent, *step)]
+            for child in nodes:
+                found.append((child, value))
         return found
+
+
+def _step(node: Node, field: int, kinds: frozenset[int] | None) -> list[Node]:
+    if field:
+        return node.children_by_field_id(field)
+    if kinds:
+        return [child for child in node.children if child.kind_id in kinds]
+    children = []
+    cursor = node.walk()
+    more = cursor.goto_first_child()
+    while more:
+        if not cursor.field_id and (child := cursor.node) and child.is_named:
+            children.append(child)
+        more = cursor.goto_next_sibling()
+    return children
 
 
 class Grammar:
@@ -68,16 +92,21 @@ class Grammar:
         self.definitions = self.by_kind(language.definitions)
         self.types = self.kinds(language.types)
         self.sorted_slots = Slots(
-            self, [(language.members, stream.MEMBER), (language.types, stream.TYPE)]
+            self,
+            [
+                (language.members, stream.MEMBER),
+                (language.types, stream.TYPE),
+                (language.calls, stream.CALL),
+            ],
         )
         self.labels = Slots(self, [(language.labels, None)])
         self.noted = self._noted()
         self.actions = self._actions()
 
-    def parse(self, source: bytes) -> Node:
-        prepare = self.language.prepare
-        parser = tree_sitter.Parser(self.parser_language)
-        return parser.parse(prepare(source) if prepare else source).root_node
+    def parse(self, source: bytes) -> tuple[Node, bytes]:
+        """The tree's root, and the text that the parser was shown."""
+        shown = self.language.prepare(source) if self.language.prepare else source
+        return tree_sitter.Parser(self.parser_language).parse(shown).root_node, shown
 
     def kinds(self, names: str) -> frozenset[int]:
         """The ids of named node kinds. Slots among the names are passed over."""

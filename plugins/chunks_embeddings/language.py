@@ -2,7 +2,7 @@
 
 Node kinds and field names are the grammar's. A *slot* names children of a node: `pair.key` is the
 field `key` of a `pair`, `label>identifier` each `identifier` child of a `label`, and `block>*` each
-named child of a `block`. Sets of kinds, slots and words are strings, split on whitespace.
+named child of a `block` that is in no field. Steps chain: `arguments>assignment.left`. Sets of kinds, slots and words are strings, split on whitespace.
 """
 
 from __future__ import annotations
@@ -30,6 +30,8 @@ class Found:
     # A parent that does not enclose it, such as a Go receiver's type. It makes a method.
     owner: Node | None = None
     kind: Literal["class", "function", "method"] | None = None
+    # A later node that ends the chunk, such as the body of a Ruby heredoc.
+    last: Node | None = None
     # The name refers to something declared elsewhere (Rust's `impl T`), so it is never renamed.
     borrowed_name: bool = False
 
@@ -51,11 +53,11 @@ class Visible(Enum):
     SCOPE = auto()  # all of it: JavaScript's `let`
     FUNCTION = auto()  # the whole body of the enclosing function: JavaScript's `var`
     OUTSIDE = auto()  # all of the scope around its declaration: a nested function's name
+    OUTSIDE_ONWARD = auto()  # as OUTSIDE, from the name on
     ONWARD = auto()  # from the name on: C's `int x = sizeof x`
     AFTER = auto()  # after the declaration: in Go's `x := x`, the second `x` is another
-    BODY = auto()  # in the scope's last child: `for x in x {}`
+    BODY = auto()  # in the scope's body, else its last child: `for x in x {}`
     ASSIGNED = auto()  # as ONWARD, unless the name is bound already: Ruby's `x = 1`
-    MENTIONED = auto()  # as FUNCTION, unless the name is bound already: PHP's `$x`
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +66,12 @@ class Binder:
 
     slots: str
     visible: Visible
-    # Given the slot's parent: whether it binds at all (`for (x of y)` does not).
+    # Given the slot's first node: whether it binds at all (`for (x of y)` does not).
     when: Callable[[Node], bool] | None = None
-    # Given the slot's parent: whether the name also means something outside, and so stays.
+    # Likewise: whether the name also means something outside, and so stays.
     keep: Callable[[Node], bool] | None = None
+    # Likewise: whether `a()` is sure to call this `a`. In Kotlin it may call a function `a`.
+    callable: Callable[[Node], bool] | None = None
     # Binding a name again in one scope makes a new variable, as Rust's `let` does.
     shadows: bool = False
 
@@ -89,19 +93,25 @@ class Scoping:
     patterns: str = ""
     # A regular expression for names that never bind: in Rust, the pattern `None` is a constant.
     never_bound: str = "_"
+    # A regular expression for names that are local wherever they stand, as PHP's `$a` is.
+    bound_by_mention: str = ""
     # Slots whose identifiers may mean more than a variable, so that the variable keeps its name.
     unsure: str = ""
     # Words that reach variables by name, such as `eval`. Every scope around one keeps its names.
     dynamic: str = ""
     # What may come before a method's name in a recursive call, such as `this`.
     receivers: str = ""
+    # Scopes in which those words mean another object, besides classes: JavaScript's `function`.
+    new_receiver: str = ""
     # A bare `f()` in the method `f` calls that method, as in Java but not in JavaScript.
     implicit_receiver: bool = False
     # Functions may share a name, so a call with another number of arguments is no recursion.
     overloads: bool = False
     # Functions and variables never share a namespace: in Java, `size()` is not the local `size`.
     calls_are_not_variables: bool = False
-    # What no rule can say, by node kind. It runs after the binders.
+    # A local hides a type, so a type of its name is that local, misread: C's `Foo a(b);`.
+    types_are_variables: bool = False
+    # What no rule can say, by node kind.
     special: Mapping[str, Callable[[Node, Names], None]] = field(default_factory=dict)
 
 
@@ -132,9 +142,11 @@ class Language:
     shorthands: str = ""
     # Kinds or slots of identifiers that are no variable. One after an accessor needs no entry.
     members: str = ""
-    # Slots of argument names: the `a` of `f(a=1)`.
+    # Slots that are an argument's name when `=` or `:` follows: the `a` of `f(a=1)`.
     labels: str = ""
     accessors: str = "."
+    # Slots of names that are called without parentheses, such as a shell command's.
+    calls: str = ""
     # Kinds or slots in which every identifier names a type.
     types: str = ""
 
@@ -157,7 +169,8 @@ class Language:
     # In place of `scoping`: a module with `canonical_forms` and `canonical_keys`.
     canonicaliser: str | None = None
 
-    # The text to parse in place of the source, of the same length. It may raise `AnalysisError`.
+    # The text to parse in place of the source, of the same length. `refine` must make the tokens
+    # of whatever it blanks. It may raise `AnalysisError`.
     prepare: Callable[[bytes], bytes] | None = None
     # By node kind, what to read in place of a node's children, given the source.
     splitters: Mapping[str, Callable[[Node, bytes], Sequence[Node | Piece]]] = field(

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from tree_sitter import Node
+
 from clonegraph.model import Fragment, SourceText, Tokens
 from clonegraph.plugins.chunks_embeddings.definitions import (
     Cut,
@@ -28,6 +30,7 @@ class Parsed:
     """Offsets and indexes here count what was put around a snippet. Its output's do not."""
 
     text: SourceText
+    root: Node | None
     stream: Stream
     cuts: list[Cut]  # the file's first
 
@@ -86,9 +89,9 @@ def parse(
     source = before.encode() + text.utf8 + after.encode()
     start = len(before.encode())
     end = start + len(text.utf8)
-    root = grammar.parse(source) if grammar else None
+    root, shown = grammar.parse(source) if grammar else (None, source)
     if grammar and root and not language.tokenize:
-        stream = read_tokens(grammar, root, source)
+        stream = read_tokens(grammar, root, source, shown)
         first, stop = stream.span(start, end)
         cuts = find_definitions(grammar, stream)
     else:
@@ -103,7 +106,7 @@ def parse(
         file.has_errors = True
         mark_errors(cuts, error_ranges(root))
     mark_ignored(file, cuts, stream)
-    return Parsed(text, stream, [file, *cuts])
+    return Parsed(text, root, stream, [file, *cuts])
 
 
 def _supplied_tokens(tokens: Iterable[tuple[int, str, int]], source: bytes) -> Stream:

@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
 # A token's sort is one byte, so that `bytes.replace` can apply rules about neighbours.
 SYNTAX, OPERATOR, VARIABLE, CALL, MEMBER, TYPE, LITERAL, LAYOUT, NAME = map(int, Role)
-ACCESSOR, PARENTHESIS, SHORTHAND = 9, 10, 11
-_ROLES = bytes([*Role, SYNTAX, SYNTAX, VARIABLE]).ljust(256, b"\0")
+ACCESSOR, PARENTHESIS = 9, 10
+SHORTHAND = 11  # an identifier that is a key too, so the variable that it names keeps its name
+QUOTED = 12  # an identifier in a macro, which may name any variable wherever it is expanded
+_ROLES = bytes([*Role, SYNTAX, SYNTAX, VARIABLE, VARIABLE]).ljust(256, b"\0")
 
 # The texts of layout tokens. Outside a literal, no other token is all whitespace.
 STATEMENT_END, BLOCK_START, BLOCK_END, SPACE, NO_SPACE = "\n", "\v", "\f", " ", "\t"
@@ -34,7 +36,11 @@ class Piece(NamedTuple):
 
 
 def literal_piece(start: int, end: int) -> Piece:
-    return Piece(PIECE_KINDS + LITERAL, (start, end))
+    return piece(start, end, LITERAL)
+
+
+def piece(start: int, end: int, sort: int) -> Piece:
+    return Piece(PIECE_KINDS + sort, (start, end))
 
 
 def layout_piece(text: str) -> Piece:

@@ -24,6 +24,7 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     ACCESSOR,
     BLOCK_END,
     BLOCK_START,
+    CALL,
     LAYOUT,
     LITERAL,
     MEMBER,
@@ -46,14 +47,14 @@ _UNCLAIMED_WITH_CONTINUATION = re.compile(rb"(?:(?!\\\n)\S)+")
 _PUNCTUATION = frozenset("(){}[],;:")
 
 
-def read_tokens(grammar: Grammar, root: Node, source: bytes) -> Stream:
+def read_tokens(grammar: Grammar, root: Node, source: bytes, shown: bytes) -> Stream:
     stream = _walk(grammar, root, source)
     if not source.isascii():
         encoded = "\r".join(stream.texts).encode("latin-1")
         stream.texts = encoded.decode(errors="replace").split("\r") if stream.texts else []
     if "" in stream.texts:  # what the parser made up to recover from an error
         stream.splice((i, i + 1, ()) for i, text in enumerate(stream.texts) if not text)
-    _claim_gaps(stream, grammar.language.line_continuation)
+    _claim_gaps(stream, shown, grammar.language.line_continuation)
     if root.has_error and grammar.language.statement_lists:
         _keep_line_ends_in_errors(stream, root)
     if grammar.language.refine:
@@ -92,7 +93,7 @@ def _walk(grammar: Grammar, root: Node, source: bytes) -> Stream:
                 text = characters[start:end]
                 starts.append(start)
                 texts.append(text)
-                sorts.append(TYPE if action != DESCEND else _sort_of_leaf(text))
+                sorts.append(TYPE if node.kind_id in grammar.types else _sort_of_leaf(text))
         elif action == MARK:
             starts.append(start)
             texts.append(node.layout)
@@ -154,9 +155,8 @@ def _template_parts(node: Node, grammar: Grammar) -> list[Node | Piece]:
     return parts
 
 
-def _claim_gaps(stream: Stream, line_continuation: bool) -> None:
+def _claim_gaps(stream: Stream, source: bytes, line_continuation: bool) -> None:
     """Make tokens of the text that the grammar left in no leaf."""
-    source = stream.source
 
     def weight(text: bytes) -> int:
         continuations = text.count(b"\\\n") if line_continuation else 0
@@ -219,14 +219,16 @@ def _sort_identifiers(stream: Stream, grammar: Grammar) -> None:
         for child, sort in [(node, TYPE)] if node.kind_id in types else slots.of(node):
             start, end = child.byte_range
             first, stop = stream.span(start, end)
-            if sort == MEMBER and stop - first == 1 and sorts[first] != LITERAL:
-                sorts[first] = MEMBER
-            elif sort == TYPE and not (node is child and end <= type_end):
+            if sort != TYPE:
+                if stop - first == 1 and (sort == CALL or sorts[first] != LITERAL):
+                    sorts[first] = sort
+            elif not (node is child and end <= type_end):
                 sorts[first:stop] = sorts[first:stop].replace(bytes([VARIABLE]), bytes([TYPE]))
                 type_end = end if node is child else type_end
         for child, _ in labels.of(node):
             first, stop = stream.span(*child.byte_range)
-            if first < stop:
+            if stream.texts[stop : stop + 1] in ([":"], ["="]):
                 sorts[first] = MEMBER
-                if grammar.language.scoping and (arguments := node.parent):
+                is_list = stream.source.startswith(b"(", node.start_byte)
+                if grammar.language.scoping and (arguments := node if is_list else node.parent):
                     stream.labels.append((first, bisect_left(starts, arguments.start_byte) - 1))

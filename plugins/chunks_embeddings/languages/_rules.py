@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -48,3 +48,14 @@ def is_only(node: Node) -> bool:
     while after and after.is_extra:
         after = after.next_sibling
     return "," not in (kind(before), kind(after))
+
+
+def descendants(node: Node, *kinds: str) -> Iterator[Node]:
+    """The outermost nodes of these kinds in a node, in order."""
+    stack = node.children[::-1]
+    while stack:
+        node = stack.pop()
+        if node.type in kinds:
+            yield node
+        else:
+            stack += node.children[::-1]

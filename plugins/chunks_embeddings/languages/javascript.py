@@ -121,6 +121,7 @@ SCOPING = Scoping(
     unsure="export_specifier.name",
     dynamic="eval with",
     receivers="this",
+    new_receiver="function_declaration function_expression generator_function method_definition",
     special={"jsx_opening_element jsx_closing_element jsx_self_closing_element": _jsx_tag},
 )
 

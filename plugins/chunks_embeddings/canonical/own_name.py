@@ -1,0 +1,116 @@
+"""The tokens of a chunk that are its own name: its definition and its recursive calls."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
+
+from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names, Scope
+from clonegraph.plugins.chunks_embeddings.definitions import Cut
+from clonegraph.plugins.chunks_embeddings.language import Scoping
+from clonegraph.plugins.chunks_embeddings.stream import (
+    ACCESSOR,
+    CALL,
+    MEMBER,
+    QUOTED,
+    SHORTHAND,
+    TYPE,
+    VARIABLE,
+)
+
+# Counting arguments stops here, so that nested calls cost no more than linear time.
+_LONGEST_ARGUMENT_LIST = 400
+
+
+def is_word(text: str) -> bool:
+    """Whether a token could be renamed. An operator's name never is."""
+    return text[0].isalpha() or text[0] in "_$#`@" or not text[0].isascii()
+
+
+def is_inside(scope: Scope, cut: Cut) -> bool:
+    end = cut.node.end_byte if cut.node else cut.end
+    return cut.start <= scope.start and scope.end <= max(cut.end, end)
+
+
+def own_name(cut: Cut, names: Names, scoping: Scoping, defined: Collection[int]) -> list[int]:
+    """Their indexes, none if the name must stay. `defined` holds those of all chunks' names."""
+    texts, sorts = names.stream.texts, names.sorts
+    if cut.name is None or not is_word(texts[cut.name]):
+        return []
+    own = names.variables.get(cut.name)
+    others = []
+    for index in _occurrences(texts, cut, cut.name):
+        variable = names.variables.get(index)
+        if variable is None or variable is own or not is_inside(variable.scope, cut):
+            others.append(index)
+    if any(sorts[index] in (SHORTHAND, QUOTED) for index in others):
+        return []
+    if cut.kind == "class":
+        uses = [index for index in others if _names_class(index, names, defined, scoping)]
+    elif any(index in defined for index in others):  # a nested namesake may be the one called
+        uses = []
+    else:
+        uses = [index for index in others if _is_recursion(index, cut, cut.name, names, scoping)]
+    return [cut.name, *uses]
+
+
+def _occurrences(texts: list[str], cut: Cut, name: int) -> Iterator[int]:
+    index = cut.first - 1
+    with suppress(ValueError):
+        while True:
+            index = texts.index(texts[name], index + 1, cut.stop)
+            if index != name:
+                yield index
+
+
+def _names_class(index: int, names: Names, defined: Collection[int], scoping: Scoping) -> bool:
+    if index in defined:  # a constructor
+        return scoping.overloads
+    return names.sorts[index] in (VARIABLE, TYPE) and names.sorts[index - 1] != ACCESSOR
+
+
+def _is_recursion(index: int, cut: Cut, name: int, names: Names, scoping: Scoping) -> bool:
+    texts, sorts = names.stream.texts, names.sorts
+    is_member = cut.kind == "method" or sorts[name] == MEMBER
+    is_called = texts[index + 1 : index + 2] == ["("]
+    if sorts[index - 1] == ACCESSOR:
+        is_own = is_member or scoping.implicit_receiver
+        is_own = is_own and is_called and _is_receiver(index - 2, cut, name, names, scoping)
+    else:
+        is_own = sorts[index] in (VARIABLE, CALL) and (scoping.implicit_receiver or not is_member)
+    if is_own and scoping.overloads and "(" in (head := texts[name : name + 30]):
+        parameters = _arity(texts, name + head.index("("), "<")
+        return is_called and _arity(texts, index + 1, "") == parameters
+    return is_own and (is_called or not scoping.overloads)
+
+
+def _is_receiver(index: int, cut: Cut, name: int, names: Names, scoping: Scoping) -> bool:
+    if index < cut.first or names.sorts[index - 1] == ACCESSOR:
+        return False
+    if variable := names.variables.get(index):  # Go's receiver is declared before the name
+        return any(names.variables.get(before) is variable for before in range(cut.first, name))
+    if names.stream.texts[index] not in scoping.receivers.split():
+        return False
+    around = names.scope_at(names.stream.starts[index]).outward()
+    inner = list(takewhile(lambda scope: is_inside(scope, cut), around))[:-1]
+    return not any(
+        it.kind == "class" or it.node.type in scoping.new_receiver.split() for it in inner
+    )
+
+
+def _arity(texts: Sequence[str], opening: int, angle: str) -> int | None:
+    """The number of items between a parenthesis and its partner."""
+    depth = commas = 0
+    previous = ""
+    for text in texts[opening : opening + _LONGEST_ARGUMENT_LIST]:
+        if text in ("(", "[", "{", angle):
+            depth += 1
+        elif text in (")", "]", "}") or (angle and text == ">"):
+            depth -= 1
+        elif text == "," and depth == 1:
+            commas += 1
+        if not depth:
+            return commas + (previous not in ("(", ",", "void"))
+        previous = text
+    return None

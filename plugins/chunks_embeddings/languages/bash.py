@@ -1,0 +1,117 @@
+"""Bash and other Bourne shells. Variables are dynamically scoped, so only a function's name is local."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from clonegraph.plugins.chunks_embeddings.language import (
+    Definition,
+    Language,
+    Scoping,
+)
+from clonegraph.plugins.chunks_embeddings.stream import (
+    LAYOUT,
+    LITERAL,
+    NO_SPACE,
+    STATEMENT_END,
+    SYNTAX,
+    Piece,
+    Stream,
+    Token,
+    literal_piece,
+    piece,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+# These end a word, so the spaces beside them mean nothing.
+_DELIMITERS = frozenset("; ;; ;& ;;& & && | || |& ( ) < > >> << <<- <<< >& <& &> &>> >|".split())
+_OPENERS = ("(", "$(", "<(", ">(")
+# A command cannot end with these, so a line end after them ends nothing.
+_UNFINISHED = frozenset(
+    "; ;; ;& ;;& & && | || |& ( $( <( >( { if then elif else while until do in".split()
+)
+
+
+def _heredoc(node: Node, source: bytes) -> Sequence[Node | Piece]:
+    """One token, with the whitespace that the grammar skips at the start of the body."""
+    parts: list[Node | Piece] = []
+    for part in node.children:
+        if part.type in ("heredoc_body", "heredoc_end"):
+            line_end = source.find(b"\n", parts[-1].byte_range[1], part.end_byte)
+            start = min(line_end + 1, part.start_byte) if line_end >= 0 else part.start_byte
+            return [*parts, literal_piece(start, node.end_byte)]
+        parts.append(part)
+    return parts
+
+
+def _substitution(node: Node, source: bytes) -> Sequence[Node | Piece]:
+    """Inside a string, the grammar gives the spaces before `$(` to that token."""
+    opening, *rest = node.children
+    start, end = opening.byte_range
+    mark = end - len(source[start:end].lstrip())
+    return [literal_piece(start, mark), piece(mark, end, SYNTAX), *rest]
+
+
+def _add_layout(stream: Stream) -> None:
+    """Mark where a command ends, and where two tokens are one word."""
+    texts, sorts = stream.texts, stream.sorts
+    edits: list[tuple[int, int, list[Token]]] = []
+    contexts = [""]
+    for index in range(1, len(texts)):
+        before, after = ("" if sorts[i] == LITERAL else texts[i] for i in (index - 1, index))
+        gap = stream.source[stream.end(index - 1) : stream.starts[index]].replace(b"\\\n", b"")
+        if before in (*_OPENERS, "((", "$((", "[["):
+            is_array = before == "(" and texts[index - 2] in ("=", "+=")
+            contexts.append("array" if is_array else contexts[-1] if before == "(" else before)
+        elif before in (")", "))", "]]") and len(contexts) > 1:
+            contexts.pop()
+        if mark := _mark(before, gap, after, contexts[-1], texts[index - 2]):
+            edits.append((index, index, [(stream.starts[index], mark, LAYOUT)]))
+    stream.splice(edits)
+
+
+def _mark(before: str, gap: bytes, after: str, context: str, earlier: str) -> str | None:
+    if context in ("((", "$(("):
+        return None
+    if b"\n" in gap:
+        is_header = (earlier, before) == ("(", ")") or earlier == "function"
+        goes_on = (
+            before in _UNFINISHED or after in (")", ";;") or (is_header and after in ("{", "("))
+        )
+        return None if goes_on or context in ("array", "[[") else STATEMENT_END
+    if gap or before in _OPENERS:
+        return None
+    if after in _DELIMITERS:  # but `2>a` is not `2 >a`, nor `a=(b)` `a= (b)`
+        is_joined = (before.isdigit() and after[0] in "<>") or (
+            before in ("=", "+=") and after == "("
+        )
+        return NO_SPACE if is_joined else None
+    return None if before in _DELIMITERS - {")"} else NO_SPACE
+
+
+LANGUAGE = Language(
+    name="bash",
+    grammar="tree_sitter_bash",
+    extensions=".sh .bash .ksh .ebuild",
+    filenames=".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile pkgbuild",
+    interpreters="sh bash dash ash ksh",
+    literals="""word number raw_string ansi_c_string translated_string regex extglob_pattern
+        brace_expression""",
+    templates="string expansion",
+    interpolations="variable_name command_substitution",
+    variables="variable_name special_variable_name",
+    accessors="",
+    calls="command_name>word",
+    line_continuation=True,
+    definitions={"function_definition": Definition("function")},
+    scoping=Scoping(),
+    splitters={
+        "heredoc_redirect": _heredoc,
+        "command_substitution": _substitution,
+    },
+    refine=_add_layout,
+)

@@ -1,0 +1,159 @@
+"""C."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from clonegraph.plugins.chunks_embeddings.language import (
+    Definition,
+    Found,
+    Language,
+    Scoping,
+    Visible,
+)
+from clonegraph.plugins.chunks_embeddings.languages import _preprocessor
+from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    child,
+    descendants,
+    field,
+    inside,
+    kind,
+    word,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
+
+# Macros whose arguments are members' names, or become strings, however much they look like locals.
+_QUOTING_MACRO = re.compile(
+    r"(?i:.*(?:offset_?of|container_?of|_entry\w*|string(?:if|iz)\w+))|_*X?STR|CONTAINING_RECORD"
+    r"|(?:S?LIST|S?TAILQ|SIMPLEQ|RB|SPLAY)_\w+"
+)
+
+
+def declarators(node: Node) -> Iterator[Node]:
+    """A declaration's first declarator and those inside it, down to the name."""
+    inner = field(node, "declarator")
+    while inner:
+        yield inner
+        is_wrapper = inner.type.endswith("_declarator") and inner.named_child_count
+        inner = field(inner, "declarator") or (_wrapped(inner) if is_wrapper else None)
+
+
+def _wrapped(declarator: Node) -> Node | None:
+    inner = (
+        it
+        for it in declarator.named_children
+        if it.type.endswith(("declarator", "identifier", "_name"))
+    )
+    return next(inner, None)
+
+
+def signature(node: Node) -> Node | None:
+    """The declarator with a function's own parameters: `f(int a)` in `int (*f(int a))(int b)`."""
+    found = [it for it in declarators(node) if it.type.endswith("function_declarator")]
+    return found[-1] if found else None
+
+
+def function(node: Node) -> Found | None:
+    declarator = signature(node)
+    name = field(declarator, "declarator")
+    while name and name.type == "parenthesized_declarator":
+        name = _wrapped(name)
+    # Inside a function, `for_each(a, b) {}` is a macro's loop.
+    if name is None or (not field(node, "type") and kind(node.parent) == "compound_statement"):
+        return None
+    return Found(name, borrowed_name=word(name).isupper() and not field(node, "type"))
+
+
+def _record(node: Node) -> Found | None:
+    """`struct a {}`, or `typedef struct {} a;`."""
+    name, parent = field(node, "name"), node.parent
+    while kind(name) in ("template_type", "qualified_identifier"):
+        name = field(name, "name")
+    if name is None and parent and parent.type == "type_definition":
+        names = list(declarators(parent))
+        return Found(names[-1], extent=parent) if names else None
+    return Found(name) if name else None
+
+
+def _parameters(node: Node, names: Names) -> None:
+    """Only a definition's parameters bind: not those of `int (*callback)(int a)`."""
+    parameters = field(signature(node) or node, "parameters")
+    if parameters is None and node.type == "function_definition":
+        names.freeze(node.end_byte - 1)  # a macro before a block that may be anything
+        for declaration in descendants(node, "declaration"):
+            names.keep_within(declaration)
+    for parameter in parameters.named_children if parameters else ():
+        names.bind(field(parameter, "declarator") or parameter, Visible.ONWARD, parameter)
+
+
+def _declaration(node: Node, names: Names) -> None:
+    is_extern = word(child(node, "storage_class_specifier")) == "extern"
+    for declarator in node.children_by_field_name("declarator"):
+        for variable in names.bind(declarator, Visible.ONWARD, node):
+            variable.is_kept |= is_extern or _is_prototype(declarator)
+
+
+def _is_prototype(declarator: Node) -> bool:
+    """`int g(int)` names a function. `int (*g)(int)` and C++'s `Lock g(mutex)` name a variable."""
+    if declarator.type == "init_declarator":
+        return False
+    called = declarator if declarator.type == "function_declarator" else signature(declarator)
+    if called is None or kind(field(called, "declarator")) == "parenthesized_declarator":
+        return False
+    return not re.fullmatch(
+        r"\((?!void\b)\s*[a-z]\w*(?<!_t)\s*(,\s*\w+\s*)*\)", word(field(called, "parameters"))
+    )
+
+
+def _call(node: Node, names: Names) -> None:
+    callee = node.children[0]
+    if callee.type == "identifier" and _is_quoting(word(callee)):
+        names.keep_within(node)
+
+
+@lru_cache(maxsize=4096)
+def _is_quoting(name: str) -> bool:
+    return _QUOTING_MACRO.fullmatch(name) is not None
+
+
+SCOPING = Scoping(
+    functions="function_definition",
+    blocks="compound_statement for_statement",
+    classes="field_declaration_list",
+    patterns="""init_declarator.declarator pointer_declarator.declarator array_declarator.declarator
+        function_declarator.declarator parenthesized_declarator>* attributed_declarator>*""",
+    never_bound="",
+    unsure="enumerator.name gnu_asm_input_operand.symbol gnu_asm_output_operand.symbol",
+    types_are_variables=True,
+    special={
+        "function_definition": _parameters,
+        "declaration": _declaration,
+        "call_expression": _call,
+    },
+)
+
+LANGUAGE = Language(
+    name="c",
+    grammar="tree_sitter_c",
+    extensions=".c .h",
+    literals="string_literal char_literal number_literal true false null",
+    members="field_identifier statement_identifier",
+    accessors=". ->",
+    types="primitive_type",
+    line_continuation=True,
+    definitions={
+        "function_definition": Definition("function", find=function),
+        "struct_specifier union_specifier enum_specifier": Definition("class", find=_record),
+    },
+    surroundings=inside("...;"),
+    scoping=SCOPING,
+    prepare=_preprocessor.hide_directives,
+    refine=_preprocessor.add_directives,
+)

@@ -1,0 +1,202 @@
+"""Kotlin."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from clonegraph.plugins.chunks_embeddings.language import (
+    Binder,
+    Definition,
+    Found,
+    Language,
+    Scoping,
+    Visible,
+)
+from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    child,
+    field,
+    has,
+    inside,
+    word,
+)
+from clonegraph.plugins.chunks_embeddings.stream import (
+    LAYOUT,
+    LITERAL,
+    STATEMENT_END,
+    VARIABLE,
+    Piece,
+    Stream,
+    literal_piece,
+    piece,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
+
+_TEMPLATE_NAME = re.compile(rb"\\.|\$([A-Za-z_\x80-\xff][\w\x80-\xff]*|`[^`\n]+`)")
+_RAW_TEMPLATE_NAME = re.compile(_TEMPLATE_NAME.pattern.removeprefix(rb"\\.|"))
+# The grammar joins a line that starts with one of these to the line before. Kotlin does not.
+_STARTS_STATEMENT = frozenset(("+", "-", "++", "--", "(", "[", "::"))
+_CLASSES = "class_declaration object_declaration companion_object"
+
+
+def _string(node: Node, source: bytes) -> Sequence[Node | Piece]:
+    """The grammar takes `$a` for text."""
+    pattern = _TEMPLATE_NAME if node.type == "string_literal" else _RAW_TEMPLATE_NAME
+    parts: list[Node | Piece] = []
+    position = node.start_byte
+    blocks = [it for it in node.children if it.type == "interpolation" and child(it, "${")]
+    for block in (*blocks, None):
+        end = block.start_byte if block else node.end_byte
+        for name in pattern.finditer(source, position, end):
+            if name[1]:
+                parts += literal_piece(position, name.start(1)), piece(*name.span(1), VARIABLE)
+                position = name.end()
+        parts.append(literal_piece(position, end))
+        if block:
+            parts.append(block)
+            position = block.end_byte
+    return parts
+
+
+def _mend(stream: Stream) -> None:
+    texts, sorts = stream.texts, stream.sorts
+    brackets = ["{"]
+    edits = []
+    for index, text in enumerate(texts):
+        if text in _STARTS_STATEMENT and brackets[-1] == "{" and _follows_line(stream, index):
+            edits.append((index, index, [(stream.starts[index], STATEMENT_END, LAYOUT)]))
+        if sorts[index] == VARIABLE:
+            sorts[index] = LITERAL if text in ("true", "false", "null") else VARIABLE
+        elif text in ("(", "[", "{", "${"):
+            brackets.append(text)
+        elif text in (")", "]", "}") and len(brackets) > 1:
+            brackets.pop()
+    stream.splice(edits)
+
+
+def _follows_line(stream: Stream, index: int) -> bool:
+    """Whether a token starts a line, after one that could end an expression."""
+    before = index - 1
+    is_operand = stream.sorts[before] in (VARIABLE, LITERAL) or stream.texts[before] in (
+        ")",
+        "]",
+        "}",
+        "!!",
+        "++",
+        "--",
+        "this",
+    )
+    return (
+        index > 0
+        and is_operand
+        and b"\n" in stream.source[stream.end(before) : stream.starts[index]]
+    )
+
+
+def _keyword(node: Node) -> Found | None:
+    name = field(node, "name")
+    keyword = child(node, "constructor", "companion")
+    return Found(name or keyword, borrowed_name=not name) if keyword else None
+
+
+def _bound_lambda(node: Node) -> Found | None:
+    name = child(child(node, "variable_declaration"), "identifier")
+    return Found(name) if name and child(node, "lambda_literal", "anonymous_function") else None
+
+
+def _is_function(node: Node) -> bool:
+    declared = child(node, "variable_declaration") or node
+    return "->" in word(declared) or has("lambda_literal", "anonymous_function")(node)
+
+
+def _reference(node: Node, names: Names) -> None:
+    """`::a` may be a local function."""
+    names.keep(word(node.children[-1]), node.start_byte)
+
+
+def _loop_condition(node: Node, names: Names) -> None:
+    """`do { val a = g() } while (a)` sees the block's variables."""
+    block, condition = child(node, "block"), field(node, "condition")
+    for index in names.tokens(condition) if block and condition else ():
+        names.keep(names.stream.texts[index], block.end_byte - 1 if block else 0)
+
+
+def _infix(node: Node, names: Names) -> None:
+    names.exclude([it for it in node.named_children if not it.is_extra][1])
+
+
+def _jump(node: Node, names: Names) -> None:
+    """The grammar reads `continue@a` as a label before the variable `a`."""
+    if word(node.children[0]) in ("continue@", "break@"):
+        names.exclude(node)
+
+
+def _subject(node: Node, names: Names) -> None:
+    if declared := child(node, "variable_declaration"):
+        names.bind(declared, Visible.AFTER, node)
+
+
+LANGUAGE = Language(
+    name="kotlin",
+    grammar="tree_sitter_kotlin",
+    extensions=".kt .kts",
+    interpreters="kotlin",
+    comments="line_comment block_comment shebang",
+    literals="number_literal float_literal character_literal",
+    members="return_expression.label this_expression>identifier super_expression>identifier",
+    labels="value_argument>identifier",
+    accessors=". ?. ::",
+    types="user_type",
+    statement_lists="source_file block class_body enum_class_body lambda_literal",
+    definitions={
+        "function_declaration": Definition("function", "function_body"),
+        "secondary_constructor": Definition("method", "block", _keyword),
+        "property_declaration": Definition("function", "", _bound_lambda),
+        "class_declaration object_declaration": Definition("class", ""),
+        "companion_object": Definition("class", "class_body", _keyword),
+    },
+    surroundings=inside("...", "class W {...}"),
+    scoping=Scoping(
+        functions="""function_declaration anonymous_function secondary_constructor lambda_literal
+            setter function_type""",
+        blocks="block for_statement catch_block when_expression",
+        classes=f"{_CLASSES} class_body",
+        binders=(
+            Binder(
+                """parameter>identifier property_declaration>variable_declaration
+                property_declaration>multi_variable_declaration""",
+                Visible.AFTER,
+                callable=_is_function,
+            ),
+            Binder(
+                "lambda_parameters>* setter>identifier catch_block>identifier",
+                Visible.ONWARD,
+                callable=_is_function,
+            ),
+            Binder(
+                "for_statement>variable_declaration for_statement>multi_variable_declaration",
+                Visible.BODY,
+            ),
+            Binder("function_declaration.name", Visible.OUTSIDE_ONWARD),
+        ),
+        patterns="variable_declaration>identifier multi_variable_declaration>*",
+        never_bound="_|it|field",
+        receivers="this",
+        implicit_receiver=True,
+        overloads=True,
+        special={
+            "infix_expression": _infix,
+            "labeled_expression": _jump,
+            "when_subject": _subject,
+            "callable_reference": _reference,
+            "do_while_statement": _loop_condition,
+        },
+    ),
+    splitters={"string_literal multiline_string_literal": _string},
+    refine=_mend,
+)

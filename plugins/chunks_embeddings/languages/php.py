@@ -1,0 +1,129 @@
+"""PHP."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from clonegraph.plugins.chunks_embeddings.language import (
+    Binder,
+    Definition,
+    Found,
+    Language,
+    Scoping,
+    Visible,
+)
+from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    always,
+    descendants,
+    field,
+    kind,
+    word,
+)
+from clonegraph.plugins.chunks_embeddings.stream import (
+    ACCESSOR,
+    SYNTAX,
+    VARIABLE,
+    Stream,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
+
+_REFLECTIVE = ("compact", "extract", "get_defined_vars", "eval", "parse_str")
+_FUNCTIONS = "function_definition method_declaration anonymous_function"
+
+
+def _bound_closure(node: Node) -> Found | None:
+    assignment = node.parent
+    name = field(assignment, "left") if kind(assignment) == "assignment_expression" else None
+    return Found(name, extent=assignment) if name and name.type == "variable_name" else None
+
+
+def _mend_accessors(stream: Stream) -> None:
+    """`$a->$b` and `A::$b()` read the variable `$b`. Only `A::$b` is a member."""
+    texts = stream.texts
+    for found in re.finditer(re.escape(bytes([ACCESSOR, VARIABLE])), bytes(stream.sorts)):
+        index = found.start()
+        is_static = texts[index] == "::" and texts[index + 2 : index + 3] != ["("]
+        if texts[index + 1].startswith("$") and not is_static:
+            stream.sorts[index] = SYNTAX
+
+
+def _call(node: Node, names: Names) -> None:
+    function = (
+        word(node.children[0]).lower().lstrip("\\") if node.children[0].child_count < 3 else ""
+    )
+    if function not in _REFLECTIVE:
+        return
+    arguments = word(field(node, "arguments"))
+    if function == "compact" and re.fullmatch(r"""\((?:[\s,\[\]]|'\w+'|"\w+")*\)""", arguments):
+        for name in re.findall(r"\w+", arguments):
+            names.keep(f"${name}", node.start_byte)
+    else:
+        _freeze(node, names)
+
+
+def _freeze(node: Node, names: Names) -> None:
+    names.freeze(node.start_byte)
+
+
+def _captures(node: Node, names: Names) -> None:
+    for name in descendants(node, "variable_name"):
+        names.capture(name)
+
+
+def _surroundings(snippet: str) -> Iterator[tuple[str, str]]:
+    yield "<?php\n", ""
+    yield "<?php class W {\n", "\n}"
+    yield "<?php\n", "\n;"
+
+
+LANGUAGE = Language(
+    name="php",
+    grammar="tree_sitter_php:language_php",
+    extensions=".php .phtml",
+    interpreters="php",
+    literals="string nowdoc integer float boolean null text text_interpolation",
+    templates="encapsed_string heredoc shell_command_expression",
+    interpolations="variable_name dynamic_variable_name",
+    variables="variable_name name",
+    labels="argument.name",
+    accessors="-> ?-> :: \\",
+    types="""named_type primitive_type cast_type base_clause class_interface_clause
+        object_creation_expression>name""",
+    definitions={
+        "function_definition": Definition("function"),
+        "method_declaration": Definition("method"),
+        "anonymous_function arrow_function": Definition("function", find=_bound_closure),
+        "class_declaration interface_declaration trait_declaration enum_declaration": Definition(
+            "class"
+        ),
+    },
+    surroundings=_surroundings,
+    scoping=Scoping(
+        functions=f"{_FUNCTIONS} property_hook",
+        blocks="arrow_function",
+        classes="declaration_list enum_declaration_list",
+        barriers=f"{_FUNCTIONS} property_hook declaration_list enum_declaration_list",
+        binders=(
+            Binder("simple_parameter.name variadic_parameter.name", Visible.SCOPE),
+            Binder("property_promotion_parameter.name", Visible.SCOPE, keep=always),
+        ),
+        patterns="by_ref>*",
+        never_bound=r"\$(?:this|GLOBALS|_[A-Z]+|http_response_header)",
+        bound_by_mention=r"\$\w",
+        unsure="global_declaration>*",
+        receivers="$this self static",
+        special={
+            "function_call_expression": _call,
+            "anonymous_function_use_clause": _captures,
+            """dynamic_variable_name include_expression include_once_expression require_expression
+            require_once_expression""": _freeze,
+        },
+    ),
+    refine=_mend_accessors,
+)

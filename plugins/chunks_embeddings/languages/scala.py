@@ -1,0 +1,108 @@
+"""Scala 2 and 3."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from clonegraph.plugins.chunks_embeddings.language import (
+    Binder,
+    Definition,
+    Found,
+    Language,
+    Scoping,
+    Visible,
+)
+from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    field,
+    inside,
+    kind,
+    word,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
+
+_CLASSES = "class_definition object_definition trait_definition enum_definition"
+
+
+def _named(node: Node) -> Found | None:
+    name = field(node, "name")
+    return Found(name, borrowed_name=word(name) == "this") if name else None
+
+
+def _bound_lambda(node: Node) -> Found | None:
+    name = field(node, "pattern")
+    is_function = kind(field(node, "value")) == "lambda_expression"
+    return Found(name) if name and name.type == "identifier" and is_function else None
+
+
+def _enumerator(node: Node, names: Names) -> None:
+    """`a <- b if a > 0`: the guard sees `a`, and `b` does not."""
+    parts = [it for it in node.named_children if not it.is_extra]
+    if len(parts) > 1:
+        names.bind(parts[0], Visible.AFTER, parts[1])
+
+
+def _stable_identifier(node: Node, names: Names) -> None:
+    """The pattern `` `a` `` compares with the variable `a`."""
+    if pattern := field(node, "pattern"):
+        for name in re.findall(r"`(\w+)`", word(pattern)):
+            names.keep(name, node.start_byte)
+
+
+def _postfix(node: Node, names: Names) -> None:
+    names.keep_within(node.children[-1])
+
+
+LANGUAGE = Language(
+    name="scala",
+    grammar="tree_sitter_scala",
+    extensions=".scala .sc .sbt",
+    interpreters="scala",
+    comments="comment block_comment",
+    literals="""string character_literal integer_literal floating_point_literal boolean_literal
+        null_literal xml_text xml_string""",
+    templates="interpolated_string",
+    interpolations="interpolation",
+    members="interpolated_string_expression.interpolator",
+    calls="infix_expression.operator",
+    labels="arguments>assignment_expression.left",
+    statement_lists="""compilation_unit block case_clause case_block enumerators""",
+    indented_blocks="indented_block indented_cases template_body enum_body with_template_body",
+    definitions={
+        "function_definition": Definition("function", find=_named),
+        "val_definition": Definition("function", "", _bound_lambda),
+        _CLASSES: Definition("class", ""),
+    },
+    surroundings=inside("object W {...}"),
+    scoping=Scoping(
+        functions="""function_definition function_declaration lambda_expression colon_argument
+            extension_definition""",
+        blocks="block indented_block case_clause for_expression",
+        classes=f"{_CLASSES} given_definition template_body with_template_body",
+        binders=(
+            Binder("parameter.name", Visible.AFTER),
+            Binder("lambda_expression.parameters colon_argument.lambda_start", Visible.ONWARD),
+            Binder(
+                "val_definition.pattern var_definition.pattern case_clause.pattern", Visible.SCOPE
+            ),
+            Binder("function_definition.name", Visible.OUTSIDE),
+        ),
+        patterns="""bindings>* binding.name identifiers>* tuple_pattern>* case_class_pattern.pattern
+            typed_pattern.pattern capture_pattern.name capture_pattern.pattern infix_pattern.left
+            infix_pattern.right repeat_pattern.pattern""",
+        never_bound="_|this|[A-Z`].*",
+        unsure="import_declaration.path import_declaration>*",
+        receivers="this",
+        implicit_receiver=True,
+        overloads=True,
+        special={
+            "enumerator": _enumerator,
+            "case_clause": _stable_identifier,
+            "postfix_expression": _postfix,
+        },
+    ),
+)
