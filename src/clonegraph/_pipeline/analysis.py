@@ -42,3 +42,16 @@ def analyze(job: AnalysisJob) -> Analysis:
 
 def missing_canonical_warning(count: int) -> str:
     return f"definitions with no canonical hash, for a syntax error or newer syntax: {count}"
+
+
+@dataclass(frozen=True, slots=True)
+class CanonicalJob:
+    """Some fragments of a text, whose canonical hashes were deferred."""
+
+    content: bytes = field(repr=False)
+    language: str
+    fragments: list[Fragment]
+
+
+def canonical_hashes(job: CanonicalJob) -> list[str | None]:
+    return chunker().canonical_hashes(job.content, job.language, job.fragments)

@@ -4,13 +4,16 @@ import errno
 import os
 import stat
 import time
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from clonegraph._results import Skip
 from clonegraph._settings import Settings
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
 from clonegraph._sources.patterns import Patterns, Selection
+from clonegraph._sources.screening import has_binary_suffix
 from clonegraph._store.layout import CATALOG_NAME
 from clonegraph.errors import InputError
 from clonegraph.model import SourceText
@@ -18,6 +21,7 @@ from clonegraph.model import SourceText
 # A file this fresh could change again within its timestamp's granularity, so it gets no signature.
 _SETTLED_NANOSECONDS = 2_000_000_000
 _VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
+_RULE_MARKERS = frozenset({".git", ".gitignore"})
 
 # One ignore file: what to put before a listed path, how much of it to cut, and the patterns.
 _Rules = tuple[str, int, Patterns]
@@ -40,76 +44,164 @@ def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
     return Listing((SourceFile(name, status.st_size, None, read),))
 
 
+class _Place(NamedTuple):
+    folder: str
+    prefix: str
+    inherited: tuple[_Rules, ...]
+
+
+class _Entries(NamedTuple):
+    """What one folder holds."""
+
+    files: Sequence[tuple[str, str]] = ()  # each one's location and listed path
+    subfolders: Sequence[_Place] = ()
+    ignored: int = 0
+    skipped: tuple[Skip, ...] = ()
+    markers: frozenset[str] = frozenset()  # those of `_RULE_MARKERS` that it has
+
+
 class _Walk:
     def __init__(self, root: Path, settings: Settings) -> None:
         self._root = root
         self._honour_ignores = not settings.no_ignore
         self._selection = Selection(settings)
-        self._settled = time.time_ns() - _SETTLED_NANOSECONDS
-        self._files: list[SourceFile] = []
-        self._skipped: list[Skip] = []
-        self._ignored = 0
 
     def listing(self) -> Listing:
-        inherited = _rules_above(self._root) if self._honour_ignores else ()
-        pending = [(str(self._root), "", inherited)]
-        while pending:
-            pending += self._visit(*pending.pop())
-        return Listing.of(self._files, self._skipped, self._ignored)
+        settled = time.time_ns() - _SETTLED_NANOSECONDS
+        files, skipped, ignored = [], [], 0
+        for entries in self._folders(self._visit):
+            ignored += entries.ignored
+            skipped += entries.skipped
+            for location, path in entries.files:
+                found = _source_file(location, path, settled)
+                if isinstance(found, Skip):
+                    skipped.append(found)
+                else:
+                    files.append(found)
+        return Listing.of(files, skipped, ignored)
 
-    def _visit(
-        self, folder: str, prefix: str, rules: tuple[_Rules, ...]
-    ) -> list[tuple[str, str, tuple[_Rules, ...]]]:
-        """Note a folder's files, and return its subfolders."""
+    def _folders(self, visit: Callable[[_Place], _Entries]) -> Iterator[_Entries]:
+        inherited = _rules_above(self._root) if self._honour_ignores else ()
+        pending = [_Place(str(self._root), "", inherited)]
+        while pending:
+            entries = visit(pending.pop())
+            pending += entries.subfolders
+            yield entries
+
+    def _visit(self, place: _Place) -> _Entries:
+        folder, prefix, _ = place
         try:
             with os.scandir(folder) as scan:
                 entries = {entry.name: entry for entry in scan}
         except OSError as error:
             if not prefix:
                 raise InputError(f"cannot read {folder!r}: {error.strerror}") from error
-            self._skip(prefix[:-1], f"unreadable: {error.strerror}")
-            return []
+            return _Entries(skipped=(_unreadable(prefix[:-1], error),))
         if prefix and CATALOG_NAME in entries:
-            self._ignored += 1  # a store inside the tree that it indexes
-            return []
-        if self._honour_ignores:
-            if ".git" in entries:  # a submodule or nested repository has rules of its own
-                rules = _rules_in(Path(folder, ".git/info/exclude"), "", len(prefix))
-            if ".gitignore" in entries:
-                rules += _rules_in(Path(folder, ".gitignore"), "", len(prefix))
-        subfolders = []
+            return _Entries(ignored=1)  # a store inside the tree that it indexes
+        markers = _RULE_MARKERS.intersection(entries)
+        rules = self._rules_at(place, markers)
+        files, subfolders, ignored = [], [], 0
         for name in sorted(entries.keys() - _VERSION_CONTROL):
             entry, path = entries[name], prefix + printable_path(name)
             if entry.is_dir(follow_symlinks=False):
                 if _is_ignored(rules, path + "/") or not self._selection.enters(path):
-                    self._ignored += 1
+                    ignored += 1
                 else:
-                    subfolders.append((entry.path, path + "/", rules))
+                    subfolders.append(_Place(entry.path, path + "/", rules))
             elif _is_ignored(rules, path) or not self._selection.takes(path):
-                self._ignored += 1
+                ignored += 1
             else:
-                self._note_file(entry, path)
-        return subfolders
+                files.append((entry.path, path))
+        return _Entries(files, subfolders, ignored, markers=markers)
 
-    def _note_file(self, entry: os.DirEntry[str], path: str) -> None:
-        try:
-            status = entry.stat(follow_symlinks=False)
-        except OSError as error:
-            self._skip(path, f"unreadable: {error.strerror}")
-            return
-        if stat.S_ISLNK(status.st_mode):
-            self._skip(path, "symbolic link: not followed")
-        elif not stat.S_ISREG(status.st_mode):
-            self._skip(path, "not a regular file")
-        else:
-            signature = None
-            if status.st_ctime_ns < self._settled:
-                signature = f"{status.st_ctime_ns:x}.{status.st_ino:x}.{status.st_size:x}"
-            read = partial(_read_regular_file, entry.path)
-            self._files.append(SourceFile(path, status.st_size, signature, read))
+    def _rules_at(self, place: _Place, markers: frozenset[str]) -> tuple[_Rules, ...]:
+        folder, prefix, rules = place
+        if self._honour_ignores:
+            if ".git" in markers:  # a submodule or nested repository has rules of its own
+                rules = _rules_in(Path(folder, ".git/info/exclude"), "", len(prefix))
+            if ".gitignore" in markers:
+                rules += _rules_in(Path(folder, ".gitignore"), "", len(prefix))
+        return rules
 
-    def _skip(self, path: str, reason: str) -> None:
-        self._skipped.append(Skip(path=path, reason=reason))
+
+class FolderWatch(_Walk):
+    """Repeated listings of one folder, which read again only the subfolders that changed.
+
+    It leaves out files with a binary suffix. It is for one thread at a time.
+    """
+
+    def __init__(self, root: Path, settings: Settings) -> None:
+        super().__init__(root, settings)
+        self._seen: dict[str, tuple[str, tuple[_Rules, ...], _Entries]] = {}
+
+    def compare(self, signatures: Mapping[str, str | None]) -> tuple[set[str], Listing]:
+        """The paths that still have these signatures, and a listing of all the other files."""
+        settled = time.time_ns() - _SETTLED_NANOSECONDS
+        earlier, self._seen = self._seen, {}
+        same, others = set(), list[SourceFile | Skip]()
+        for entries in self._folders(partial(self._revisit, earlier, settled)):
+            others += entries.skipped
+            for location, path in entries.files:
+                if (known := signatures.get(path)) and known == _signature_at(location, settled):
+                    same.add(path)
+                else:
+                    others.append(_source_file(location, path, settled))
+        files = (found for found in others if isinstance(found, SourceFile))
+        return same, Listing.of(files, (found for found in others if isinstance(found, Skip)))
+
+    def _revisit(
+        self,
+        earlier: Mapping[str, tuple[str, tuple[_Rules, ...], _Entries]],
+        settled: int,
+        place: _Place,
+    ) -> _Entries:
+        signature = _signature_at(place.folder, settled)
+        if (seen := earlier.get(place.folder)) and seen[0] == signature:
+            # Editing an ignore file in place leaves its folder's signature as it was.
+            if seen[1] == self._rules_at(place, seen[2].markers):
+                self._seen[place.folder] = seen
+                return seen[2]
+        rules = self._rules_at(place, _markers_in(place.folder))
+        entries = self._visit(place)
+        entries = entries._replace(files=[f for f in entries.files if not has_binary_suffix(f[1])])
+        if signature is not None:
+            self._seen[place.folder] = signature, rules, entries
+        return entries
+
+
+def _markers_in(folder: str) -> frozenset[str]:
+    return frozenset(name for name in _RULE_MARKERS if os.path.lexists(f"{folder}/{name}"))
+
+
+def _source_file(location: str, path: str, settled: int) -> SourceFile | Skip:
+    try:
+        status = os.lstat(location)
+    except OSError as error:
+        return _unreadable(path, error)
+    if stat.S_ISLNK(status.st_mode):
+        return Skip(path=path, reason="symbolic link: not followed")
+    if not stat.S_ISREG(status.st_mode):
+        return Skip(path=path, reason="not a regular file")
+    read = partial(_read_regular_file, location)
+    return SourceFile(path, status.st_size, _signature(status, settled), read)
+
+
+def _signature(status: os.stat_result, settled: int) -> str | None:
+    if status.st_ctime_ns >= settled:
+        return None
+    return f"{status.st_ctime_ns:x}.{status.st_ino:x}.{status.st_size:x}"
+
+
+def _signature_at(location: str, settled: int) -> str | None:
+    try:
+        return _signature(os.lstat(location), settled)
+    except OSError:
+        return None
+
+
+def _unreadable(path: str, error: OSError) -> Skip:
+    return Skip(path=path, reason=f"unreadable: {error.strerror}")
 
 
 def _read_regular_file(path: str) -> bytes:
@@ -132,7 +224,13 @@ def _rules_in(file: Path, before: str, cut: int) -> tuple[_Rules, ...]:
         text = SourceText(_read_regular_file(str(file))).text
     except OSError:
         return ()  # as in git; an unreadable `.gitignore` is reported when it is read as a file
-    return ((before, cut, Patterns(text.split("\n"), lenient=True)),)
+    return ((before, cut, _patterns(text)),)
+
+
+@lru_cache(maxsize=1024)
+def _patterns(text: str) -> Patterns:
+    """One object for one text, so that rules which did not change compare equal."""
+    return Patterns(text.split("\n"), lenient=True)
 
 
 def _rules_above(root: Path) -> tuple[_Rules, ...]:

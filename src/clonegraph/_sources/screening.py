@@ -45,9 +45,13 @@ _MINIFIABLE = frozenset({"javascript", "typescript", "tsx", "css"})
 _LONG_LINE = 1000
 
 
+def has_binary_suffix(path: str) -> bool:
+    return path.lower().endswith(_BINARY_SUFFIXES)
+
+
 def refusal_unread(file: SourceFile, settings: Settings) -> str | None:
     """Why a file is skipped, where its name or size tells."""
-    if file.path.lower().endswith(_BINARY_SUFFIXES):
+    if has_binary_suffix(file.path):
         return "binary"
     if file.size > settings.max_file_size:
         return (
