@@ -12,6 +12,7 @@ from clonegraph.frontend.mcp_server.toolbox import Limit, Offset, Toolbox
 from clonegraph.frontend.reports import wording
 
 _DIFFERENCES = 6
+_PARTS = 6
 _LONGEST_SIDE = 120
 
 
@@ -24,6 +25,7 @@ class BriefMember(clonegraph.Member):
 class BriefGroup(clonegraph.Group):
     members: tuple[BriefMember, ...]
     total_members: int
+    total_parts: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,8 +70,8 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
         """List the groups of duplicated functions, classes and files, best worth merging first.
 
         Test and vendored code ranks last. A member's level, score and differences compare it with
-        its group's first member; only the first few differences are given. `chunk_detail` has a
-        member's source. The first call compares everything, and later pages are quick.
+        its group's first member; only the first few differences and parts are given. `chunk_detail`
+        has a member's source. The first call compares everything, and later pages are quick.
         """
         given = {"level": level, "min_tokens": min_tokens, "threshold": threshold}
         chosen: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
@@ -103,7 +105,8 @@ def _selected(
 
 def _brief(group: clonegraph.Group, members: slice) -> BriefGroup:
     shown = tuple(map(_brief_member, group.members[members]))
-    return BriefGroup(**_values(group) | {"members": shown}, total_members=len(group.members))
+    values = _values(group, members=shown, parts=group.parts[:_PARTS])
+    return BriefGroup(**values, total_members=len(group.members), total_parts=len(group.parts))
 
 
 def _brief_member(member: clonegraph.Member) -> BriefMember:
@@ -115,9 +118,9 @@ def _brief_member(member: clonegraph.Member) -> BriefMember:
         )
         for difference in wording.telling_first(member.differences)[:_DIFFERENCES]
     )
-    values = _values(member) | {"differences": differences}
+    values = _values(member, differences=differences)
     return BriefMember(**values, total_differences=len(member.differences))
 
 
-def _values(result: clonegraph.Result) -> dict[str, Any]:
-    return {field.name: getattr(result, field.name) for field in fields(result)}
+def _values(result: clonegraph.Result, **changed: object) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in fields(result)} | changed

@@ -45,16 +45,16 @@ def whole(lines: list[str], first_line: int) -> list[Line]:
 
 def diff(old: list[str], old_line: int, new: list[str], new_line: int) -> list[Line]:
     """The changed lines with some context. Removed ones have the old text's numbers."""
-    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.distance import Indel
 
     if old == new:
         return []
     lines: list[Line] = []
-    for tag, i, i_end, j, j_end in Levenshtein.opcodes(old, new).as_list():
-        if tag != "equal":
-            lines += _numbered("-", old, old_line, i, i_end)
-            lines += _numbered("+", new, new_line, j, j_end)
-            continue
+    i_end = j_end = 0
+    for i, j, size in Indel.editops(old, new).as_matching_blocks():  # the last one is empty
+        lines += _numbered("-", old, old_line, i_end, i)
+        lines += _numbered("+", new, new_line, j_end, j)
+        i_end, j_end = i + size, j + size
         head = 0 if i == j == 0 else _CONTEXT
         tail = 0 if (i_end, j_end) == (len(old), len(new)) else _CONTEXT
         if j_end - j <= head + tail + 1:

@@ -68,6 +68,9 @@ def _head(report: clonegraph.CloneReport) -> str:
 def _section(report: clonegraph.CloneReport, group: clonegraph.Group, rank: int, diff: bool) -> str:
     title = f"### {rank}. {code(wording.name(group.members[0]))}"
     facts = f"**{wording.likeness(group.level, group.score)}**, {wording.group_facts(group)}"
+    if group.parts:
+        counts, names = wording.shared_parts(group)
+        facts += f"; {counts}: {code(names)}"
     parts = [title, facts, "\n".join(_copies(report, group))]
     if diff:
         parts += ["<details><summary>Code</summary>", *_code(report, group), "</details>"]

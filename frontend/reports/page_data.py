@@ -82,6 +82,7 @@ def page_data(report: clonegraph.CloneReport) -> tuple[dict[str, Any], list[str]
             wording.likeness(group.level, group.score),
             group.category,
             group.saved_lines,
+            ": ".join(wording.shared_parts(group)) if group.parts else "",
             list(map(member_row, group.members)),
         ]
         for group in report.groups
@@ -98,10 +99,10 @@ def page_data(report: clonegraph.CloneReport) -> tuple[dict[str, Any], list[str]
 
 def _changes(member: clonegraph.Member) -> list[Any]:
     """The number of distinct differences, and the first ones with their line on each side."""
-    lines: dict[str, tuple[str, int, int]] = {}
+    lines: dict[tuple[str, str, str], tuple[int, int]] = {}
     for found in wording.telling_first(member.differences):
-        lines.setdefault(wording.change(found), (found.kind, found.from_line, found.line))
-    return [len(lines), [[text, *rest] for text, rest in lines.items()][:_MOST_DIFFERENCES]]
+        lines.setdefault((found.kind, *wording.sides(found)), (found.from_line, found.line))
+    return [len(lines), [change + at for change, at in lines.items()][:_MOST_DIFFERENCES]]
 
 
 def _add_snippets(report: clonegraph.CloneReport, blocks: _Blocks) -> dict[Any, _Key]:

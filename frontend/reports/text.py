@@ -12,7 +12,7 @@ from clonegraph.frontend.reports import listing, wording
 from clonegraph.frontend.terminal import counted, place
 
 _MEMBERS = 8
-_CHANGES = 3
+_CHANGES, _CHANGES_WIDTH = 4, 72
 _CODE_LINES = 40
 _WIDEST_ALIGNED = 64
 _LEVEL_COLOURS = {
@@ -34,7 +34,7 @@ def report_lines(
         yield from _group_lines(report, group, rank, in_full=limit is None, diff=diff)
         yield ""
     if len(shown) < len(report.groups):
-        yield f"Showing the top {len(shown):,} of {len(report.groups):,} groups: --limit 0 shows all."
+        yield f"Showing {len(shown):,} of {len(report.groups):,} groups: --limit 0 shows all."
     yield click.style(wording.findings(report.summary), bold=True)
     yield click.style(wording.criteria(report.summary), dim=True)
     yield from wording.omissions(report)
@@ -64,6 +64,8 @@ def _group_lines(
 ) -> Iterator[str]:
     title = click.style(f"{rank}. {wording.name(group.members[0])}", bold=True)
     yield f"{title}  {_likeness(group)}  {click.style(wording.group_facts(group), dim=True)}"
+    if group.parts:
+        yield "   " + click.style(": ".join(wording.shared_parts(group)), dim=True)
     shown = group.members if in_full else group.members[:members]
     places = [wording.where(report, member) for member in shown]
     width = max((len(where) for where in places if len(where) <= _WIDEST_ALIGNED), default=0)
@@ -74,11 +76,18 @@ def _group_lines(
             notes.append(click.style(member.category, dim=True))
         symbol = "" if member.kind == "file" else wording.name(member)
         yield "   " + _copy_line(where, symbol, *notes, width=width)
-        for change in wording.changes(member.differences, None if in_full else _CHANGES):
-            yield "       " + click.style(change, dim=True)
+        yield from _change_lines(member, in_full)
         yield from map(_code_line, listing.capped(lines, None if in_full else _CODE_LINES))
     if more := len(group.members) - len(shown):
         yield "   " + click.style(f"and {counted(more, 'more copy', 'more copies')}", dim=True)
+
+
+def _change_lines(member: clonegraph.Member, in_full: bool) -> Iterator[str]:
+    if in_full:
+        lines = wording.changes(member.differences, None)
+    else:
+        lines = ["; ".join(wording.changes(member.differences, _CHANGES, _CHANGES_WIDTH))]
+    return ("       " + click.style(line, dim=True) for line in lines if line)
 
 
 def _copy_line(where: str, *columns: str, width: int = 0) -> str:

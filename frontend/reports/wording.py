@@ -6,11 +6,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 
 import clonegraph
 from clonegraph.frontend.terminal import counted, printable
 
 _LONGEST_SIDE = 60
+_PARTS = 4
+_SCORED = ("near", "embedding")
 
 
 def name(chunk: clonegraph.Chunk) -> str:
@@ -21,7 +25,7 @@ def name(chunk: clonegraph.Chunk) -> str:
 
 def likeness(level: clonegraph.Level, score: float) -> str:
     """`lexical` or `near 0.93`. The score is rounded down, so that 1.00 means equal."""
-    if level not in ("near", "embedding"):
+    if level not in _SCORED:
         return level
     return f"{level} {math.floor(round(score * 100, 6)) / 100:.2f}"
 
@@ -30,9 +34,18 @@ def clipped(text: str, width: int = _LONGEST_SIDE) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
+def sides(difference: clonegraph.Difference) -> tuple[str, str]:
+    """What a difference takes out and what it puts in, each short and on one line."""
+    # Long literals often differ late, and both would be cut to the same text.
+    shared = sum(takewhile(bool, map(eq, difference.from_, difference.to)))
+    start = shared - _LONGEST_SIDE // 4 if shared > _LONGEST_SIDE * 3 // 4 else 0
+    old, new = ("..." * bool(start) + side[start:] for side in (difference.from_, difference.to))
+    return printable(clipped(old)), printable(clipped(new))
+
+
 def change(difference: clonegraph.Difference) -> str:
     """`literal 16 -> 8`, `statement added: x = 1` or `statement removed: x = 1`."""
-    old, new = (printable(clipped(side)) for side in (difference.from_, difference.to))
+    old, new = sides(difference)
     if old and new:
         return f"{difference.kind} {old} -> {new}"
     return f"{difference.kind} {'added' if new else 'removed'}: {old or new}".removesuffix(": ")
@@ -43,12 +56,16 @@ def telling_first(differences: Iterable[clonegraph.Difference]) -> list[clonegra
     return sorted(differences, key=lambda difference: difference.kind == "variable")
 
 
-def changes(differences: Iterable[clonegraph.Difference], limit: int | None = 3) -> list[str]:
-    """The distinct changes, and a count of those past the limit."""
+def changes(
+    differences: Iterable[clonegraph.Difference], limit: int | None = 3, width: int | None = None
+) -> list[str]:
+    """The distinct changes, and a count of those past the limit or past this many characters."""
     distinct = list(dict.fromkeys(map(change, telling_first(differences))))
-    if limit is None or len(distinct) <= limit:
-        return distinct
-    return [*distinct[:limit], f"and {len(distinct) - limit:,} more"]
+    shown = distinct[:limit]
+    while width is not None and len(shown) > 1 and sum(map(len, shown)) > width:
+        shown.pop()
+    more = len(distinct) - len(shown)
+    return [*shown, f"and {more:,} more"] if more else shown
 
 
 def line_count(chunk: clonegraph.Chunk) -> int:
@@ -63,6 +80,16 @@ def group_facts(group: clonegraph.Group) -> str:
         f" merging saves {group.saved_lines:,}"
     )
     return facts if group.category == "source" else f"{facts}, {group.category} code"
+
+
+def shared_parts(group: clonegraph.Group) -> tuple[str, str]:
+    """`each holds 7 identical and 2 similar definitions`, and the first few of their names."""
+    similar = sum(part.level in _SCORED for part in group.parts)
+    counts = {"identical": len(group.parts) - similar, "similar": similar}
+    kinds = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    names = [part.symbol for part in group.parts[:_PARTS]] + ["..."] * (len(group.parts) > _PARTS)
+    plural = "s" * (len(group.parts) != 1)
+    return f"each holds {kinds} definition{plural}", printable(", ".join(names))
 
 
 def findings(summary: clonegraph.Summary) -> str:
@@ -85,7 +112,7 @@ def percent(share: float) -> str:
 
 
 def criteria(summary: clonegraph.Summary) -> str:
-    scored = summary.level in ("near", "embedding")
+    scored = summary.level in _SCORED
     threshold = f", threshold {summary.threshold:g}" if scored else ""
     return f"Level {summary.level}{threshold}, at least {counted(summary.min_tokens, 'token')}."
 
@@ -109,6 +136,8 @@ def omissions(report: clonegraph.CloneReport) -> list[str]:
         sentences.append(skip_counts(report.skipped))
     elif summary.skipped:
         sentences.append(f"Skipped {counted(summary.skipped, 'file')} when indexing.")
+    if plain := sum(file.language == "text" for file in report.files):
+        sentences.append(f"Compared {counted(plain, 'file')} with no grammar only as whole files.")
     if summary.files_with_errors:
         files = counted(summary.files_with_errors, "file")
         sentences.append(f"Compared {files} with syntax errors as far as the parser could.")
