@@ -19,7 +19,7 @@ from clonegraph._sources.patterns import Selection
 from clonegraph._store.records import Commit
 from clonegraph.errors import InputError, UnavailableError
 
-__all__ = ["GitError", "Repository", "TreeEntry", "commit_date", "is_url", "open_repository"]
+__all__ = ["GitError", "Repository", "commit_date", "is_url", "open_repository"]
 
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv")
 # Commands that read only objects, refs and the index, with the options that keep them so. Any that
@@ -39,6 +39,7 @@ _UNREAD_MODES = {
     _UNMERGED: "unmerged: resolve the conflict",
 }
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _COMMITTER_TIME = re.compile(rb"^committer .*> +(\d+)", re.MULTILINE)
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 
@@ -155,7 +156,38 @@ class Repository:
             facts, _, path = row.partition(b"\t")
             mode, _, object_id = facts.decode().split()
             entries.append(TreeEntry(path, mode, object_id))
-        return self.listing_of(entries, settings)
+        return self._listing_of(entries, settings)
+
+    def differences(self, old: Commit, new: Commit, settings: Settings) -> tuple[Listing, Listing]:
+        """The files of each commit that the other has not, or has with another content."""
+        with self._needing_objects():
+            printed = self.run(
+                "diff-tree", "-r", "-z", "--no-renames", old.sha, new.sha, *self._pathspec()
+            )
+        fields = printed.split(b"\0")
+        sides: tuple[list[TreeEntry], list[TreeEntry]] = [], []
+        for facts, path in zip(fields[:-1:2], fields[1::2], strict=True):
+            *modes, old_id, new_id, status = facts.decode().removeprefix(":").split()
+            if old_id != new_id or status == "T":  # and not only made executable
+                for side, mode, object_id in zip(sides, modes, (old_id, new_id), strict=True):
+                    if int(mode):
+                        side.append(TreeEntry(path, mode, object_id))
+        return self._listing_of(sides[0], settings), self._listing_of(sides[1], settings)
+
+    def file_at(self, sha: str, path: str) -> SourceFile | None:
+        """The file that a commit has at a listing's path, if any. It is read at once."""
+        name = f"{sha}:{self.path_in_git(path)}"
+        try:
+            if "\n" in name or "\r" in name:  # the reader takes one name a line
+                name = self.run("rev-parse", "--verify", name).decode().strip()
+            object_id, content = self._objects.read(name)
+        except (OSError, GitError):
+            return None
+        return SourceFile(path, len(content), object_id, lambda: content)
+
+    def path_in_git(self, path: str) -> str:
+        """A listing's path from the top, with the bytes that `printable_path` escaped."""
+        return self.prefix + _ESCAPED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), path)
 
     def staged_listing(self, settings: Settings) -> Listing:
         """The files that `git commit` would record."""
@@ -166,9 +198,9 @@ class Repository:
             facts, _, path = row.partition(b"\t")
             mode, object_id, stage = facts.decode().split()
             entries[path] = TreeEntry(path, mode if stage == "0" else _UNMERGED, object_id)
-        return self.listing_of(entries.values(), settings)
+        return self._listing_of(entries.values(), settings)
 
-    def listing_of(self, entries: Iterable[TreeEntry], settings: Settings) -> Listing:
+    def _listing_of(self, entries: Iterable[TreeEntry], settings: Settings) -> Listing:
         """Those of these entries that are in the subfolder and that the settings select."""
         selection = Selection(settings)
 

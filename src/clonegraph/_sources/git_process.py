@@ -121,10 +121,10 @@ class ObjectReader:
         questions, answers = self._process.stdin, self._process.stdout
         assert questions is not None
         assert answers is not None
-        questions.write(f"{name}\n".encode())
+        questions.write(os.fsencode(f"{name}\n"))
         questions.flush()
         header = answers.readline().split()
-        if len(header) == 3:
+        if len(header) == 3 and header[2].isdigit():
             size = int(header[2])
             content = answers.read(size)
             if len(content) == size and answers.read(1):

@@ -5,12 +5,14 @@ import re
 import selectors
 import signal
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import IO
 from urllib.parse import unquote
 
-from clonegraph._sources.git_process import start, summary
+from clonegraph._sources.git_process import GitError, output, start, summary
 from clonegraph.errors import InputError, UnavailableError
 
 SILENCE_SECONDS = 60.0  # git reports progress every second, so this long a silence is a stall
@@ -84,13 +86,31 @@ class Remote:
         """Bring a ref or commit that no branch or tag leads to, as FETCH_HEAD."""
         self._transfer([f"--git-dir={folder}", "fetch", "--progress", "--", self.url, name])
 
-    def _transfer(self, arguments: Sequence[str]) -> None:
+    def head(self) -> str | None:
+        """The id of the commit that the URL's `HEAD` is at, or None if it has no commits."""
+        if self.local_path is not None:  # read in place: git's file transport starts a server there
+            try:
+                return (
+                    output(("-C", self.local_path), ("rev-parse", "--verify", "HEAD"))
+                    .decode()
+                    .strip()
+                )
+            except GitError:
+                return None
+        with tempfile.TemporaryFile() as answer:
+            # Outside any repository, since the current folder's configuration could name a program.
+            self._transfer([f"--git-dir={os.devnull}", "ls-remote", "--", self.url, "HEAD"], answer)
+            answer.seek(0)
+            refs = (line.decode(errors="replace").split() for line in answer)
+            return next((ref[0] for ref in refs if ref[1:] == ["HEAD"]), None)
+
+    def _transfer(self, arguments: Sequence[str], answer: IO[bytes] | None = None) -> None:
         # In a session of its own ssh has no terminal to prompt on, and can be stopped with git.
         with start(
             arguments,
             {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:git+ssh:ssh+git", **self._credentials()},
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
+            stdout=answer or subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             start_new_session=True,
         ) as process:
