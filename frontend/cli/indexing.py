@@ -11,6 +11,7 @@ import click
 
 import clonegraph
 from clonegraph.frontend.cli.options import (
+    F,
     format_option,
     print_json,
     reading_options,
@@ -24,6 +25,19 @@ from clonegraph.frontend.terminal import counted, printable, progress_bar, warn
 _PREVIEW_NEAR_LINES = 200_000
 _SKIPS_NAMED = 10
 _ROUTINE_SKIPS = ("binary", "generated", "minified", "symbolic link", "submodule")
+
+
+def embedding_options(command: F) -> F:
+    """`--embed`, and `--model` for `settings_for`."""
+    embed = click.option(
+        "--embed", is_flag=True, help="Also store functions' vectors, for level embedding."
+    )
+    model = click.option(
+        "--model",
+        metavar="NAME_OR_DIR",
+        help="Embed with this hub model or folder. [default: all-MiniLM-L6-v2]",
+    )
+    return embed(model(command))
 
 
 @click.command()
@@ -43,6 +57,7 @@ _ROUTINE_SKIPS = ("binary", "generated", "minified", "symbolic link", "submodule
     help="Index each path or URL in this file, one a line. A name may follow a tab.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Analyse on this Dask cluster.")
+@embedding_options
 @reading_options
 @store_option
 @format_option()
@@ -52,6 +67,7 @@ def index(
     revisions: tuple[str, ...],
     list_file: str | None,
     scheduler: str | None,
+    embed: bool,
     store: clonegraph.Store,
     output_format: str,
     **flags: Any,
@@ -69,6 +85,7 @@ def index(
         return settings_for(path if os.path.isdir(path) else ".", **flags)
 
     shared: dict[str, Any] = {"revisions": revisions, "scheduler": scheduler}
+    shared["embed"] = embed or flags["model"] is not None
     report: clonegraph.IndexReport | clonegraph.ListReport
     with progress_bar() as progress:
         if place is None:
@@ -97,6 +114,8 @@ def print_indexed(
             _print_bundle(bundle)
         for warning in bundle.warnings:
             warn(warning if len(report.bundles) == 1 else f"{bundle.bundle}: {warning}")
+    if output_format == "text" and report.embedded is not None:
+        click.echo(f"Embedded {counted(report.embedded, 'new function')}.")
 
 
 def _print_bundle(bundle: clonegraph.IndexedBundle) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 import clonegraph
+from clonegraph.frontend.cli.endpoint_options import store_or_endpoint_options
 from clonegraph.frontend.cli.options import (
     LEVELS,
     SCOPES,
@@ -17,7 +18,6 @@ from clonegraph.frontend.cli.options import (
     print_json,
     reading_options,
     settings_for,
-    store_option,
     threshold_option,
     unused_store_option,
 )
@@ -35,18 +35,29 @@ _HASH_DIGITS = 10
 @click.option("--scope", type=click.Choice(SCOPES), default="bundle", show_default=True)
 @click.option("--level", type=click.Choice(LEVELS), default="lexical", show_default=True)
 @threshold_option
+@click.option(
+    "--model",
+    metavar="NAME_OR_DIR",
+    help="Whose vectors level embedding compares. [default: the bundle's]",
+)
 @click.option("--limit", type=int, default=50, show_default=True, help="Results on one page.")
 @click.option("--offset", type=int, default=0, help="Results to pass over.")
-@store_option
+@store_or_endpoint_options
 @format_option()
-def find(target: str, store: clonegraph.Store, output_format: str, **options: Any) -> None:
+def find(
+    target: str, store: clonegraph.Store | clonegraph.Endpoint, output_format: str, **options: Any
+) -> None:
     """Find the duplicates of one function, class or file.
 
     TARGET is PATH:LINE, PATH::SYMBOL, PATH::Class.method, PATH, a chunk_idx or a hash.
     """
     if options["threshold"] is None and options["level"] == "near":
         options["threshold"] = settings_for().threshold
+    if options["level"] == "embedding":
+        options["model"] = settings_for(model=options["model"]).model
     result = clonegraph.find(store, target, **options)
+    for warning in result.warnings:
+        warn(warning)
     if output_format == "json":
         print_json(result)
         return
@@ -63,7 +74,9 @@ def find(target: str, store: clonegraph.Store, output_format: str, **options: An
         click.echo("\n".join(text.match_lines(match, at, "  ")))
 
 
-def _placer(store: clonegraph.Store, home: str) -> Callable[[clonegraph.Chunk], str]:
+def _placer(
+    store: clonegraph.Store | clonegraph.Endpoint, home: str
+) -> Callable[[clonegraph.Chunk], str]:
     """`path:line` as it opens from here, else after its bundle's name."""
     folders = {
         bundle.name: bundle.origin
@@ -89,7 +102,8 @@ def _tally(result: clonegraph.Duplicates, options: dict[str, Any]) -> str:
         wider = ["--scope global"] * (options["scope"] == "bundle")
         wider += ["--level near"] * (options["level"] not in ("near", "embedding"))
         hint = f" Try {' or '.join(wider)}." if wider else ""
-        return f"No duplicates in {within} at level {options['level']}.{hint}"
+        level = "near, nor among the vectors compared" if result.warnings else options["level"]
+        return f"No duplicates in {within} at level {level}.{hint}"
     end = options["offset"] + len(result.duplicates)
     more = f" --offset {end} shows the next." if end < result.total else ""
     return f"{counted(result.total, 'duplicate')}.{more}"

@@ -19,7 +19,11 @@ Line = Annotated[int | None, Field(description="A line inside the chunk, from 1.
 Symbol = Annotated[str | None, Field(description="The chunk's name, or `Class.method`.")]
 
 
-def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Settings) -> None:
+def register_lookups(
+    tools: Toolbox, store: clonegraph.Store | clonegraph.Endpoint, settings: clonegraph.Settings
+) -> None:
+    """The tools that an endpoint can answer too."""
+
     @tools.reader()
     def semantic_duplicates(
         chunk_idx: ChunkIdx = None,
@@ -52,6 +56,7 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
             scope=scope,
             level=level,
             threshold=settings.threshold if threshold is None and level == "near" else threshold,
+            model=settings.model,
             limit=limit,
             offset=offset,
         )
@@ -60,6 +65,20 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
     def list_bundles(limit: Limit = 200, offset: Offset = 0) -> clonegraph.Bundles:
         """The indexed bundles. Each is one repository at one revision, or its working tree."""
         return clonegraph.list_bundles(store, limit=limit, offset=offset)
+
+    @tools.reader()
+    def find_by_hash(
+        hash: Annotated[str, Field(description="One of a chunk's `hashes`.")],
+        bundle: Annotated[str | None, Field(description="Only this bundle. Default: all.")] = None,
+        limit: Limit = 50,
+        offset: Offset = 0,
+    ) -> clonegraph.HashMatches:
+        """The chunks that have this exact, lexical or canonical hash."""
+        return clonegraph.find_by_hash(store, hash, bundle=bundle, limit=limit, offset=offset)
+
+
+def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Settings) -> None:
+    register_lookups(tools, store, settings)
 
     @tools.reader()
     def list_chunks(
@@ -91,13 +110,3 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
         """One chunk with its source code, as it was indexed."""
         target = clonegraph.Target(chunk_idx=chunk_idx, path=path, line=line, symbol=symbol)
         return clonegraph.chunk_detail(store, target, bundle=bundle, max_characters=max_characters)
-
-    @tools.reader()
-    def find_by_hash(
-        hash: Annotated[str, Field(description="One of a chunk's `hashes`.")],
-        bundle: Annotated[str | None, Field(description="Only this bundle. Default: all.")] = None,
-        limit: Limit = 50,
-        offset: Offset = 0,
-    ) -> clonegraph.HashMatches:
-        """The chunks that have this exact, lexical or canonical hash."""
-        return clonegraph.find_by_hash(store, hash, bundle=bundle, limit=limit, offset=offset)

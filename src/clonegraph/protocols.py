@@ -46,7 +46,32 @@ class GraphContributor(Protocol):
     """Describes file versions in RDF (entry point group `clonegraph.graph_contributors`)."""
 
     def triples(self, file: FileVersion) -> Iterable[Triple]:
-        """Triples whose subjects' IRIs start with `file.iri`: they go when the file version does."""
+        """Triples whose subjects' IRIs start with `file.iri`. They go with the file version."""
 
     def shapes(self) -> str:
         """SHACL shapes, as Turtle, with one for each predicate that `triples` writes."""
+
+
+class EmbeddingModel(Protocol):
+    """A loaded model. Threads may share it."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two models only if their vectors can be compared."""
+
+    def embed(self, text: str) -> Sequence[float]:
+        """The vector of a whole text, however long it is."""
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    """Loads embedding models (entry point group `clonegraph.embedders`)."""
+
+    def resolve(self, model: str | None) -> str:
+        """The full name of a model as users type it, None being the default. It loads nothing."""
+
+    def missing(self) -> str | None:
+        """If no model can be loaded on this install, the line that says how to mend that."""
+
+    def load(self, name: str, *, download: bool = True) -> EmbeddingModel:
+        """The model of a resolved name, or an `UnavailableError` that gives the remedy."""

@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from clonegraph._lookup.source import ChunkSource, LocalSource, open_source
 from clonegraph._lookup.targets import Target, encloses, resolve
+from clonegraph._remote.endpoint import Endpoint
 from clonegraph._results import (
     DEFAULT_PAGE,
     HASH_LEVELS,
@@ -37,6 +38,7 @@ class Duplicates(Result):
     total: int
     duplicates: tuple[Match, ...]
     revisions: tuple[Match, ...]
+    warnings: tuple[str, ...] = ()  # what could not be compared at the level asked for
 
 
 class Hit(NamedTuple):
@@ -58,20 +60,25 @@ class _Ranking:
 
     entries: list[_Entry]
     by_file: dict[tuple[str, str], list[_Entry]]  # by repository and path
+    warnings: tuple[str, ...] = ()
 
 
 def find(
-    store: Store,
+    store: Store | Endpoint,
     target: str | int | Target,
     *,
     bundle: str | None = None,
     scope: Scope = "bundle",
     level: Level = "lexical",
     threshold: float | None = None,
+    model: str | None = None,
     limit: int = DEFAULT_PAGE,
     offset: int = 0,
 ) -> Duplicates:
-    """The duplicates of one chunk: `PATH:LINE`, `PATH::SYMBOL`, a `chunk_idx` or a hash."""
+    """The duplicates of one chunk: `PATH:LINE`, `PATH::SYMBOL`, a `chunk_idx` or a hash.
+
+    At level `embedding`, `model` defaults to the one that the chunk's bundle was embedded with.
+    """
     require_choice("scope", scope, SCOPES)
     require_choice("level", level, LEVELS)
     require_page(limit, offset)
@@ -84,9 +91,10 @@ def find(
             named = next(at for at in HASH_LEVELS if getattr(chunk.hashes, at) == target.hash)
             level = max(level, named, key=LEVELS.index)
         asker = chunk.chunk_idx if level not in HASH_LEVELS else None
+        how = scope, level, threshold, model
         ranking = source.remember(
-            ("find", chunk.hashes, family(chunk), chunk.bundle, asker, scope, level, threshold),
-            lambda: _rank(_hits(source, chunk, scope, level, threshold), source.bundles, chunk),
+            ("find", chunk.hashes, family(chunk), chunk.bundle, asker, how),
+            lambda: _ranking(source, chunk, *how),
         )
         repository = naming.named(source.bundles, chunk.bundle).repository
         own, revisions = _own_entries(chunk, ranking.by_file.get((repository, chunk.path), []))
@@ -100,6 +108,7 @@ def find(
             total=len(ranking.entries) - len(own),
             duplicates=_matches(source, chunk, page),
             revisions=_matches(source, chunk, revisions),
+            warnings=ranking.warnings,
         )
 
 
@@ -115,6 +124,24 @@ def hash_level(a: Hashes, b: Hashes) -> Level | None:
     if a.lexical == b.lexical:
         return "lexical"
     return "canonical" if a.canonical is not None and a.canonical == b.canonical else None
+
+
+def _ranking(
+    source: ChunkSource,
+    chunk: Chunk,
+    scope: Scope,
+    level: Level,
+    threshold: float | None,
+    model: str | None,
+) -> _Ranking:
+    hits = _hits(source, chunk, scope, level, threshold)
+    if level != "embedding":
+        return _rank(hits, source.bundles, chunk)
+    from clonegraph._lookup.similar import with_embedding_hits
+
+    assert isinstance(source, LocalSource)
+    hits, warnings = with_embedding_hits(hits, source.view, chunk, scope, model, threshold)
+    return replace(_rank(hits, source.bundles, chunk), warnings=warnings)
 
 
 def _hits(

@@ -10,7 +10,7 @@ from clonegraph._near.differences import differences
 from clonegraph._near.index import load_sketch
 from clonegraph._near.lookup import similar
 from clonegraph._near.scorer import DEFAULT_THRESHOLD
-from clonegraph._results import Chunk, Difference, Level
+from clonegraph._results import Chunk, Difference, Level, Scope
 from clonegraph._store.store import Snapshot
 
 
@@ -26,6 +26,24 @@ def similar_hits(
     least = DEFAULT_THRESHOLD if threshold is None or level != "near" else threshold
     found = similar(view, sketch, stored.fragment, least, within)
     yield from placed(view, ((s.analysis_id, s.ordinal, s.score) for s in found), "near", bundle)
+
+
+def with_embedding_hits(
+    stricter: list[Hit],
+    view: Snapshot,
+    chunk: Chunk,
+    scope: Scope,
+    model: str | None,
+    threshold: float | None,
+) -> tuple[list[Hit], tuple[str, ...]]:
+    """The hits of the stricter levels and those that only a model finds, with any warnings."""
+    from clonegraph._embeddings.lookup import neighbours
+
+    found = neighbours(view, chunk, scope, model, threshold)
+    known = {(hit.chunk.bundle, hit.chunk.chunk_idx) for hit in stricter}
+    hits = placed(view, found.scored, "embedding", chunk.bundle if scope == "bundle" else None)
+    new = [hit for hit in hits if (hit.chunk.bundle, hit.chunk.chunk_idx) not in known]
+    return stricter + new, found.warnings
 
 
 def placed(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from clonegraph._pipeline.embedding import model_if, with_vectors
 from clonegraph._pipeline.indexing import BundleSource, IndexReport, index_listings
 from clonegraph._pipeline.workers import Executor, Workers
 from clonegraph._results import Progress
@@ -24,6 +25,7 @@ def index(
     name: str | None = None,
     revisions: Sequence[str] = (),
     scheduler: str | None = None,
+    embed: bool = False,
     settings: Settings | None = None,
     progress: Progress | None = None,
 ) -> IndexReport:
@@ -31,15 +33,18 @@ def index(
 
     A URL or a bare repository has no working tree, so with no revision it gives its `HEAD` as
     `name`. Only file versions that are new to the store are analysed: here, or on the Dask
-    cluster whose scheduler has the address `scheduler`.
+    cluster whose scheduler has the address `scheduler`. With `embed`, functions then get their
+    vectors from `settings.model`.
     """
     settings = settings or Settings()
     revisions = [revisions] if isinstance(revisions, str) else revisions
+    model = model_if(embed, settings)
     with (
         bundle_sources(os.fspath(path_or_url), name, revisions, settings) as sources,
         executor_for(settings, scheduler) as executor,
     ):
-        return index_listings(store, sources, settings, progress=progress, executor=executor)
+        report = index_listings(store, sources, settings, progress=progress, executor=executor)
+    return with_vectors(store, report, model, settings, progress)
 
 
 def executor_for(settings: Settings, scheduler: str | None) -> AbstractContextManager[Executor]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from clonegraph._pipeline.embedding import embed_stored, model_if
 from clonegraph._pipeline.index import bundle_sources, executor_for
 from clonegraph._pipeline.indexing import IndexedBundle, already_indexed, index_listings
 from clonegraph._results import Progress, Result
@@ -31,6 +32,7 @@ class FailedSource(Result):
 class ListReport(Result):
     bundles: tuple[IndexedBundle, ...]
     failed: tuple[FailedSource, ...]
+    embedded: int | None = None  # vectors computed, if they were asked for
 
 
 def index_list(
@@ -39,15 +41,18 @@ def index_list(
     *,
     revisions: Sequence[str] = (),
     scheduler: str | None = None,
+    embed: bool = False,
     settings: Settings | Callable[[str], Settings] | None = None,
     progress: Progress | None = None,
 ) -> ListReport:
     """Index each path or URL in a file, carrying on past those that fail.
 
-    A line may give a name after a tab. `settings` may be a function of the path or URL.
+    A line may give a name after a tab. `settings` may be a function of the path or URL. With
+    `embed`, all are then embedded with one model: that of the current folder's settings.
     """
     entries = _entries(Path(list_file))
     settings_for = settings if callable(settings) else lambda _: settings or Settings()
+    model = model_if(embed, settings_for("."))
     bundles: list[IndexedBundle] = []
     failed = []
     with executor_for(settings_for("."), scheduler) as executor:
@@ -70,7 +75,8 @@ def index_list(
                     raise  # the workers are gone, so every later one would fail too
                 shown = _shown_url(place) if is_url(place) else printable_path(place)
                 failed.append(FailedSource(line=line, source=shown, reason=str(error)))
-    return ListReport(bundles=tuple(bundles), failed=tuple(failed))
+    embedded = embed_stored(store, bundles, model, settings_for("."), progress)
+    return ListReport(bundles=tuple(bundles), failed=tuple(failed), embedded=embedded)
 
 
 def _unchanged_remote(

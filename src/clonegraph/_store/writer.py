@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from clonegraph._embeddings import tables as vector_tables
 from clonegraph._near.index import NearIndexWriter
 from clonegraph._pipeline.analysis import Analysis
 from clonegraph._plugins import chunker
@@ -178,7 +179,8 @@ class Writer(Catalog):
         """Delete the file versions that no bundle holds, and what only they needed."""
         db = self.db
         unused = db.execute(
-            """SELECT files.id, analysis_id, sha256, is_code, digest, chunks, triples, other_subjects
+            """SELECT files.id, analysis_id, sha256, is_code,
+                      digest, chunks, triples, other_subjects
                FROM files JOIN analyses ON analyses.id = analysis_id
                WHERE files.id IN (SELECT value FROM json_each(?))
                  AND NOT EXISTS (SELECT 1 FROM bundle_files WHERE file_id = files.id)""",
@@ -195,6 +197,8 @@ class Writer(Catalog):
             db.execute("DELETE FROM analyses WHERE id = ?", (analysis_id,))
             if not self._scalar("SELECT 1 FROM analyses WHERE sha256 = ?", sha256):
                 db.execute("DELETE FROM sources WHERE sha256 = ?", (sha256,))
+        if unused or self.graph.afresh:  # a rebuild can change every hash
+            vector_tables.delete_unused(db)
 
     def _bundles_changed(self) -> None:
         vars(self).pop("bundles", None)
@@ -215,19 +219,22 @@ def writing(
 ) -> Iterator[Writer]:
     """The store's one writer. Its changes are published when the block ends without an error."""
     directory = store.directory
-    with store_errors(directory), _turn(directory, progress):
-        with closing(open_for_writing(directory)) as db:
-            writer = Writer(directory, db, progress)
-            generations.delete_unused(directory, writer.meta("generation", 0))
-            if not repairing:
-                writer.graph.require_intact()
-                if writer.bundles and writer.meta("scheme") != chunker().scheme:
-                    raise other_scheme(directory, writer.meta("scheme"))
-            try:
-                yield writer
-                writer.commit()
-            finally:
-                _tidy(directory, writer)
+    with (
+        store_errors(directory),
+        _turn(directory, progress),
+        closing(open_for_writing(directory)) as db,
+    ):
+        writer = Writer(directory, db, progress)
+        generations.delete_unused(directory, writer.meta("generation", 0))
+        if not repairing:
+            writer.graph.require_intact()
+            if writer.bundles and writer.meta("scheme") != chunker().scheme:
+                raise other_scheme(directory, writer.meta("scheme"))
+        try:
+            yield writer
+            writer.commit()
+        finally:
+            _tidy(directory, writer)
 
 
 def _tidy(directory: Path, writer: Writer) -> None:

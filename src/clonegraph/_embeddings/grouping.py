@@ -1,0 +1,120 @@
+"""`group`: collapsing drafts that say the same thing."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from clonegraph._embeddings.draft_scores import Comparison, Scores, code_scores, prose_scores
+from clonegraph._embeddings.drafts import Draft, checked
+from clonegraph._near.scorer import DEFAULT_THRESHOLD
+from clonegraph._results import LEVELS, Level, Progress, Result, require_choice, require_threshold
+from clonegraph._settings import Settings
+
+_PROSE_COSINE = 0.55
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DraftGroup(Result):
+    """Drafts of which every two match. A draft that matches no other is a group of one."""
+
+    members: tuple[str | int, ...]  # ids, in the order given
+    representative: str | int  # the member most like the others
+    similarity: float  # of the two least alike
+    method: Level
+    threshold: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DraftGroups(Result):
+    """The groups, largest first. With both prose and code, the criteria here are the prose's."""
+
+    groups: tuple[DraftGroup, ...]
+    threshold: float
+    method: Level
+
+
+def group(
+    drafts: Iterable[Draft | Mapping[str, Any]],
+    *,
+    method: Level | None = None,
+    threshold: float | None = None,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> DraftGroups:
+    """Put each draft in one group. Prose never groups with code.
+
+    `method` is the loosest level that matches: by default `embedding` for prose, which needs the
+    embeddings extra, and `near` for code.
+    """
+    if method is not None:
+        require_choice("method", method, LEVELS)
+    if threshold is not None:
+        require_threshold(threshold)
+    given = checked((f"draft {number}", draft) for number, draft in enumerate(drafts, 1))
+    prose = [draft for draft in given if draft.language is None]
+    code = [draft for draft in given if draft.language is not None]
+
+    def comparison(*, of_code: bool) -> Comparison:
+        chosen = method or ("near" if of_code else "embedding")
+        least = _default_threshold(chosen, of_code) if threshold is None else threshold
+        return Comparison(chosen, least, settings or Settings(), progress)
+
+    groups: list[DraftGroup] = []
+    for kind, scores_of in ((prose, prose_scores), (code, code_scores)):
+        if kind:
+            how = comparison(of_code=kind is code)
+            groups += _groups(kind, scores_of(kind, how), how)
+    order = {draft.id: position for position, draft in enumerate(given)}
+    groups.sort(key=lambda found: (-len(found.members), order[found.members[0]]))
+    main = comparison(of_code=bool(code) and not prose)
+    return DraftGroups(groups=tuple(groups), threshold=main.threshold, method=main.method)
+
+
+def _default_threshold(method: Level, of_code: bool) -> float:
+    if method != "embedding":
+        return DEFAULT_THRESHOLD if method == "near" else 1.0
+    from clonegraph._embeddings.vectors import DEFAULT_COSINE
+
+    return DEFAULT_COSINE if of_code else _PROSE_COSINE
+
+
+def _groups(drafts: Sequence[Draft], scores: Scores, how: Comparison) -> Iterator[DraftGroup]:
+    for members in _partition(len(drafts), scores):
+        totals = dict.fromkeys(members, 0.0)
+        least = 1.0
+        for a, b in combinations(members, 2):
+            totals[a] += scores[a, b]
+            totals[b] += scores[a, b]
+            least = min(least, scores[a, b])
+        central, _ = max(totals.items(), key=lambda item: round(item[1], 6))
+        yield DraftGroup(
+            members=tuple(drafts[member].id for member in members),
+            representative=drafts[central].id,
+            similarity=least,
+            method=how.method,
+            threshold=how.threshold,
+        )
+
+
+def _partition(count: int, scores: Scores) -> list[list[int]]:
+    """Complete linkage: two groups join when the last of the matches between them is reached.
+
+    So no chain of small changes puts a draft with its opposite.
+    """
+    members = {position: [position] for position in range(count)}
+    group_of = list(range(count))
+    links: list[dict[int, int]] = [{} for _ in range(count)]  # matches reached, by the two groups
+    for a, b in sorted(scores, key=lambda pair: (-scores[pair], pair)):
+        kept, joined = sorted((group_of[a], group_of[b]))
+        reached = links[kept][joined] = links[joined][kept] = links[kept].get(joined, 0) + 1
+        if reached < len(members[kept]) * len(members[joined]):
+            continue
+        for other, matches in links[joined].items():
+            del links[other][joined]
+            if other != kept:
+                links[kept][other] = links[other][kept] = links[kept].get(other, 0) + matches
+        for member in members[joined]:
+            group_of[member] = kept
+        members[kept] += members.pop(joined)
+    return [sorted(found) for found in members.values()]

@@ -1,0 +1,178 @@
+"""The files of a bundle made by codebase-mapper. Nothing in one is trusted."""
+
+import codecs
+import errno
+import hashlib
+import os
+import re
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from io import BufferedReader
+from itertools import accumulate
+from pathlib import Path
+
+from clonegraph._results import Progress
+from clonegraph._settings import Settings
+from clonegraph._sources.listing import Listing, SourceFile, printable_path
+from clonegraph._sources.patterns import Selection
+from clonegraph.errors import InputError
+from clonegraph.model import PREFIXES
+
+_INVENTORY = "inventory.ttl"
+_BLOBS = "blobs"
+_TYPE = PREFIXES["rdf"] + "type"
+_FILE, _REPOSITORY, _PATH, _SHA256 = (
+    PREFIXES["cbm"] + term for term in ("File", "Repository", "path", "contentSha256")
+)
+_BLOB_NAME = re.compile("[0-9a-f]{64}")
+_PROBLEMS_SHOWN = 10
+_PATH_SHOWN = 200
+
+
+def read_bundle(typed: str, settings: Settings, progress: Progress | None) -> Listing:
+    """A bundle's files, once every blob is known to be there and to have its hash."""
+    folder = _folder(typed)
+    described = _inventory(folder / _INVENTORY)
+    blobs = _blobs_by_path(typed, described)
+    sizes = _checked_sizes(typed, folder / _BLOBS, blobs, progress)
+    selection = Selection(settings)
+    files = [
+        SourceFile(path, sizes[sha256], sha256, partial(_read, folder / _BLOBS, sha256))
+        for path, sha256 in blobs.items()
+        if _is_selected(path, selection)
+    ]
+    return Listing.of(files, (), len(blobs) - len(files))
+
+
+def _folder(typed: str) -> Path:
+    if not os.path.isdir(typed) or not os.path.lexists(os.path.join(typed, _INVENTORY)):
+        raise InputError(
+            f"{printable_path(typed)!r} is not a codebase-mapper bundle: give the folder that holds"
+            f" {_INVENTORY} and {_BLOBS}/"
+        )
+    return Path(typed).resolve()
+
+
+def _inventory(file: Path) -> dict[str, dict[str, set[str]]]:
+    """For each file's IRI the values of its path and hash."""
+    repositories, files = set(), set()
+    values: dict[str, dict[str, set[str]]] = defaultdict(lambda: {_PATH: set(), _SHA256: set()})
+    for subject, predicate, value in _triples(file):
+        if predicate != _TYPE:
+            values[subject][predicate].add(value)
+        elif value == _FILE:
+            files.add(subject)
+        elif value == _REPOSITORY:
+            repositories.add(subject)
+    if not (files or repositories):
+        raise InputError(f"{file} describes no repository: run codebase-mapper again")
+    return {iri: values[iri] for iri in sorted(files)}
+
+
+def _triples(file: Path) -> Iterator[tuple[str, str, str]]:
+    from pyoxigraph import RdfFormat, parse
+
+    try:
+        with _open(file) as stream:
+            if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                stream.seek(0)
+            # Lenient, since the host writes a repository's name into its IRI unescaped.
+            for quad in parse(stream, RdfFormat.TURTLE, lenient=True):
+                if (predicate := quad.predicate.value) in (_TYPE, _PATH, _SHA256):
+                    subject, value = (getattr(t, "value", "") for t in (quad.subject, quad.object))
+                    yield subject, predicate, value
+    except SyntaxError as error:
+        raise InputError(f"{file} is not Turtle ({error.msg}): copy the bundle again") from error
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {_cause(error)}") from error
+
+
+def _blobs_by_path(typed: str, described: dict[str, dict[str, set[str]]]) -> dict[str, str]:
+    blobs: dict[str, str] = {}
+    problems = []
+    for iri, values in described.items():
+        if len(values[_PATH]) != 1 or len(values[_SHA256]) != 1:
+            problems.append(f"{_shown(iri)} needs one cbm:path and one cbm:contentSha256")
+            continue
+        (path,), (sha256,) = values[_PATH], map(str.lower, values[_SHA256])
+        if "\0" in path or {"", ".", ".."} & set(path.split("/")):
+            problems.append(f"the path {_shown(path)} is not one inside a repository")
+        elif not _BLOB_NAME.fullmatch(sha256):
+            problems.append(f"the blob name {_shown(sha256)} of {_shown(path)} is not a SHA-256")
+        elif blobs.setdefault(path, sha256) != sha256:
+            problems.append(f"the path {_shown(path)} has two contents")
+    _refuse(typed, problems)
+    return blobs
+
+
+def _checked_sizes(
+    typed: str, folder: Path, blobs: dict[str, str], progress: Progress | None
+) -> dict[str, int]:
+    if folder.is_symlink():
+        _refuse(typed, [f"{_BLOBS}/ is a symbolic link, which is not followed"])
+    if blobs and not folder.is_dir():
+        _refuse(typed, [f"{_BLOBS}/ is missing, as it is after --no-emit-blobs"])
+    paths = {sha256: path for path, sha256 in blobs.items()}
+    sizes, problems = {}, []
+    for done, (sha256, path) in enumerate(paths.items()):
+        if progress is not None:
+            progress("Checking the blobs", done, len(paths))
+        try:
+            with _open(folder / sha256) as stream:
+                intact = hashlib.file_digest(stream, "sha256").hexdigest() == sha256
+                sizes[sha256] = stream.tell()
+            cause = None if intact else "its content has another hash"
+        except OSError as error:
+            cause = _cause(error)
+        if cause is not None:
+            problems.append(f"{_BLOBS}/{sha256}, of {_shown(path)}: {cause}")
+    _refuse(typed, problems)
+    return sizes
+
+
+def _read(folder: Path, sha256: str) -> bytes:
+    """A failure is no OSError, which would skip the file and import the rest."""
+    try:
+        with _open(folder / sha256) as stream:
+            content = stream.read()
+    except OSError as error:
+        raise InputError(f"nothing was imported: {folder / sha256}: {_cause(error)}") from error
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise InputError(f"nothing was imported: {folder / sha256} changed meanwhile")
+    return content
+
+
+def _open(file: Path) -> BufferedReader:
+    """Neither follow a link out of the bundle nor wait on a FIFO."""
+    descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file")
+    return open(descriptor, "rb")
+
+
+def _cause(error: OSError) -> str:
+    if error.errno == errno.ELOOP:
+        return "a symbolic link, which is not followed"
+    return "missing" if error.errno == errno.ENOENT else str(error.strerror or error)
+
+
+def _is_selected(path: str, selection: Selection) -> bool:
+    folders: Iterable[str] = accumulate(path.split("/")[:-1], "{}/{}".format)
+    return selection.takes(path) and all(map(selection.enters, folders))
+
+
+def _shown(text: str) -> str:
+    return repr(text[:_PATH_SHOWN])
+
+
+def _refuse(typed: str, problems: list[str]) -> None:
+    if problems:
+        listed = "".join(f"\n  {problem}" for problem in problems[:_PROBLEMS_SHOWN])
+        more = len(problems) - _PROBLEMS_SHOWN
+        raise InputError(
+            f"the bundle {printable_path(typed)!r} is damaged, so nothing was imported. Copy it"
+            f" again, or run codebase-mapper again:{listed}" + (f"\n  and {more} more" * (more > 0))
+        )
