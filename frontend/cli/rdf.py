@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
@@ -12,7 +13,7 @@ import click
 import clonegraph
 from clonegraph.errors import InputError
 from clonegraph.frontend.cli.endpoint_options import endpoint_options, store_or_endpoint_options
-from clonegraph.frontend.cli.options import format_option, print_json, store_option
+from clonegraph.frontend.cli.options import F, format_option, print_json, store_option
 from clonegraph.frontend.cli.sparql_text import describe_queries, table
 from clonegraph.frontend.reports.output import opened, require_writable
 from clonegraph.frontend.terminal import counted, printable, progress_bar, warn
@@ -21,7 +22,7 @@ _EXPORT_FORMATS = {".ttl": "turtle", ".nt": "ntriples", ".jsonld": "jsonld", ".j
 _VIOLATIONS_SHOWN = 50
 
 
-def _limit(flag: str, kind: type, text: str) -> Any:
+def _limit(flag: str, kind: type, text: str) -> Callable[[F], F]:
     return click.option(f"--max-{flag}", flag.replace("-", "_"), type=kind, metavar="N", help=text)
 
 
@@ -181,7 +182,7 @@ def export(
     help="Its URL for updates. [default: the same, with a final /query turned into /update]",
 )
 @click.option(
-    "--batch-size", type=int, default=5000, show_default=True, help="Triples in one request."
+    "--batch-size", type=int, default=2000, show_default=True, help="Triples in one request."
 )
 @click.option("--remove", is_flag=True, help="Take the bundle off the server. It needs no store.")
 @format_option()

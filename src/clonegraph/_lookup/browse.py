@@ -6,6 +6,7 @@ from typing import get_args
 
 from clonegraph._lookup.source import LocalSource, open_source
 from clonegraph._lookup.targets import Target, file_chunks, normal_hash, path_spellings, resolve
+from clonegraph._remote.endpoint import Endpoint
 from clonegraph._results import (
     DEFAULT_PAGE,
     HASH_LEVELS,
@@ -65,28 +66,38 @@ class ChunkDetail(Result):
     truncated: bool  # `source` stops before the chunk does
 
 
-def list_bundles(store: Store, *, limit: int | None = None, offset: int = 0) -> Bundles:
+def list_bundles(store: Store | Endpoint, *, limit: int | None = None, offset: int = 0) -> Bundles:
     """The bundles, in order of name."""
     require_page(1 if limit is None else limit, offset)
-    with snapshot(store) as view:
-        latest = {bundle.id for bundle in view.latest}
-        bundles = tuple(
-            Bundle(
-                name=bundle.name,
-                repository=bundle.repository,
-                revision=bundle.revision,
-                commit=bundle.commit.sha if bundle.commit else None,
-                commit_date=bundle.commit.date if bundle.commit else None,
-                origin=bundle.origin,
-                latest=bundle.id in latest,
-                files=bundle.files,
-                chunks=bundle.chunks,
-                lines=bundle.lines,
-                hash_scheme=str(view.scheme),
-            )
-            for bundle in view.bundles.values()
+    stored, schemes = _bundles_and_schemes(store)
+    latest = {bundle.name for bundle in naming.latest(stored)}
+    bundles = tuple(
+        Bundle(
+            name=bundle.name,
+            repository=bundle.repository,
+            revision=bundle.revision,
+            commit=bundle.commit.sha if bundle.commit else None,
+            commit_date=bundle.commit.date if bundle.commit else None,
+            origin=bundle.origin or None,
+            latest=bundle.name in latest,
+            files=bundle.files,
+            chunks=bundle.chunks,
+            lines=bundle.lines,
+            hash_scheme=scheme,
         )
+        for bundle, scheme in zip(stored, schemes, strict=True)
+    )
     return Bundles(total=len(bundles), bundles=bundles[offset:][:limit])
+
+
+def _bundles_and_schemes(store: Store | Endpoint) -> tuple[list[StoredBundle], list[str]]:
+    if isinstance(store, Endpoint):
+        from clonegraph._remote.server import Server
+
+        published = Server(store).published()
+        return list(published), [bundle.scheme for bundle in published]
+    with snapshot(store) as view:
+        return list(view.bundles.values()), [str(view.scheme)] * len(view.bundles)
 
 
 def list_chunks(
@@ -157,7 +168,7 @@ def chunk_detail(
 
 
 def find_by_hash(
-    store: Store,
+    store: Store | Endpoint,
     hash: str,
     *,
     bundle: str | None = None,

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from clonegraph._remote.endpoint import Endpoint
 from clonegraph._results import Chunk, Level
 from clonegraph._store.records import BundleIdentity, StoredChunk
 from clonegraph._store.store import Snapshot, Store, snapshot
@@ -79,9 +80,15 @@ class LocalSource:
 
 
 @contextmanager
-def open_source(store: Store) -> Iterator[ChunkSource]:
-    with snapshot(store) as view:
-        yield LocalSource(view)
+def open_source(store: Store | Endpoint) -> Iterator[ChunkSource]:
+    if isinstance(store, Endpoint):
+        from clonegraph._remote.source import open_endpoint
+
+        with open_endpoint(store) as source:
+            yield source
+    else:
+        with snapshot(store) as view:
+            yield LocalSource(view)
 
 
 def stored_with_hashes(

@@ -8,6 +8,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from clonegraph._rdf.shape_reader import NodeShape, PropertyShape, read_shapes
 from clonegraph._rdf.terms import STRING, Number, Value, abbreviate, number, read_term
@@ -15,7 +16,10 @@ from clonegraph._rdf.violation import Violation
 from clonegraph.model import Triple, iri
 
 _TYPE = iri("rdf:type")
-_ORDERS = {"lessThan": operator.lt, "lessThanOrEquals": operator.le}
+_ORDERS: dict[str, Callable[[Any, Any], object]] = {
+    "lessThan": operator.lt,
+    "lessThanOrEquals": operator.le,
+}
 _REMEMBERED_TERMS = 20_000
 _MALFORMED = "must be an IRI or a literal, as clonegraph.model's iri() and literal() write them"
 

@@ -47,7 +47,13 @@ class NamedQuery(Result):
             if parameter.required and name not in values:
                 raise InputError(f"{self.name} needs --param {name}=...: {parameter.description}")
         terms = {name: _term(declared[name], str(value), store) for name, value in values.items()}
-        return _BINDING.sub(lambda m: f"VALUES ?{m[1]} {{ {terms.get(m[1], m[2])} }}", self.text)
+
+        def binding(found: re.Match[str]) -> str:
+            term = str(terms.get(found[1], found[2]))
+            # UNDEF alone binds nothing, and makes some servers plan badly.
+            return "" if term == "UNDEF" else f"VALUES ?{found[1]} {{ {term} }}"
+
+        return _BINDING.sub(binding, self.text)
 
 
 def named_queries() -> dict[str, NamedQuery]:

@@ -7,20 +7,28 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import pyoxigraph as ox
 
 from clonegraph._rdf.query_guard import evaluate
-from clonegraph._rdf.query_result import Form, QueryResult, Row
-from clonegraph._rdf.sparql import Request
+from clonegraph._rdf.query_result import Form, QueryLimits, QueryResult, Row
 from clonegraph._rdf.terms import STRING
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph.errors import ClonegraphError, InputError, StoreError
 
 _SECONDS_TO_COUNT = 3
 _TRIPLE = ("subject", "predicate", "object")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    source: str | Endpoint | None  # a generation's folder, a server, or None for an empty store
+    query: str
+    limits: QueryLimits
+    offset: int
 
 
 def main() -> None:

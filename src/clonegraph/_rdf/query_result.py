@@ -64,10 +64,11 @@ class QueryResult(Result):
         if self.form == "ask":
             return {"head": {}, "boolean": self.boolean}
         return {
-            "head": {"vars": list(self.variables)},
-            "results": {"bindings": list(self.rows)},
             "total": self.total,
             "truncated": self.truncated,
+            # Last, since streaming readers, Oxigraph's among them, refuse keys after the results.
+            "head": {"vars": list(self.variables)},
+            "results": {"bindings": list(self.rows)},
         }
 
     @classmethod

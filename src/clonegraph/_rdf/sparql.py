@@ -7,10 +7,11 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
+from clonegraph._rdf.query_process import Request
 from clonegraph._rdf.query_result import QueryLimits, QueryResult
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._results import require_page
@@ -25,14 +26,6 @@ _BOOTSTRAP = (
 _SECONDS_TO_START = 30
 # How Rust, C++, Python and the thread library each report a refused allocation.
 _OUT_OF_MEMORY = re.compile("memory allocation|bad_alloc|MemoryError|temporarily unavailable")
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    source: str | Endpoint | None  # a generation's folder, a server, or None for an empty store
-    query: str
-    limits: QueryLimits
-    offset: int
 
 
 def sparql(

@@ -39,7 +39,7 @@ def publish(
     bundle: str,
     endpoint: Endpoint,
     *,
-    batch_size: int = 5000,
+    batch_size: int = 2000,
     progress: Progress | None = None,
 ) -> Publication:
     """Put a bundle on a server, in place of any of that name. Until then, none of it shows."""

@@ -15,8 +15,8 @@ from string import Template
 
 from pyoxigraph import QuerySolution
 
-from clonegraph._remote import protocol
 from clonegraph._remote.endpoint import Endpoint, shown
+from clonegraph._remote.protocol import Client
 from clonegraph._store.records import Commit, StoredBundle
 from clonegraph.errors import UnavailableError
 from clonegraph.model import PREFIXES
@@ -37,6 +37,7 @@ class PublishedBundle(StoredBundle):
 class Server:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self._client = Client(endpoint)
         self.url = shown(endpoint.url)
         # Each target graph has a ledger of its own.
         key = hashlib.sha256((endpoint.graph or "").encode()).hexdigest()[:16]
@@ -54,21 +55,31 @@ class Server:
         query = self.fill(template(name), **terms)
         counted = f"{{ SELECT (COUNT(*) AS ?rows_in_all) WHERE {{ {{ {query} }} }} }}"
         both = f"{_PROLOGUE}SELECT * WHERE {{ {counted} UNION {{ {query} }} }}"
-        answer = protocol.select(self.endpoint, both, None).rows
+        answer = self._client.select(both).rows
         rows = [row for row in answer if row["rows_in_all"] is None]
         counts = (row["rows_in_all"] for row in answer)
         total = next((int(count.value) for count in counts if count is not None), None)
         if total != len(rows):
-            raise protocol.rows_missing(self.endpoint, len(rows), total)
+            raise self._client.rows_missing(len(rows), total)
         return rows
 
     def update(self, operations: str) -> None:
-        protocol.update(self.endpoint, _PROLOGUE + operations)
+        self._client.update(_PROLOGUE + operations)
 
     def bundles(self) -> dict[str, PublishedBundle | None]:
         """Each bundle by name, in order. None is one that `publish` did not put there."""
         rows = sorted(self.rows("bundles"), key=lambda row: str(row["name"].value))
         return {row["name"].value: row["facts"] and self._bundle(row) for row in rows}
+
+    def published(self) -> list[PublishedBundle]:
+        """The bundles, for a search. One that cannot be searched must not be passed over."""
+        found = self.bundles()
+        if foreign := [name for name, bundle in found.items() if bundle is None]:
+            raise UnavailableError(
+                f"the bundle {foreign[0]!r} on {self.url} cannot be searched: publish it with"
+                " `clonegraph publish`, or pass the --endpoint-graph that it was published to"
+            )
+        return [bundle for bundle in found.values() if bundle is not None]
 
     def _bundle(self, row: QuerySolution) -> PublishedBundle:
         try:

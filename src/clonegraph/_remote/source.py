@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from pyoxigraph import Literal, NamedNode, QuerySolution
 
 from clonegraph._lookup.source import HASH_PREDICATES
-from clonegraph._rdf.terms import XSD
+from clonegraph._rdf.terms import XSD, abbreviate
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._remote.server import PublishedBundle, Server
 from clonegraph._results import Chunk, Hashes, Level
@@ -15,7 +16,7 @@ from clonegraph._store.bundle_graph import bundle_iri
 from clonegraph.errors import InputError, UnavailableError
 
 T = TypeVar("T")
-_NUMBERS = ("begin_line", "end_line", "begin_byte", "end_byte", "tokens")
+_CHUNKS_AT_ONCE = 400  # their rows stay under the usual row cap of 10,000
 
 
 @contextmanager
@@ -35,16 +36,10 @@ class EndpointSource:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        found = server.bundles()
-        self.bundles = [bundle for bundle in found.values() if bundle is not None]
+        self.bundles = server.published()
         self._by_iri = {bundle_iri(bundle.name): bundle for bundle in self.bundles}
         self.consulted: set[PublishedBundle] = set()
-        if foreign := [name for name, bundle in found.items() if bundle is None]:
-            raise UnavailableError(
-                f"the bundle {foreign[0]!r} on {server.url} cannot be searched: publish it with"
-                " `clonegraph publish`, or pass the --endpoint-graph that it was published to"
-            )
-        if not found:
+        if not self.bundles:
             raise InputError(
                 f"there is no bundle on {server.url}: run `clonegraph publish` first, or pass the"
                 " --endpoint-graph that it was given"
@@ -99,31 +94,55 @@ class EndpointSource:
 
     def _chunks(self, bundle: str | None, selection: str) -> list[Chunk]:
         only = "" if bundle is None else f"FILTER(?bundle = {self._node(bundle)})"
-        rows = self._server.rows("chunks", selection=selection, only=only)
+        rows = self._server.rows("places", selection=selection, only=only)
         # A bundle that was first published a moment ago is no part of this state.
-        chunks = [self._chunk(row) for row in rows if row["bundle"].value in self._by_iri]
+        rows = [row for row in rows if row["bundle"].value in self._by_iri]
+        properties = self._properties(list(dict.fromkeys(row["chunk"] for row in rows)))
+        chunks = (self._chunk(row, properties[row["chunk"]]) for row in rows)
         return sorted(chunks, key=lambda chunk: (chunk.bundle, chunk.chunk_idx))
 
-    def _chunk(self, row: QuerySolution) -> Chunk:
-        def text(name: str) -> Any:
-            return None if (term := row[name]) is None else term.value
+    def _properties(self, chunks: list[NamedNode]) -> dict[NamedNode, dict[str, str]]:
+        found: dict[NamedNode, dict[str, str]] = {chunk: {} for chunk in chunks}
+        for start in range(0, len(chunks), _CHUNKS_AT_ONCE):
+            nodes = " ".join(map(str, chunks[start : start + _CHUNKS_AT_ONCE]))
+            for row in self._server.rows("properties", chunks=nodes):
+                found[row["chunk"]][_name(row["property"])] = row["value"].value
+        return found
 
-        bundle = self._by_iri[text("bundle")]
+    def _chunk(self, place: QuerySolution, said: dict[str, Any]) -> Chunk:
+        bundle = self._by_iri[place["bundle"].value]
         self.consulted.add(bundle)
-        return Chunk(
-            bundle=bundle.name,
-            chunk_idx=int(text("first")) + int(text("chunk").rpartition("/")[2]),
-            path=text("path"),
-            language=text("language"),
-            kind=text("kind"),
-            symbol=text("symbol"),
-            parent_symbol=text("parent"),
-            hashes=Hashes(
-                exact=text("exact"), lexical=text("lexical"), canonical=text("canonical")
-            ),
-            **{name: int(text(name)) for name in _NUMBERS},
-        )
+        try:
+            return Chunk(
+                bundle=bundle.name,
+                chunk_idx=int(place["first"].value) + int(place["chunk"].value.rpartition("/")[2]),
+                path=place["path"].value,
+                language=place["language"].value,
+                kind=said["cbml2:kind"],
+                symbol=said["cbml2:symbol"],
+                parent_symbol=said.get("cbml2:parentSymbol"),
+                begin_line=int(said["cbml2:beginLine"]),
+                end_line=int(said["cbml2:endLine"]),
+                begin_byte=int(said["nif:beginIndex"]),
+                end_byte=int(said["nif:endIndex"]),
+                tokens=int(said["cbml2:tokenCount"]),
+                hashes=Hashes(
+                    exact=said["cbml2:contentSha256"],
+                    lexical=said["cbml2:semanticHashLexical"],
+                    canonical=said.get("cbml2:semanticHashCanonical"),
+                ),
+            )
+        except (KeyError, ValueError) as error:
+            raise _changed(self._server, bundle.name) from error
+
+
+@lru_cache(maxsize=64)
+def _name(predicate: NamedNode) -> str:
+    return abbreviate(str(predicate))
 
 
 def _changed(server: Server, name: str) -> UnavailableError:
-    return UnavailableError(f"{name!r} on {server.url} changed during the lookup: ask again")
+    return UnavailableError(
+        f"{name!r} on {server.url} changed during the lookup: ask again. If that persists, remove"
+        " it and publish it again"
+    )

@@ -14,7 +14,7 @@ from clonegraph._store import generations
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_reading, store_errors
 from clonegraph._store.layout import default_directory
-from clonegraph.errors import StoreError
+from clonegraph.errors import InputError, StoreError
 
 if TYPE_CHECKING:
     import pyoxigraph
@@ -145,6 +145,11 @@ class Snapshot(Catalog):
 @contextmanager
 def snapshot(store: Store) -> Iterator[Snapshot]:
     """The store's latest complete state."""
+    if not isinstance(store, Store):
+        raise InputError(
+            f"this needs a local store, not {store!r}: an endpoint answers only SPARQL and lookups"
+            " at the hash levels"
+        )
     missing = None
     while True:
         with store_errors(store.directory), ExitStack() as stack:
