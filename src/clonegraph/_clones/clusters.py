@@ -1,22 +1,13 @@
 """A group before it is put into words: its sites, and how each compares with the first."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from clonegraph._clones.corpus import Site
+from clonegraph._clones.extension import Compare, Likeness
 from clonegraph._clones.rules import CATEGORIES
-from clonegraph._clones.sites import Copies, hash_level, latest_revisions
-from clonegraph._results import LEVELS, Level
-
-
-class Likeness(NamedTuple):
-    level: Level
-    score: float
-
-
-# How alike two sites of different hash classes are.
-Compare = Callable[[Site, Site], Likeness]
+from clonegraph._clones.sites import Copies, latest_revisions, same_hash
+from clonegraph._results import LEVELS
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,7 +26,7 @@ def weakest(likenesses: Iterable[Likeness]) -> Likeness:
     return Likeness(max(set(levels), key=LEVELS.index), min(scores))
 
 
-def cluster_of(classes: Sequence[Copies], compare: Compare | None = None) -> Cluster | None:
+def cluster_of(classes: Sequence[Copies], compare: Compare = same_hash) -> Cluster | None:
     """The cluster of these hash classes, if they hold two sites that can be listed together."""
     class_of = {site: copies for copies in classes for site in copies if site.listed}
     sites = latest_revisions(sorted(class_of, key=lambda site: site.number))
@@ -44,10 +35,8 @@ def cluster_of(classes: Sequence[Copies], compare: Compare | None = None) -> Clu
     # The original is most likely in the project's own code, and the variant that is most copied.
     first = min(sites, key=lambda s: (CATEGORIES.index(s.file.category), -len(class_of[s])))
     sites.remove(first)
-    likeness = {}
-    for site in (first, *sites):
-        if compare is None or class_of[site] is class_of[first]:
-            likeness[site] = Likeness(hash_level(first.fragment, site.fragment), 1.0)
-        else:
-            likeness[site] = compare(first, site)
+    likeness = {
+        site: (same_hash if class_of[site] is class_of[first] else compare)(first, site)
+        for site in (first, *sites)
+    }
     return Cluster([first, *sites], likeness, classes)

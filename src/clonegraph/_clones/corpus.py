@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from clonegraph._clones.results import Category
 from clonegraph._near.sketch import Excerpt, Sketch
 from clonegraph._results import Skip, chunk_fields
 from clonegraph.model import Fragment, Tokens
+
+if TYPE_CHECKING:
+    from clonegraph._embeddings.vectors import Vectors
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -89,8 +92,9 @@ class Corpus:
     bundles: tuple[str, ...]
     files: Sequence[File]  # in order of bundle and path
     skipped: tuple[Skip, ...]
-    warnings: tuple[str, ...]
+    warnings: Callable[[], tuple[str, ...]]
     tokens: Tokenized
+    vectors: Callable[[Iterable[Site]], "Vectors"]  # at least those of these functions
     # Gives these sites the canonical hashes that were deferred.
     complete: Callable[[Iterable[Site]], None]
     # These three and `complete` still work after the search has ended, and on any thread.

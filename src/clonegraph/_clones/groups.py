@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from clonegraph._clones.clusters import Cluster, Compare, Likeness, weakest
+from clonegraph._clones.clusters import Cluster, weakest
 from clonegraph._clones.corpus import Site, Tokenized
+from clonegraph._clones.extension import Compare, Likeness
 from clonegraph._clones.outermost import Finding
 from clonegraph._clones.results import Group, Member, Part
 from clonegraph._clones.rules import CATEGORIES, group_category
-from clonegraph._clones.sites import hash_level
+from clonegraph._clones.sites import same_hash
 from clonegraph._near.differences import differences
 from clonegraph._results import Difference
 
@@ -20,7 +21,8 @@ _ID_DIGITS = 16
 def ranked_groups(
     findings: Iterable[Finding], tokens: Tokenized, compare: Compare
 ) -> tuple[Group, ...]:
-    groups = [_group(finding, tokens, compare) for finding in findings]
+    in_file_order = sorted(findings, key=lambda finding: finding.cluster.sites[0].number)
+    groups = [_group(finding, tokens, compare) for finding in in_file_order]
     groups.sort(key=lambda group: (CATEGORIES.index(group.category), -group.saved_tokens, group.id))
     return tuple(_with_unique_ids(groups))
 
@@ -65,10 +67,7 @@ def _part(site: Site, inner: Cluster, outer: Cluster, compare: Compare) -> Part:
     for copy in inner.sites:
         for member in copy.ancestors():
             if member in outer.likeness:
-                if copy in same_class:
-                    likeness = Likeness(hash_level(site.fragment, copy.fragment), 1.0)
-                else:
-                    likeness = compare(site, copy)
+                likeness = (same_hash if copy in same_class else compare)(site, copy)
                 if member not in best or likeness.score > best[member].score:
                     best[member] = likeness
     fragment = site.fragment

@@ -1,7 +1,10 @@
 """Grouping matches so that every two members of a group match: complete linkage."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
+
+from clonegraph._clones.corpus import Site
 
 Edge = tuple[int, int]
 
@@ -45,3 +48,14 @@ def cliques(
         group_of.update(dict.fromkeys((large[0], *small), large))
     groups = [group for node, group in group_of.items() if group[0] == node]
     return groups + [[other, node] for node, other in closest.items() if node not in group_of]
+
+
+def nested_nodes(node_of: dict[Site, int]) -> dict[int, set[int]]:
+    """For each node, those with a site that encloses one of its own, or the other way round."""
+    nested = defaultdict(set)
+    for site, inner in node_of.items():
+        for ancestor in site.ancestors():
+            if (outer := node_of.get(ancestor)) is not None:
+                nested[inner].add(outer)
+                nested[outer].add(inner)
+    return nested

@@ -3,19 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from rapidfuzz.distance import Indel
 
 from clonegraph._clones.corpus import Site, Tokenized
-from clonegraph._clones.linkage import cliques
+from clonegraph._clones.extension import Extension, Likeness, Link
+from clonegraph._clones.linkage import cliques, nested_nodes
 from clonegraph._clones.sites import Copies
-from clonegraph._near.noise import may_match
-from clonegraph._near.scorer import most_edits, score_excerpts
+from clonegraph._near.noise import has_logic, only_declares
+from clonegraph._near.scorer import is_match, most_edits, score_excerpts, similarity_of_excerpts
 from clonegraph._near.sketch import FAMILIES, Excerpt, family
-from clonegraph._near.sweep import close_pairs
+from clonegraph._near.sweep import close_pairs, closest_pairs
 
 # Between larger groups than this, the noise rules are applied to their heads only.
 _FULLY_SCORED_PAIRS = 64
+# A newcomer to a loose group larger than this is compared with a sample, to stay linear.
+_MOST_WITNESSES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,47 +34,60 @@ class Form:
     hash_class: int
 
 
-def forms_of(classes: Sequence[Copies], tokens: Tokenized) -> list[Form]:
-    """The forms that can have near clones."""
-    placed = [(site, n) for n, copies in enumerate(classes) for site in copies if site.file.is_code]
-    found: dict[tuple[int, Excerpt], Form] = {}
-    for site, number in sorted(placed, key=lambda item: item[0].number):
-        if site.listed or family(site.fragment.kind) == "function":
-            excerpt = tokens.excerpt(site)
-            found.setdefault((number, excerpt), Form(excerpt, [], number)).sites.append(site)
-    return [form for form in found.values() if may_match(form.excerpt)]
+def near_matches(
+    classes: Sequence[Copies], tokens: Tokenized, threshold: float, jobs: int
+) -> Extension:
+    forms = _forms(classes, tokens)
+    excerpts = {site: form.excerpt for form in forms for site in form.sites}
+
+    def compare(a: Site, b: Site) -> Likeness:
+        sides = (excerpts.get(site) or tokens.excerpt(site) for site in (a, b))
+        return Likeness("near", similarity_of_excerpts(*sides))
+
+    by_family = {kind: [form for form in forms if form.excerpt.family == kind] for kind in FAMILIES}
+    joined = [group for like in by_family.values() for group in _groups(like, threshold, jobs)]
+    return Extension(joined, compare, partial(_links, by_family["function"], threshold, jobs))
 
 
-def near_groups(forms: Sequence[Form], threshold: float, jobs: int) -> Iterator[list[Form]]:
-    """Sets of forms of different hash classes, of which every two match."""
-    for kind in FAMILIES:
-        # One form speaks for each class, so that no class is torn between groups.
-        speakers: dict[int, Form] = {}
-        node_of: dict[Site, int] = {}
-        for form in forms:
-            if form.excerpt.family == kind and any(site.listed for site in form.sites):
-                speakers.setdefault(form.hash_class, form)
-        nodes = list(speakers.values())
-        places = {hash_class: node for node, hash_class in enumerate(speakers)}
-        for form in forms:
-            if form.hash_class in places:
-                node_of.update(dict.fromkeys(form.sites, places[form.hash_class]))
-        excerpts = [form.excerpt for form in nodes]
-        judge = _Judge(excerpts, threshold)
-        edges = close_pairs(excerpts, threshold, jobs)
-        for clique in cliques(edges, judge.matches, judge.all_match, nested_nodes(node_of)):
-            yield [nodes[node] for node in clique]
+def _forms(classes: Sequence[Copies], tokens: Tokenized) -> list[Form]:
+    """Those that can have near clones."""
+    forms = []
+    for number, copies in enumerate(classes):
+        by_text: defaultdict[str, list[Site]] = defaultdict(list)
+        for site in copies:
+            if site.file.is_code and (site.listed or family(site.fragment.kind) == "function"):
+                by_text[site.fragment.lexical].append(site)
+        for _, sites in sorted(by_text.items()):
+            excerpt = tokens.excerpt(sites[0])
+            if not (_only_wraps(sites[0], excerpt) or only_declares(excerpt)):
+                forms.append(Form(excerpt, sites, number))
+    return forms
 
 
-def nested_nodes(node_of: dict[Site, int]) -> dict[int, set[int]]:
-    """For each node, those with a site that encloses one of its own, or the other way round."""
-    nested = defaultdict(set)
-    for site, inner in node_of.items():
-        for ancestor in site.ancestors():
-            if (outer := node_of.get(ancestor)) is not None:
-                nested[inner].add(outer)
-                nested[outer].add(inner)
-    return nested
+def _only_wraps(site: Site, excerpt: Excerpt) -> bool:
+    """Whether a file is one definition and its imports, however many those are."""
+    if excerpt.family != "file" or len(site.children) != 1:
+        return False
+    start, inner = site.fragment.first_token, site.children[0].fragment
+    rest = excerpt.blinded[: inner.first_token - start] + excerpt.blinded[inner.end_token - start :]
+    return not has_logic(rest)
+
+
+def _groups(forms: Sequence[Form], threshold: float, jobs: int) -> list[list[int]]:
+    """Sets of hash classes, of which every two match."""
+    # One form speaks for each class, so that no class is torn between groups.
+    speakers: dict[int, Excerpt] = {}
+    for form in forms:
+        if any(site.listed for site in form.sites):
+            speakers.setdefault(form.hash_class, form.excerpt)
+    numbers, excerpts = list(speakers), list(speakers.values())
+    nodes = {number: node for node, number in enumerate(numbers)}
+    apart = nested_nodes(
+        {site: nodes[f.hash_class] for f in forms if f.hash_class in nodes for site in f.sites}
+    )
+    judge = _Judge(excerpts, threshold)
+    found = cliques(closest_pairs(excerpts, threshold, jobs), judge.matches, judge.all_match, apart)
+    return [[numbers[node] for node in clique] for clique in found]
 
 
 @dataclass(slots=True)
@@ -89,7 +106,7 @@ class _Judge:
         self._extents: dict[int, _Extent] = {}
 
     def matches(self, a: int, b: int) -> bool:
-        return score_excerpts(self._excerpts[a], self._excerpts[b], self._threshold) is not None
+        return is_match(self._excerpts[a], self._excerpts[b], self._threshold)
 
     def all_match(self, large: Sequence[int], small: Sequence[int]) -> bool:
         if len(large) * len(small) <= _FULLY_SCORED_PAIRS:
@@ -102,10 +119,8 @@ class _Judge:
         farthest = Indel.distance(own, self._excerpts[group[0]].blinded) + extent.radius
         if farthest <= most_edits(len(own) + extent.shortest, self._threshold):
             return True
-        return all(
-            Indel.distance(own, other) <= most_edits(len(own) + len(other), self._threshold)
-            for other in {self._excerpts[member].blinded for member in group}
-        )
+        step = len(group) // _MOST_WITNESSES + 1
+        return all(self.matches(node, member) for member in group[::-step])
 
     def _extent(self, group: Sequence[int]) -> _Extent:
         head = self._excerpts[group[0]].blinded
@@ -118,14 +133,10 @@ class _Judge:
         return extent
 
 
-def near_pairs(
-    forms: Sequence[Form], threshold: float, jobs: int
-) -> Iterator[tuple[Form, Form, float]]:
-    """Every two functions of different hash classes that match, with their score."""
-    functions = [form for form in forms if form.excerpt.family == "function"]
-    excerpts = [form.excerpt for form in functions]
-    for a, b in close_pairs(excerpts, threshold, jobs, every=True):
-        if functions[a].hash_class != functions[b].hash_class:
-            value = score_excerpts(excerpts[a], excerpts[b], threshold)
-            if value is not None:
-                yield functions[a], functions[b], value
+def _links(forms: Sequence[Form], threshold: float, jobs: int) -> Iterator[Link]:
+    excerpts = [form.excerpt for form in forms]
+    for a, b in close_pairs(excerpts, threshold, jobs):
+        if forms[a].hash_class != forms[b].hash_class:
+            score = score_excerpts(excerpts[a], excerpts[b], threshold)
+            if score is not None:
+                yield forms[a].sites, forms[b].sites, Likeness("near", score)

@@ -4,15 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from clonegraph._clones.clusters import Likeness
 from clonegraph._clones.corpus import Corpus, Site
+from clonegraph._clones.extension import Likeness, Link
 from clonegraph._clones.results import Pair
-from clonegraph._clones.sites import Copies, hash_level, latest_revisions
+from clonegraph._clones.sites import Copies, latest_revisions, same_hash
 from clonegraph._near.sketch import family
 from clonegraph._results import Chunk
-
-# Each site of the one list matches each of the other.
-Link = tuple[Sequence[Site], Sequence[Site], Likeness]
 
 
 def direct_pairs(
@@ -55,7 +52,7 @@ def _site_pairs(
         for others, likeness in partners[a]:
             for b in others:
                 if b.number > a.number and b in current and b not in later:
-                    later[b] = likeness or Likeness(hash_level(a.fragment, b.fragment), 1.0)
+                    later[b] = likeness or same_hash(a, b)
         for b in sorted(later, key=lambda site: site.number):
             if b.file is not a.file or a not in b.ancestors():
                 yield a, b, later[b]

@@ -4,22 +4,26 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from clonegraph._clones.corpus import Corpus, File, Site
 from clonegraph._clones.results import CloneReport
 from clonegraph._clones.rules import Rules
 from clonegraph._clones.search import find_clones
 from clonegraph._near.sketch import Excerpt, Sketch
+from clonegraph._pipeline.analysis import CanonicalJob, canonical_hashes
 from clonegraph._pipeline.reading import AnalyzedFile, analyze_listing
 from clonegraph._pipeline.workers import Failure, Workers
-from clonegraph._plugins import chunker
 from clonegraph._results import Progress, Skip
 from clonegraph._settings import Settings
 from clonegraph._sources.folder import list_path
 from clonegraph._sources.listing import Listing, printable_path
 from clonegraph.errors import InputError
 from clonegraph.model import Fragment
+
+if TYPE_CHECKING:
+    from clonegraph._embeddings.vectors import Vectors
 
 StrPath = str | os.PathLike[str]
 
@@ -42,6 +46,17 @@ def scan(
     alone = len(typed) == 1 and os.path.isdir(typed[0])
     scanned = _Scanned(settings)
     skipped: list[Skip] = []
+    if settings.level == "embedding":
+        from clonegraph._embeddings.models import load_model
+
+        model = load_model(settings.model)  # a missing one is refused before any work
+
+    def vectors(sites: Iterable[Site]) -> "Vectors":
+        from clonegraph._embeddings.fresh import fresh_vectors
+
+        functions = ((scanned.sketch(site.file), site.fragment) for site in sites)
+        return fresh_vectors(model, functions, progress, jobs=settings.jobs)
+
     with scanned.workers as workers:
         for bundle, listing in listings.items():
             analyzed, skips = analyze_listing(
@@ -53,7 +68,8 @@ def scan(
             bundles=tuple(listings),
             files=list(scanned.files),
             skipped=tuple(skipped),
-            warnings=() if scanned.files else ("no file was read, so nothing was compared",),
+            warnings=scanned.warnings,
+            vectors=vectors,
             tokens=scanned,
             complete=scanned.complete,
             file_tokens=lambda file: scanned.sketch(file).tokens(),
@@ -72,11 +88,11 @@ def _listings(paths: Sequence[str], settings: Settings) -> dict[str, Listing]:
         listing = list_path(path, settings)
         folder = path if os.path.isdir(path) else os.path.dirname(path) or os.curdir
         listed.append((os.path.realpath(path), path, printable_path(folder), listing))
-    seen = set()
+    seen: set[str] = set()
     bundles: dict[str, Listing] = {}
     for real, path, bundle, listing in sorted(listed, key=lambda item: item[0]):
         is_folder = os.path.isdir(path)
-        entries = [entry.path for entry in (*listing.files, *listing.skipped)]
+        entries = [file.path for file in listing.files] + [skip.path for skip in listing.skipped]
         places = {name: os.path.join(real, name) if is_folder else real for name in entries}
         new = {name for name, place in places.items() if place not in seen}
         seen.update(places.values())
@@ -93,17 +109,6 @@ def _joined(bundle: str, path: str) -> str:
     return path if bundle == os.curdir else os.path.join(bundle, path)
 
 
-@dataclass(frozen=True, slots=True)
-class _CanonicalJob:
-    content: bytes = field(repr=False)
-    language: str
-    fragments: list[Fragment]
-
-
-def _canonical_hashes(job: _CanonicalJob) -> list[str | None]:
-    return chunker().canonical_hashes(job.content, job.language, job.fragments)
-
-
 class _Scanned:
     """The analysed files, with their tokens and their deferred hashes."""
 
@@ -112,6 +117,7 @@ class _Scanned:
         self.workers = Workers(settings.jobs, settings.max_parse_seconds)
         self.ended = False
         self._settings = settings
+        self._warnings: list[str] = []
         self._rules = Rules(settings)
         self._completed: dict[tuple[tuple[str, str], int], Fragment] = {}
 
@@ -135,6 +141,9 @@ class _Scanned:
                 fragments=found.analysis.fragments,
             )
             self.files[file] = found
+
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self._warnings) if self.files else ("no file was read, so none was compared",)
 
     def sketch(self, file: File) -> Sketch:
         sketch = self.files[file].analysis.sketch
@@ -170,10 +179,13 @@ class _Scanned:
 
     def _hash(self, by_file: list[list[Site]], workers: Workers) -> None:
         jobs = (
-            _CanonicalJob(self.content(s[0].file), s[0].file.language, [x.fragment for x in s])
+            CanonicalJob(self.content(s[0].file), s[0].file.language, [x.fragment for x in s])
             for s in by_file
         )
-        for sites, hashes in zip(by_file, workers.map(_canonical_hashes, jobs), strict=True):
+        for sites, hashes in zip(by_file, workers.map(canonical_hashes, jobs), strict=True):
+            if isinstance(hashes, Failure):
+                path = _joined(sites[0].file.bundle, sites[0].file.path)
+                self._warnings.append(f"{path} has no canonical hashes: {hashes.reason}")
             for n, site in enumerate(sites):
                 canonical = None if isinstance(hashes, Failure) else hashes[n]
                 completed = replace(site.fragment, canonical=canonical, canonical_key=None)

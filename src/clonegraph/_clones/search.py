@@ -1,17 +1,17 @@
 """From a corpus to its clone report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
-from clonegraph._clones.clusters import Cluster, Likeness, cluster_of
-from clonegraph._clones.corpus import Corpus, File, Site, Tokenized
+from clonegraph._clones.clusters import Cluster, cluster_of
+from clonegraph._clones.corpus import Corpus, File
+from clonegraph._clones.extension import Extension
 from clonegraph._clones.groups import ranked_groups
 from clonegraph._clones.outermost import outermost
-from clonegraph._clones.pairs import Link, direct_pairs
+from clonegraph._clones.pairs import direct_pairs
 from clonegraph._clones.results import CloneReport, FileCoverage, Group, Summary
-from clonegraph._clones.sites import Copies, hash_classes, select_sites
-from clonegraph._near.scorer import DEFAULT_THRESHOLD, similarity_of_excerpts
+from clonegraph._clones.sites import Copies, hash_classes, same_hash, select_sites
+from clonegraph._near.scorer import DEFAULT_THRESHOLD
 from clonegraph._pipeline.workers import available_cores
 from clonegraph._results import HASH_LEVELS, LEVELS, Progress
 from clonegraph._settings import Settings
@@ -21,18 +21,12 @@ from clonegraph.model import Tokens
 def find_clones(corpus: Corpus, settings: Settings, progress: Progress | None) -> CloneReport:
     if progress is not None:
         progress("Matching", 0, None)
-    threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
     sites, suppressed = select_sites(corpus.files, settings.min_tokens)
     classes = hash_classes(corpus, sites, settings.level)
-    compare = partial(_near_likeness, corpus.tokens)
-
-    joined: list[list[int]] = []
-    links: Callable[[], Iterable[Link]] = tuple
-    if settings.level not in HASH_LEVELS:
-        joined, links = _near(corpus, classes, threshold, settings.jobs or available_cores())
-    findings = list(outermost(list(_clusters(classes, joined, corpus.tokens))))
+    threshold, extension = _extend(corpus, classes, settings)
+    findings = list(outermost(list(_clusters(classes, extension))))
     corpus.complete(site for finding in findings for site in finding.cluster.sites)
-    groups = ranked_groups(findings, corpus.tokens, compare)
+    groups = ranked_groups(findings, corpus.tokens, extension.compare)
 
     files = {(file.bundle, file.path): file for file in corpus.files}
     coverage = _coverage(corpus.files, groups)
@@ -40,9 +34,9 @@ def find_clones(corpus: Corpus, settings: Settings, progress: Progress | None) -
         groups=groups,
         summary=_summary(corpus, settings, threshold, groups, coverage, suppressed),
         skipped=corpus.skipped,
-        warnings=corpus.warnings,
+        warnings=corpus.warnings(),
         files=coverage,
-        pairs=lambda: direct_pairs(corpus, classes, links()),
+        pairs=lambda: direct_pairs(corpus, classes, extension.links()),
         content=lambda chunk: corpus.content(files[chunk.bundle, chunk.path]),
         tokens=lambda chunk: _file_tokens(corpus, files[chunk.bundle, chunk.path]),
         local_path=lambda chunk: corpus.local_path(files[chunk.bundle, chunk.path]),
@@ -53,34 +47,33 @@ def _file_tokens(corpus: Corpus, file: File) -> Tokens | None:
     return corpus.file_tokens(file) if file.is_code else None
 
 
-def _near(
-    corpus: Corpus, classes: Sequence[Copies], threshold: float, jobs: int
-) -> tuple[list[list[int]], Callable[[], Iterable[Link]]]:
-    """The hash classes that make up each near group, and what lists all near pairs."""
-    from clonegraph._clones.near import forms_of, near_groups, near_pairs
+def _extend(
+    corpus: Corpus, classes: Sequence[Copies], settings: Settings
+) -> tuple[float, Extension]:
+    """The threshold in force, and what the level adds. Each level imports only what it needs."""
+    threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
+    if settings.level in HASH_LEVELS:
+        return threshold, Extension((), same_hash, tuple)
 
-    forms = forms_of(classes, corpus.tokens)
+    from clonegraph._clones.near import near_matches
 
-    def links() -> Iterator[Link]:
-        for a, b, score in near_pairs(forms, threshold, jobs):
-            yield a.sites, b.sites, Likeness("near", score)
+    jobs = settings.jobs or available_cores()
+    if settings.level == "near":
+        return threshold, near_matches(classes, corpus.tokens, threshold, jobs)
 
-    groups = near_groups(forms, threshold, jobs)
-    return [[form.hash_class for form in group] for group in groups], links
+    from clonegraph._clones.embedding import with_embeddings
+    from clonegraph._embeddings.vectors import DEFAULT_COSINE
+
+    cosine = DEFAULT_COSINE if settings.threshold is None else settings.threshold
+    near = near_matches(classes, corpus.tokens, DEFAULT_THRESHOLD, jobs)
+    return cosine, with_embeddings(corpus, classes, near, cosine)
 
 
-def _near_likeness(tokens: Tokenized, a: Site, b: Site) -> Likeness:
-    return Likeness("near", similarity_of_excerpts(tokens.excerpt(a), tokens.excerpt(b)))
-
-
-def _clusters(
-    classes: Sequence[Copies], joined: Sequence[Sequence[int]], tokens: Tokenized
-) -> Iterator[Cluster]:
-    taken = {number for group in joined for number in group}
+def _clusters(classes: Sequence[Copies], extension: Extension) -> Iterator[Cluster]:
+    taken = {number for group in extension.joined for number in group}
     alone = [[n] for n, copies in enumerate(classes) if len(copies) > 1 and n not in taken]
-    compare = partial(_near_likeness, tokens)
-    for group in (*joined, *alone):
-        if (cluster := cluster_of([classes[number] for number in group], compare)) is not None:
+    for group in (*extension.joined, *alone):
+        if cluster := cluster_of([classes[number] for number in group], extension.compare):
             yield cluster
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 from clonegraph._clones.corpus import Corpus, File, Site
+from clonegraph._clones.extension import Likeness
 from clonegraph._near.sketch import family
 from clonegraph._results import Level
 from clonegraph.model import Fragment
@@ -94,11 +95,11 @@ def _colliding(classes: Iterable[Copies]) -> Iterator[Site]:
                 yield from copies
 
 
-def hash_level(a: Fragment, b: Fragment) -> Level:
+def same_hash(a: Site, b: Site) -> Likeness:
     """The strictest level of two members of one hash class."""
-    if a.exact == b.exact:
-        return "exact"
-    return "lexical" if a.lexical == b.lexical else "canonical"
+    if a.fragment.exact == b.fragment.exact:
+        return Likeness("exact", 1.0)
+    return Likeness("lexical" if a.fragment.lexical == b.fragment.lexical else "canonical", 1.0)
 
 
 def latest_revisions(sites: Sequence[Site]) -> list[Site]:

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from clonegraph._clones.corpus import Corpus, File, Site
 from clonegraph._clones.results import CloneReport
@@ -14,11 +14,14 @@ from clonegraph._near.index import load_sketch, load_strings
 from clonegraph._near.sketch import Excerpt, Sketch, cut
 from clonegraph._results import Progress
 from clonegraph._settings import Settings
-from clonegraph._store.catalog import recency
+from clonegraph._store.naming import recency
 from clonegraph._store.records import StoredBundle
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
 from clonegraph.model import Tokens
+
+if TYPE_CHECKING:
+    from clonegraph._embeddings.vectors import Vectors
 
 T = TypeVar("T")
 _SKETCHES_KEPT = 512
@@ -44,12 +47,13 @@ def duplicates(
         question = tuple(ordered), settings
         if (report := last.get(question)) is None:
             last.clear()
-            corpus = _corpus(view, ordered, Rules(settings))
+            corpus = _corpus(view, ordered, settings)
             report = last[question] = find_clones(corpus, settings, progress)
         return report
 
 
-def _corpus(view: Snapshot, bundles: Sequence[StoredBundle], rules: Rules) -> Corpus:
+def _corpus(view: Snapshot, bundles: Sequence[StoredBundle], settings: Settings) -> Corpus:
+    rules = Rules(settings)
     ages = _ages(bundles)
     fragments = cache(view.fragments)
     files = []
@@ -77,13 +81,25 @@ def _corpus(view: Snapshot, bundles: Sequence[StoredBundle], rules: Rules) -> Co
         bundles=tuple(bundle.name for bundle in bundles),
         files=files,
         skipped=tuple(skip for bundle in bundles for skip in view.skips(bundle)),
-        warnings=(),
+        warnings=tuple,
+        vectors=_vectors(view, bundles, settings),
         tokens=_StoredTokens(view, analysis_ids),
         complete=lambda _: None,
         file_tokens=partial(_read_later, view.store, _tokens),
         content=partial(_read_later, view.store, _content),
         local_path=partial(_local_path, folders),
     )
+
+
+def _vectors(
+    view: Snapshot, bundles: Sequence[StoredBundle], settings: Settings
+) -> Callable[[object], "Vectors"]:
+    def load(_: object) -> "Vectors":
+        from clonegraph._embeddings.stored import stored_vectors
+
+        return stored_vectors(view, bundles, settings.model)
+
+    return load
 
 
 def _ages(bundles: Sequence[StoredBundle]) -> dict[StoredBundle, int]:

@@ -5,6 +5,7 @@ Aligning tokens alone would scatter an inserted statement over its neighbours' b
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -15,9 +16,13 @@ from clonegraph.model import Role
 
 _STATEMENT = re.compile(f"[^;{{}}{pattern(Role.LAYOUT)}]+")
 # Less alike than this, one statement took another's place and is not an edit of it.
-_SAME_STATEMENT = 0.55
+_SAME_STATEMENT = 0.5
 # How many statements ahead an edited one is looked for, which keeps a rewritten file linear.
 _LOOKAHEAD = 8
+# A statement with more changes than this, besides single tokens, is shown whole.
+_MOST_REWRITES = 2
+_NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
+_MOST_CELLS = 100_000_000
 
 _Span = tuple[int, int]
 _Couple = tuple[int, int]
@@ -85,7 +90,9 @@ def _cut(string: str, statements: Sequence[_Span]) -> list[str]:
 
 def _equal(old: Sequence[str], new: Sequence[str]) -> list[_Couple]:
     numbers = {text: number for number, text in enumerate((*old, *new))}
-    blocks = Indel.opcodes([numbers[text] for text in old], [numbers[text] for text in new])
+    # Indel finds the most equal statements, but in quadratic memory.
+    metric = Indel if len(old) * len(new) <= _MOST_CELLS else Levenshtein
+    blocks = metric.opcodes([numbers[text] for text in old], [numbers[text] for text in new])
     return [
         couple
         for tag, x, x_end, y, y_end in blocks.as_list()
@@ -135,16 +142,11 @@ def _edits(a: Excerpt, b: Excerpt, statement: Hunk) -> Iterator[Hunk]:
         i, j = i + 1, j + 1
     while i < i_end and j < j_end and a.verbatim[i_end - 1] == b.verbatim[j_end - 1]:
         i_end, j_end = i_end - 1, j_end - 1
-    changes: list[Hunk] = []
-    for tag, x, x_end, y, y_end in Levenshtein.opcodes(
-        a.blinded[i:i_end], b.blinded[j:j_end]
-    ).as_list():
-        if tag != "equal":
-            change = Hunk(i + x, i + x_end, j + y, j + y_end)
-            if changes and _are_one_change(changes[-1], change):
-                earlier = changes.pop()
-                change = change._replace(a_first=earlier.a_first, b_first=earlier.b_first)
-            changes.append(change)
+    changes = _blinded_changes(a.blinded[i:i_end], b.blinded[j:j_end], i, j)
+    rewrites = [change for change in changes if not is_swap(change)]
+    if len(rewrites) > _MOST_REWRITES or not all(_is_whole(a, b, hunk) for hunk in rewrites):
+        yield statement
+        return
     for change in changes:
         yield from _swaps(a.verbatim, b.verbatim, i, change.a_first, j)
         yield change
@@ -152,10 +154,32 @@ def _edits(a: Excerpt, b: Excerpt, statement: Hunk) -> Iterator[Hunk]:
     yield from _swaps(a.verbatim, b.verbatim, i, i_end, j)
 
 
+def _blinded_changes(old: str, new: str, i: int, j: int) -> list[Hunk]:
+    changes: list[Hunk] = []
+    for tag, x, x_end, y, y_end in Levenshtein.opcodes(old, new).as_list():
+        if tag != "equal":
+            change = Hunk(i + x, i + x_end, j + y, j + y_end)
+            if changes and _are_one_change(changes[-1], change):
+                change = Hunk(
+                    changes[-1].a_first, change.a_end, changes.pop().b_first, change.b_end
+                )
+            changes.append(change)
+    return changes
+
+
 def _are_one_change(earlier: Hunk, later: Hunk) -> bool:
     """A token or two that survive amid a rewritten expression are chance."""
     between = later.a_first - earlier.a_end
     return between == 0 or (between <= 2 and not (is_swap(earlier) or is_swap(later)))
+
+
+def _is_whole(a: Excerpt, b: Excerpt, hunk: Hunk) -> bool:
+    """Half a bracketed expression tells a reader nothing."""
+    for side in (a.blinded[hunk.a_first : hunk.a_end], b.blinded[hunk.b_first : hunk.b_end]):
+        depths = list(accumulate((_NESTING.get(token, 0) for token in side), initial=0))
+        if min(depths) < 0 or depths[-1]:
+            return False
+    return True
 
 
 def is_swap(hunk: Hunk) -> bool:

@@ -23,6 +23,9 @@ RANGES = MappingProxyType(
         Role.TYPE: range(0x9800, 0xD800),
     }
 )
+# Their ranges come last.
+NAMING_ROLES = (Role.CALL, Role.MEMBER, Role.TYPE)
+FIRST_NAME = RANGES[Role.CALL].start
 VERBATIM = range(0x0100, 0xD800)
 
 # These stand for themselves, whichever role a grammar gives them. They are a third of all tokens,

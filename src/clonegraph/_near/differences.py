@@ -1,6 +1,5 @@
 """What changed between two near clones, in words that a reader can act on."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Mapping
 from typing import Any
@@ -30,10 +29,10 @@ _CONTEXT = 20
 def differences(
     a_sketch: Sketch, a_fragment: Fragment, b_sketch: Sketch, b_fragment: Fragment
 ) -> tuple[Difference, ...]:
-    """What `b` has in place of what `a` has: in the order of the code, but renamed variables last.
+    """What `b` has in place of what `a` has: in the order of the code.
 
-    A name that is replaced again and again is listed once. The fragments' own names are listed
-    only if nothing else differs.
+    Renamed variables and texts of several lines come last. A name that is replaced again and again
+    is listed once, and the fragments' own names only if nothing else differs.
     """
     from clonegraph._near.alignment import Hunk, hunks, is_swap
 
@@ -62,17 +61,24 @@ def differences(
         elif set(roles) == {Role.OPERATOR}:
             kind = "operator"
         found.append(_difference(kind, a, (i, i_end), b, (j, j_end)))
-    return tuple(sorted(found, key=lambda difference: difference.kind == "variable"))
+    return tuple(sorted(found, key=_is_minor))
+
+
+def _is_minor(difference: Difference) -> bool:
+    is_prose = difference.kind == "literal" and "\n" in difference.from_ + difference.to
+    return is_prose or difference.kind == "variable"
 
 
 def _difference(
     kind: Any, a: "_Side", old: tuple[int, int], b: "_Side", new: tuple[int, int]
 ) -> Difference:
+    from rapidfuzz.distance import Prefix
+
     before, after = a.spell(*old), b.spell(*new)
     if Role.LAYOUT in a.roles[slice(*old)] + b.roles[slice(*new)] and before == after:
         before, after = a.blocks(*old), b.blocks(*new)
     if max(len(before), len(after)) > _LONGEST_TEXT:
-        skip = max(0, len(os.path.commonprefix((before, after))) - _CONTEXT)
+        skip = max(0, Prefix.similarity(before, after) - _CONTEXT)
         before, after = _shorten(before, skip), _shorten(after, skip)
     return Difference(
         kind=kind,

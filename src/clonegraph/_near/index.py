@@ -22,7 +22,7 @@ class NearIndexWriter:
         self._db = db
 
     def add(self, analysis_id: int, sketch: Sketch, fragments: Sequence[Fragment]) -> None:
-        from clonegraph._near.signatures import entries
+        from clonegraph._near.entries import index_row
 
         parts = (
             sketch.blinded.encode(_ENCODING),
@@ -38,8 +38,8 @@ class NearIndexWriter:
             (analysis_id, *(zlib.compress(part, _COMPRESSION) for part in parts)),
         )
         self._db.execute(
-            "INSERT INTO near_signatures VALUES (?, ?)",
-            (analysis_id, entries(sketch, fragments).tobytes()),
+            "INSERT INTO near_signatures VALUES (?, ?, ?)",
+            (analysis_id, *index_row(sketch, fragments)),
         )
 
     def remove(self, analysis_id: int) -> None:

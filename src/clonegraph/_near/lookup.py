@@ -1,18 +1,25 @@
 """The near clones of one fragment, in a store or among analyses in memory."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 
-from clonegraph._near.index import load_strings
-from clonegraph._near.scorer import score_excerpts
-from clonegraph._near.signatures import ENTRY, entries
+from clonegraph._near.entries import ENTRY, index_row
+from clonegraph._near.index import damaged, load_strings
+from clonegraph._near.noise import only_declares
+from clonegraph._near.scorer import score_excerpts, stretch
+from clonegraph._near.signatures import Numbers, Signatures, fold, plausible, signatures
 from clonegraph._near.sketch import FAMILIES, Excerpt, Sketch
 from clonegraph._store.store import Snapshot
 from clonegraph.model import Fragment
+
+_BATCH = 8192  # signatures at a time, which then stay in the processor's cache
 
 
 class Similar(NamedTuple):
@@ -33,12 +40,8 @@ def similar(
     `within` names the analyses to search. The caller leaves out the fragment itself, those that
     enclose it or that it encloses, and those that match at a hash level.
     """
-
-    def load() -> _Table:
-        rows = view.db.execute("SELECT analysis_id, entries FROM near_signatures")
-        return _Table((key, np.frombuffer(blob, ENTRY)) for key, blob in rows)
-
-    table = view.keep("near signatures", load)
+    query = "SELECT analysis_id, entries, folded FROM near_signatures"
+    table = view.keep("near signatures", lambda: _Table(view.db.execute(query)))
     return table.search(sketch.excerpt(fragment), threshold, partial(load_strings, view), within)
 
 
@@ -48,7 +51,7 @@ class MemoryIndex:
     def __init__(self, analyses: Iterable[tuple[int, Sketch, Sequence[Fragment]]]) -> None:
         listed = list(analyses)
         self._strings = {key: (sketch.blinded, sketch.verbatim) for key, sketch, _ in listed}
-        self._table = _Table((key, entries(sketch, fragments)) for key, sketch, fragments in listed)
+        self._table = _Table((key, *index_row(sketch, found)) for key, sketch, found in listed)
 
     def similar(
         self,
@@ -62,8 +65,30 @@ class MemoryIndex:
 
 
 class _Table:
-    def __init__(self, analyses: Iterable[tuple[int, NDArray[np.void]]]) -> None:
-        self._analyses = list(analyses)
+    """Every fragment's signature, sorted by family and length."""
+
+    def __init__(self, rows: Iterable[tuple[int, bytes, bytes]]) -> None:
+        self._keys: list[int] = []
+        self._folded: list[bytes] = []
+        counts = []
+        packed = bytearray()
+        for key, entries, folded in rows:
+            count, rest = divmod(len(entries), ENTRY.itemsize)
+            if rest:
+                raise damaged()
+            self._keys.append(key)
+            self._folded.append(folded)
+            counts.append(count)
+            packed += entries
+        table = np.frombuffer(packed, ENTRY)
+        places = table["family"].astype(np.int64) << 32 | table["length"]
+        order = places.argsort()
+        self._places = places[order]
+        self._signatures = Signatures(*(table[name][order] for name in Signatures._fields))
+        self._first = table["first"][order]
+        sizes = np.array(counts, np.int32)
+        self._analysis = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[order]
+        self._ordinal = (order - (sizes.cumsum() - sizes)[self._analysis]).astype(np.int32)
 
     def search(
         self,
@@ -72,13 +97,46 @@ class _Table:
         strings: Callable[[int], tuple[str, str]],
         within: Container[int] | None,
     ) -> list[Similar]:
-        strings = lru_cache(1)(strings)
+        if not query.blinded or only_declares(query):
+            return []
+
+        @cache  # a much-copied function is scored once
+        def score(blinded: str, verbatim: str) -> float | None:
+            return score_excerpts(query, Excerpt(query.family, blinded, verbatim), threshold)
+
         found = []
-        for key, rows in self._analyses:
-            if within is None or key in within:
-                for ordinal, first, length, kind in rows.tolist():
-                    cut = (string[first : first + length] for string in strings(key))
-                    value = score_excerpts(query, Excerpt(FAMILIES[kind], *cut), threshold)
-                    if value is not None:
-                        found.append(Similar(key, ordinal, value))
+        for key, rows in groupby(sorted(self._close(query, threshold, within)), itemgetter(0)):
+            blinded, verbatim = strings(key)
+            for _, ordinal, first, end in rows:
+                if (value := score(blinded[first:end], verbatim[first:end])) is not None:
+                    found.append(Similar(key, ordinal, value))
         return sorted(found, key=lambda match: -match.score)
+
+    def _close(
+        self, query: Excerpt, threshold: float, within: Container[int] | None
+    ) -> Iterator[tuple[int, int, int, int]]:
+        """The analysis, ordinal, first and end token of the fragments that no bound rules out."""
+        own = fold(query.blinded)
+        for rows, allowed in self._plausible(query, threshold):
+            if within is not None:
+                keys = map(self._keys.__getitem__, self._analysis[rows].tolist())
+                wanted = np.array([key in within for key in keys], bool)
+                rows, allowed = rows[wanted], allowed[wanted]
+            analyses, first = self._analysis[rows].tolist(), self._first[rows]
+            spans = first.tolist(), (first + self._signatures.length[rows]).tolist()
+            others = [self._folded[n][a:b] for n, a, b in zip(analyses, *spans, strict=True)]
+            edits = cdist([own], others, scorer=Indel.distance)[0]
+            for n in np.flatnonzero(edits <= allowed).tolist():
+                yield self._keys[analyses[n]], int(self._ordinal[rows[n]]), spans[0][n], spans[1][n]
+
+    def _plausible(self, query: Excerpt, threshold: float) -> Iterator[tuple[Numbers, Numbers]]:
+        own = signatures([query.blinded])
+        length, most = len(query.blinded), stretch(query.family, threshold)
+        lengths = int(length / most), min(int(length * most) + 1, 1 << 31)
+        base = FAMILIES.index(query.family) << 32
+        first, end = self._places.searchsorted([base + bound for bound in lengths]).tolist()
+        for start in range(first, end, _BATCH):
+            others = self._signatures.at(slice(start, min(end, start + _BATCH)))
+            rows, allowed = plausible(own, others, query.family, threshold)
+            if len(rows):
+                yield rows + start, allowed

@@ -1,7 +1,11 @@
 -- The near-match index. Numbers in blobs are little-endian.
 
--- What candidates are chosen from: a fixed-size record for each fragment. See `signatures.ENTRY`.
-CREATE TABLE near_signatures (analysis_id INTEGER PRIMARY KEY, entries BLOB NOT NULL);
+-- What candidates are chosen from: a lookup reads it whole, once for each state of the store.
+CREATE TABLE near_signatures (
+    analysis_id INTEGER PRIMARY KEY,
+    entries BLOB NOT NULL, -- an `entries.ENTRY` for each fragment
+    folded BLOB NOT NULL -- a byte for each token
+);
 
 -- Each blob is zlib. Scoring reads only the first two, so they come first.
 CREATE TABLE near_sketches (

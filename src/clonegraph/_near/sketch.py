@@ -3,13 +3,16 @@
 import zlib
 from array import array
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Any, Literal, TypeVar, cast
 
-from clonegraph._near.alphabet import BLINDED, PUNCTUATION, RANGES, VERBATIM
+from clonegraph._near.alphabet import BLINDED, FIRST_NAME, PUNCTUATION, RANGES, VERBATIM
 from clonegraph.model import FileAnalysis, Fragment, Kind, Role, Tokens
+
+T = TypeVar("T")
 
 # Like matches like, and a method is like a function.
 Family = Literal["function", "class", "file"]
@@ -22,12 +25,29 @@ def family(kind: Kind) -> Family:
     return "function" if kind == "method" else kind
 
 
-class Excerpt(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Excerpt:
     """All that the scorer sees of a fragment."""
 
     family: Family
     blinded: str
     verbatim: str
+    _traits: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def trait(self, measure: Callable[["Excerpt"], T]) -> T:
+        """`measure(self)`, worked out once however often the excerpt is compared."""
+        if measure not in self._traits:
+            self._traits[measure] = measure(self)
+        return cast(T, self._traits[measure])
+
+    @property
+    def names(self) -> frozenset[int]:
+        """The distinct calls, members and types."""
+        return self.trait(_names)
+
+
+def _names(excerpt: Excerpt) -> frozenset[int]:
+    return frozenset(code for code in map(ord, set(excerpt.blinded)) if code >= FIRST_NAME)
 
 
 def cut(blinded: str, verbatim: str, fragment: Fragment) -> Excerpt:

@@ -1,27 +1,136 @@
-"""The close pairs among many fragments."""
+"""The pairs among many fragments that are close enough for the scorer to look at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
-from rapidfuzz.process import cdist
+from rapidfuzz.process import cpdist
 
+from clonegraph._near.candidates import Effort, RunIndex, packed, unpacked
+from clonegraph._near.scorer import DEFAULT_THRESHOLD, stretch
+from clonegraph._near.signatures import Numbers, distinct, fold, plausible, signatures
 from clonegraph._near.sketch import Excerpt
+
+# Groups need each fragment's closest matches, and a list of pairs needs all of them.
+_FOR_GROUPS = Effort(entries=500, reach=64, partners=32)
+_FOR_PAIRS = Effort(entries=2000, reach=512, partners=160)
+# Fewer fragments than this leave time for more effort, up to this many times as much.
+_MANY = 8000
+_MOST_EFFORT = 4
+# A fragment with this many close partners may have more than its effort reaches.
+_CROWDED = 16
+# For groups, further fragments with the same blinded tokens are paired with their like only.
+_SAME_SHAPE = 8
+_BATCH = 16384
+
+
+def closest_pairs(
+    excerpts: Sequence[Excerpt], threshold: float, jobs: int
+) -> Iterator[tuple[int, int]]:
+    """Each excerpt with those closest to it, closest first, in linear time. They share a family."""
+    if len(excerpts) < 2:
+        return
+    order = _by_length(excerpts)
+    blinded = [excerpts[n].blinded for n in order]
+    is_spare = np.array(
+        [n >= _SAME_SHAPE and text == blinded[n - _SAME_SHAPE] for n, text in enumerate(blinded)]
+    )
+    spare = np.flatnonzero(is_spare)
+    for back in range(1, _SAME_SHAPE + 1):
+        yield from _listed(order[spare - back], order[spare])
+
+    order = order[~is_spare]
+    with _Sweep([excerpts[n] for n in order], threshold, jobs) as sweep:
+        pairs, distances = sweep.close(sweep.candidates(_FOR_GROUPS))
+    a, b = unpacked(pairs[distances.argsort(kind="stable")])
+    yield from _listed(order[a], order[b])
 
 
 def close_pairs(
-    excerpts: Sequence[Excerpt], threshold: float, jobs: int, *, every: bool = False
+    excerpts: Sequence[Excerpt], threshold: float, jobs: int
 ) -> Iterator[tuple[int, int]]:
-    found = []
-    strings = [excerpt.blinded for excerpt in excerpts]
-    for start in range(0, len(strings), 256):
-        scores = cdist(
-            strings[start : start + 256],
-            strings[start:],
-            scorer=Indel.normalized_similarity,
-            score_cutoff=max(0, threshold - 1e-4),
-            workers=jobs,
+    """As `closest_pairs`, but all of them and in no useful order."""
+    if len(excerpts) < 2:
+        return
+    order = _by_length(excerpts)
+    with _Sweep([excerpts[n] for n in order], threshold, jobs) as sweep:
+        pairs, _ = sweep.close(sweep.candidates(_FOR_PAIRS))
+        partners = np.bincount(np.concatenate(unpacked(pairs)), minlength=len(order))
+        crowded = partners >= _CROWDED
+        more, _ = sweep.close(sweep.neighbours(crowded))
+    a, b = unpacked(distinct(np.concatenate((pairs, more))))
+    yield from _listed(order[a], order[b])
+
+
+def _by_length(excerpts: Sequence[Excerpt]) -> Numbers:
+    """An order that only the tokens decide, so that names of folders cannot change a result."""
+    keys = [(len(e.blinded), e.blinded, e.verbatim) for e in excerpts]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def _listed(a: Numbers, b: Numbers) -> Iterator[tuple[int, int]]:
+    for n in range(0, len(a), _BATCH):
+        yield from zip(a[n : n + _BATCH].tolist(), b[n : n + _BATCH].tolist(), strict=True)
+
+
+class _Sweep(ThreadPoolExecutor):
+    """Threads are enough, since numpy and rapidfuzz release the interpreter's lock."""
+
+    def __init__(self, excerpts: Sequence[Excerpt], threshold: float, jobs: int) -> None:
+        super().__init__(jobs)
+        self._family = excerpts[0].family
+        self._threshold = threshold
+        self._stretch = stretch(self._family, threshold)
+        strings = [excerpt.blinded for excerpt in excerpts]
+        index = self.submit(RunIndex, strings, self._stretch)
+        self._signatures = signatures(strings)
+        self._folded = np.array([fold(string) for string in strings], object)
+        self._index = index.result()
+
+    def candidates(self, effort: Effort) -> Numbers:
+        laxness = max(1, (1 - self._threshold) / (1 - DEFAULT_THRESHOLD))
+        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._folded)) * laxness**2)
+        pairs = partial(self._index.pairs, effort=Effort(*(round(n * factor) for n in effort)))
+        return _united(self.map(pairs, self._index.blocks))
+
+    def neighbours(self, chosen: NDArray[np.bool_]) -> Numbers:
+        """Every plausible partner of the chosen excerpts, as a lookup finds them."""
+        lengths = self._signatures.length
+
+        def around(own: int) -> Numbers:
+            bounds = lengths[own] / self._stretch, lengths[own] * self._stretch
+            first, end = lengths.searchsorted(bounds).tolist()
+            sides = self._signatures.at(slice(own, own + 1)), self._signatures.at(slice(first, end))
+            others = plausible(*sides, self._family, self._threshold)[0] + first
+            others = others[(others > own) | ~chosen[others]]
+            return packed(np.full(len(others), own), others)
+
+        return _united(map(around, np.flatnonzero(chosen).tolist()))
+
+    def close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
+        """The pairs that no bound rules out, and how far apart each is, in millionths."""
+        found = list(self.map(self._close, np.array_split(pairs, len(pairs) // _BATCH + 1)))
+        kept, distances = map(np.concatenate, zip(*found, strict=True))
+        return kept, distances
+
+    def _close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
+        a, b = unpacked(pairs)
+        sides = self._signatures.at(a), self._signatures.at(b)
+        rows, allowed = plausible(*sides, self._family, self._threshold)
+        strings = (self._folded[side[rows]].tolist() for side in (a, b))
+        # A cutoff lets long strings be compared along a band only. Past it, likeness is 0.
+        totals = sides[0].length[rows] + sides[1].length[rows]
+        least = max(0, 1 - float(((allowed + 1) / totals).max(initial=0)))
+        likeness = cpdist(
+            *strings, scorer=Indel.normalized_similarity, score_cutoff=least, dtype=np.float64
         )
-        rows, columns = np.nonzero(np.triu(scores, 1))
-        found += zip(-scores[rows, columns], (rows + start).tolist(), (columns + start).tolist())
-    return ((a, b) for _, a, b in sorted(found))
+        edits = np.rint((1 - likeness.reshape(-1)) * totals).astype(np.int64)
+        kept = edits <= allowed
+        return pairs[rows[kept]], (edits * 1_000_000 // totals)[kept]
+
+
+def _united(blocks: Iterable[Numbers]) -> Numbers:
+    return distinct(np.concatenate([np.empty(0, np.int64), *blocks]))
