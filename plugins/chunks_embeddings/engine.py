@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -57,7 +56,10 @@ class Engine:
         if not (self._resolver and fragments):
             return [None] * len(fragments)
         parsed = self._parse(text)
-        indexes = {(cut.kind, cut.first, cut.stop): i for i, cut in enumerate(parsed.cuts)}
+        base = parsed.cuts[0].first
+        indexes = {
+            (it.kind, it.first - base, it.stop - base): i for i, it in enumerate(parsed.cuts)
+        }
         try:
             wanted = [indexes[it.kind, it.first_token, it.end_token] for it in fragments]
         except KeyError:
@@ -67,40 +69,51 @@ class Engine:
 
     def normal_forms(self, text: SourceText) -> list[NormalForms]:
         parsed = self._parse(text)
-        forms = self._forms(parsed, parsed.fragments(parsed.tokens().line_starts))
+        if self._canonicaliser:
+            fragments = parsed.fragments(parsed.tokens().line_starts)
+            forms = self._canonicaliser.canonical_forms(text, fragments)
+        else:
+            forms = self._renamed(parsed)
         return list(map(NormalForms, map(parsed.lexical_form, parsed.cuts), forms))
 
     def _parse(self, text: SourceText) -> Parsed:
         return parse(text, self._language, self._grammar)
 
     def _analysis(self, parsed: Parsed, defer_canonical: bool) -> FileAnalysis:
-        language = self._language
-        tokens = parsed.tokens()
-        fragments = parsed.fragments(tokens.line_starts)
-        if defer_canonical:
-            values = self._keys(parsed, tokens, fragments)
-            fragments = [
-                replace(f, canonical_key=v) for f, v in zip(fragments, values, strict=True)
-            ]
+        language, tokens = self._language, parsed.tokens()
+        if self._canonicaliser:
+            fragments = parsed.fragments(tokens.line_starts)
+            fragments = _completed(self._canonicaliser, parsed, tokens, fragments, defer_canonical)
+        elif self._resolver and defer_canonical:
+            fragments = parsed.fragments(tokens.line_starts, keys=renaming.canonical_keys(parsed))
         else:
-            values = _digests(self._forms(parsed, fragments))
-            fragments = [replace(f, canonical=v) for f, v in zip(fragments, values, strict=True)]
-        missing = values[1:].count(None) if language.is_code else 0
+            fragments = parsed.fragments(tokens.line_starts, _digests(self._renamed(parsed)))
+        missing = 0
+        if self._canonicaliser or self._resolver:
+            missing = sum(not (it.canonical or it.canonical_key) for it in fragments[1:])
         return FileAnalysis(language.name, tuple(fragments), tokens, language.is_code, missing)
 
-    def _forms(self, parsed: Parsed, fragments: Sequence[Fragment]) -> list[str | None]:
-        if self._canonicaliser:
-            return self._canonicaliser.canonical_forms(parsed.text, fragments)
+    def _renamed(self, parsed: Parsed) -> list[str | None]:
         if self._resolver:
             return renaming.canonical_forms(parsed, self._resolver)
-        return [None] * len(fragments)
+        return [None] * len(parsed.cuts)
 
-    def _keys(
-        self, parsed: Parsed, tokens: Tokens, fragments: Sequence[Fragment]
-    ) -> list[str | None]:
-        if self._canonicaliser:
-            return self._canonicaliser.canonical_keys(tokens, fragments)
-        return renaming.canonical_keys(parsed) if self._resolver else [None] * len(fragments)
+
+def _completed(
+    canonicaliser: Canonicaliser,
+    parsed: Parsed,
+    tokens: Tokens,
+    fragments: list[Fragment],
+    defer: bool,
+) -> list[Fragment]:
+    if defer:
+        name, values = "canonical_key", canonicaliser.canonical_keys(tokens, fragments)
+    else:
+        name, values = "canonical", _digests(canonicaliser.canonical_forms(parsed.text, fragments))
+    # Nobody else holds these fragments yet, and `dataclasses.replace` would double their cost.
+    for fragment, value in zip(fragments, values, strict=True):
+        object.__setattr__(fragment, name, value)
+    return fragments
 
 
 def _digests(forms: Sequence[str | None]) -> list[str | None]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import tree_sitter
 from tree_sitter import Node
@@ -72,6 +72,13 @@ def _step(node: Node, field: int, kinds: frozenset[int] | None) -> list[Node]:
     return children
 
 
+class Lexer(Protocol):
+    """The class that `Language.lexer` names. It is made with the `Grammar`."""
+
+    def read(self, root: Node, source: bytes) -> stream.Stream | None:
+        """As `tokens.walk` for a tree with no errors, or None to leave the text to that."""
+
+
 class Grammar:
     """Built once for each language that a process meets."""
 
@@ -102,11 +109,22 @@ class Grammar:
         self.labels = Slots(self, [(language.labels, None)])
         self.noted = self._noted()
         self.actions = self._actions()
+        self.lexer: Lexer | None = (
+            import_module(language.lexer).Lexer(self) if language.lexer else None
+        )
 
     def parse(self, source: bytes) -> tuple[Node, bytes]:
         """The tree's root, and the text that the parser was shown."""
         shown = self.language.prepare(source) if self.language.prepare else source
-        return tree_sitter.Parser(self.parser_language).parse(shown).root_node, shown
+        parser = tree_sitter.Parser(self.parser_language)
+        root = parser.parse(shown).root_node
+        if root.has_error and self.language.repair:
+            repaired = self.language.repair(shown)
+            if repaired != shown and _damage(second := parser.parse(repaired).root_node) < _damage(
+                root
+            ):
+                return second, shown
+        return root, shown
 
     def kinds(self, names: str) -> frozenset[int]:
         """The ids of named node kinds. Slots among the names are passed over."""
@@ -166,6 +184,24 @@ class Grammar:
         for sort in range(LEAF_LIMIT):
             actions[stream.PIECE_KINDS + sort] = MARK if sort == stream.LAYOUT else sort
         return actions
+
+
+def error_ranges(root: Node) -> list[tuple[int, int]]:
+    """The outermost ERROR and MISSING nodes' bytes, in order."""
+    ranges = []
+    stack = [root] if root.has_error else []
+    while stack:
+        node = stack.pop()
+        faulty = [] if node.is_error else [child for child in node.children if child.has_error]
+        if faulty:
+            stack += faulty[::-1]
+        else:
+            ranges.append(node.byte_range)
+    return ranges
+
+
+def _damage(root: Node) -> int:
+    return sum(1 + end - start for start, end in error_ranges(root))
 
 
 def _keyword_action(name: str, accessors: list[str]) -> int:

@@ -172,12 +172,16 @@ class Language:
     # The text to parse in place of the source, of the same length. `refine` must make the tokens
     # of whatever it blanks. It may raise `AnalysisError`.
     prepare: Callable[[bytes], bytes] | None = None
+    # Likewise, for a second try at a text with errors. Words that it blanks stay tokens.
+    repair: Callable[[bytes], bytes] | None = None
     # By node kind, what to read in place of a node's children, given the source.
     splitters: Mapping[str, Callable[[Node, bytes], Sequence[Node | Piece]]] = field(
         default_factory=dict
     )
     # Mends the tokens where the tree cannot give them, as in preprocessor lines.
     refine: Callable[[Stream], None] | None = None
+    # A module whose `Lexer` gives the same tokens as the rules above, faster.
+    lexer: str | None = None
     # In place of all the token rules: (offset in `utf8`, text, role) for each token, in order,
     # given the tree's root if there is a grammar. No text may be empty or hold a carriage return.
     tokenize: Callable[[SourceText, Node | None], Iterable[tuple[int, str, Role]]] | None = None

@@ -6,7 +6,7 @@ import hashlib
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from tree_sitter import Node
 
@@ -17,12 +17,13 @@ from clonegraph.plugins.chunks_embeddings.definitions import (
     mark_errors,
     mark_ignored,
 )
-from clonegraph.plugins.chunks_embeddings.grammar import Grammar
+from clonegraph.plugins.chunks_embeddings.grammar import Grammar, error_ranges
 from clonegraph.plugins.chunks_embeddings.language import Language
 from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, NAME, Stream, digest, spell
-from clonegraph.plugins.chunks_embeddings.tokens import error_ranges, read_tokens
+from clonegraph.plugins.chunks_embeddings.tokens import read_tokens
 
 FILE_SYMBOL = "<file>"
+_STATEMENTS = ("if", "while", "switch", "with", "for", "function")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +53,16 @@ class Parsed:
     def lexical_form(self, cut: Cut) -> str:
         return spell(self.stream.texts[cut.first : cut.stop])
 
-    def fragments(self, line_starts: Sequence[int]) -> list[Fragment]:
-        """The fragments, as yet without their canonical hashes."""
+    def fragments(
+        self,
+        line_starts: Sequence[int],
+        canonical: Sequence[str | None] = (),
+        keys: Sequence[str | None] = (),
+    ) -> list[Fragment]:
+        """The fragments, with as many canonical hashes and keys as are given."""
         text, file = self.text, self.cuts[0]
         fragments = []
-        for cut in self.cuts:
+        for cut, canonical_hash, key in zip_longest(self.cuts, canonical, keys):
             start, end = cut.start - file.start, cut.end - file.start
             begin_byte = 0 if cut is file else text.stored_offset(start)
             end_byte = len(text.content) if cut is file else text.stored_offset(end)
@@ -74,9 +80,10 @@ class Parsed:
                 token_count=cut.stop - cut.first - layout,
                 exact=hashlib.sha256(text.content[begin_byte:end_byte]).hexdigest(),
                 lexical=digest(self.lexical_form(cut)),
-                canonical=None,
+                canonical=canonical_hash,
                 ignored=cut.ignored,
                 has_errors=cut.has_errors,
+                canonical_key=key,
             )
             fragments.append(fragment)
         return fragments
@@ -126,20 +133,23 @@ def _within(file: Cut, cuts: list[Cut]) -> list[Cut]:
 def parse_snippet(text: SourceText, language: Language, grammar: Grammar | None) -> Parsed:
     """The best reading of code that may be out of its file: as it is, or inside a class, say."""
     plain = parse(text, language, grammar)
-    is_whole = not plain.cuts[0].has_errors
-    if not (grammar and language.surroundings) or (is_whole and len(plain.cuts) > 1):
+    if not (grammar and language.surroundings) or _is_one_definition(plain):
         return plain
     readings = [plain]
     for before, after in language.surroundings(text.text):
         reading = parse(text, language, grammar, before, after)
-        file, *cuts = reading.cuts
         # Inside a JavaScript class, the statement `if (a) {}` would be a method.
-        if is_whole and cuts and cuts[0].symbol in ("if", "while", "switch", "with", "function"):
-            continue
-        if cuts and not file.has_errors:
-            return reading
-        readings.append(reading)
+        if not any(cut.symbol in _STATEMENTS for cut in reading.cuts[1:2]):
+            if _is_one_definition(reading):
+                return reading
+            readings.append(reading)
     return max(readings, key=_merit)
+
+
+def _is_one_definition(reading: Parsed) -> bool:
+    file, *cuts = reading.cuts
+    spans = [(cut.first, cut.stop) for cut in cuts[:1]]
+    return not file.has_errors and spans == [(file.first, file.stop)]
 
 
 def _merit(reading: Parsed) -> tuple[bool, int, int]:

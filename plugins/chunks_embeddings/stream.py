@@ -68,6 +68,10 @@ class Stream:
         width = 0 if self.sorts[index] == LAYOUT else len(self.texts[index].encode())
         return self.starts[index] + width
 
+    def gap(self, index: int) -> bytes:
+        """The layout and comments before a token."""
+        return self.source[self.end(index - 1) : self.starts[index]]
+
     def span(self, start: int, end: int) -> tuple[int, int]:
         """The indexes of the tokens that start in a range of bytes, less layout at either end."""
         first = bisect_left(self.starts, start)

@@ -35,26 +35,29 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     VARIABLE,
     Piece,
     Stream,
-    Token,
     layout_piece,
     literal_piece,
 )
 
 _END, _OPEN, _CLOSE = map(layout_piece, (STATEMENT_END, BLOCK_START, BLOCK_END))
 _WHITESPACE = b" \t\n\v\f"
-_UNCLAIMED = re.compile(rb"\S+")
-_UNCLAIMED_WITH_CONTINUATION = re.compile(rb"(?:(?!\\\n)\S)+")
+_UNCLAIMED = re.compile(
+    rb"\\\n|[\w\x80-\xff]+|[(){}\[\],;]|(?:(?!\\\n)[^\s\w\x80-\xff(){}\[\],;])+"
+)
 _PUNCTUATION = frozenset("(){}[],;:")
 
 
 def read_tokens(grammar: Grammar, root: Node, source: bytes, shown: bytes) -> Stream:
-    stream = _walk(grammar, root, source)
-    if not source.isascii():
+    stream = grammar.lexer.read(root, source) if grammar.lexer and not root.has_error else None
+    is_walked = stream is None
+    stream = stream or walk(grammar, root, source, source.decode("latin-1"))
+    if not source.isascii() and stream.texts:
         encoded = "\r".join(stream.texts).encode("latin-1")
-        stream.texts = encoded.decode(errors="replace").split("\r") if stream.texts else []
-    if "" in stream.texts:  # what the parser made up to recover from an error
+        stream.texts = encoded.decode(errors="replace").split("\r")
+    if is_walked and not all(stream.texts):  # what the parser made up to recover from an error
         stream.splice((i, i + 1, ()) for i, text in enumerate(stream.texts) if not text)
-    _claim_gaps(stream, shown, grammar.language.line_continuation)
+    if is_walked:
+        _claim_gaps(stream, shown, grammar.language.line_continuation)
     if root.has_error and grammar.language.statement_lists:
         _keep_line_ends_in_errors(stream, root)
     if grammar.language.refine:
@@ -63,10 +66,12 @@ def read_tokens(grammar: Grammar, root: Node, source: bytes, shown: bytes) -> St
     return stream
 
 
-def _walk(grammar: Grammar, root: Node, source: bytes) -> Stream:
+def walk(grammar: Grammar, root: Node, source: bytes, characters: str) -> Stream:
     """The product's hottest loop, so it is one function. It reads from the last token to the first,
-    which lets a plain stack do without recursion or iterators."""
-    characters = source.decode("latin-1")  # one for each byte, so that offsets index it
+    which lets a plain stack do without recursion or iterators.
+
+    `characters` is the source read as Latin-1, so that offsets index it, and so are the texts.
+    """
     actions, noted = grammar.actions, grammar.noted
     starts: list[int] = []
     texts: list[str] = []
@@ -104,9 +109,9 @@ def _walk(grammar: Grammar, root: Node, source: bytes) -> Stream:
             if action == TEMPLATE:
                 stack += _template_parts(node, grammar)
             elif action == STATEMENTS:
-                stack += _statements(node)
+                stack += _statements(node, grammar)
             elif action == BLOCK:
-                stack += (_OPEN, *_statements(node), _CLOSE)
+                stack += (_OPEN, *_statements(node, grammar), _CLOSE)
             elif action == SPLIT:
                 stack += grammar.splitters[node.kind_id](node, source)
             if node.kind_id in noted:
@@ -119,12 +124,12 @@ def _sort_of_leaf(text: str) -> int:
     return SYNTAX if text[-1:].isalnum() or text in _PUNCTUATION else OPERATOR
 
 
-def _statements(node: Node) -> list[Node | Piece]:
+def _statements(node: Node, grammar: Grammar) -> list[Node | Piece]:
     """A node's children, with a mark between any two statements that nothing else divides."""
     parts: list[Node | Piece] = []
     after_statement = False
     for child in node.children:
-        if child.is_extra:
+        if child.is_extra or child.kind_id in grammar.comments:
             pass
         elif child.is_named:
             if after_statement:
@@ -165,46 +170,36 @@ def _claim_gaps(stream: Stream, source: bytes, line_continuation: bool) -> None:
     claimed = [" ".join(stream.texts).encode(), *(source[a:b] for a, b in stream.comments)]
     if weight(b" ".join(claimed)) == weight(source):
         return
-    pattern = _UNCLAIMED_WITH_CONTINUATION if line_continuation else _UNCLAIMED
     spans = [(start, stream.end(index)) for index, start in enumerate(stream.starts)]
     edits = []
     position = 0
     for start, end in sorted([*spans, *stream.comments, (len(source), len(source))]):
         if position < start:
-            for gap in pattern.finditer(source, position, start):
-                text = gap[0].decode(errors="replace")
+            for gap in _UNCLAIMED.finditer(source, position, start):
+                if line_continuation and gap[0] == b"\\\n":
+                    continue
+                text = gap[0].decode(errors="replace").rstrip("\n")
                 index = bisect_left(stream.starts, gap.start())
                 edits.append((index, index, [(gap.start(), text, _sort_of_leaf(text))]))
         position = max(position, end)
     stream.splice(edits)
 
 
-def error_ranges(root: Node) -> list[tuple[int, int]]:
-    """The outermost ERROR and MISSING nodes' bytes, in order."""
-    ranges = []
-    stack = [root] if root.has_error else []
-    while stack:
-        node = stack.pop()
-        faulty = [] if node.is_error else [child for child in node.children if child.has_error]
-        if faulty:
-            stack += faulty[::-1]
-        else:
-            ranges.append(node.byte_range)
-    return ranges
-
-
 def _keep_line_ends_in_errors(stream: Stream, root: Node) -> None:
     """Where there is no tree to say which line ends matter, they all do."""
-    edits: list[tuple[int, int, list[Token]]] = []
-    for start, end in error_ranges(root):
-        first, stop = stream.span(start, end)
-        for index in range(max(first, 1), min(stop + 1, len(stream.starts))):
-            offset = stream.starts[index]
-            is_new = not edits or edits[-1][0] < index
-            is_bare = LAYOUT not in stream.sorts[index - 1 : index + 1]
-            if is_new and is_bare and b"\n" in stream.source[stream.end(index - 1) : offset]:
-                edits.append((index, index, [(offset, STATEMENT_END, LAYOUT)]))
-    stream.splice(edits)
+    indexes = set()
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        stack += [child for child in node.children if child.has_error]
+        if node.is_error:
+            offsets = [*(child.start_byte for child in node.children), node.end_byte]
+            indexes.update(bisect_left(stream.starts, offset) for offset in offsets)
+    stream.splice(
+        (index, index, [(stream.starts[index], STATEMENT_END, LAYOUT)])
+        for index in sorted(indexes - {0, len(stream.starts)})
+        if LAYOUT not in stream.sorts[index - 1 : index + 1] and b"\n" in stream.gap(index)
+    )
 
 
 def _sort_identifiers(stream: Stream, grammar: Grammar) -> None:
@@ -223,7 +218,12 @@ def _sort_identifiers(stream: Stream, grammar: Grammar) -> None:
                 if stop - first == 1 and (sort == CALL or sorts[first] != LITERAL):
                     sorts[first] = sort
             elif not (node is child and end <= type_end):
-                sorts[first:stop] = sorts[first:stop].replace(bytes([VARIABLE]), bytes([TYPE]))
+                whole = node is child and stop - first == 1  # a keyword such as `int`
+                sorts[first:stop] = (
+                    [TYPE]
+                    if whole and sorts[first] == SYNTAX
+                    else sorts[first:stop].replace(bytes([VARIABLE]), bytes([TYPE]))
+                )
                 type_end = end if node is child else type_end
         for child, _ in labels.of(node):
             first, stop = stream.span(*child.byte_range)

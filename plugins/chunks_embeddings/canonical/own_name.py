@@ -88,7 +88,8 @@ def _is_recursion(index: int, cut: Cut, name: int, names: Names, scoping: Scopin
 def _is_receiver(index: int, cut: Cut, name: int, names: Names, scoping: Scoping) -> bool:
     if index < cut.first or names.sorts[index - 1] == ACCESSOR:
         return False
-    if variable := names.variables.get(index):  # Go's receiver is declared before the name
+    variable = names.variables.get(index)
+    if variable and is_inside(variable.scope, cut):  # Go's receiver is declared before the name
         return any(names.variables.get(before) is variable for before in range(cut.first, name))
     if names.stream.texts[index] not in scoping.receivers.split():
         return False

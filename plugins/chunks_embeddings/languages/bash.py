@@ -63,7 +63,7 @@ def _add_layout(stream: Stream) -> None:
     contexts = [""]
     for index in range(1, len(texts)):
         before, after = ("" if sorts[i] == LITERAL else texts[i] for i in (index - 1, index))
-        gap = stream.source[stream.end(index - 1) : stream.starts[index]].replace(b"\\\n", b"")
+        gap = stream.gap(index).replace(b"\\\n", b"")
         if before in (*_OPENERS, "((", "$((", "[["):
             is_array = before == "(" and texts[index - 2] in ("=", "+=")
             contexts.append("array" if is_array else contexts[-1] if before == "(" else before)

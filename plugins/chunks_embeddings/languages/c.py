@@ -14,7 +14,8 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Scoping,
     Visible,
 )
-from clonegraph.plugins.chunks_embeddings.languages import _preprocessor
+from clonegraph.plugins.chunks_embeddings.languages._macros import hide_macros
+from clonegraph.plugins.chunks_embeddings.languages._preprocessor import Preprocessor
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
     descendants,
@@ -23,17 +24,25 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
     kind,
     word,
 )
+from clonegraph.plugins.chunks_embeddings.stream import Stream
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
 
+_PREPROCESSOR = Preprocessor(rb'"(?<=R")(?P<mark>[^\s()\\"]{0,16})\((?s:.*?)(?:\)(?P=mark)"|\Z)')
 # Macros whose arguments are members' names, or become strings, however much they look like locals.
 _QUOTING_MACRO = re.compile(
     r"(?i:.*(?:offset_?of|container_?of|_entry\w*|string(?:if|iz)\w+))|_*X?STR|CONTAINING_RECORD"
     r"|(?:S?LIST|S?TAILQ|SIMPLEQ|RB|SPLAY)_\w+"
 )
+
+
+def _mend(stream: Stream) -> None:
+    if " " in stream.texts or "\n" in stream.texts:  # the semicolons of `hide_macros`
+        stream.splice((i, i + 1, ()) for i, text in enumerate(stream.texts) if text.isspace())
+    _PREPROCESSOR.add_directives(stream)
 
 
 def declarators(node: Node) -> Iterator[Node]:
@@ -107,9 +116,10 @@ def _is_prototype(declarator: Node) -> bool:
     called = declarator if declarator.type == "function_declarator" else signature(declarator)
     if called is None or kind(field(called, "declarator")) == "parenthesized_declarator":
         return False
-    return not re.fullmatch(
-        r"\((?!void\b)\s*[a-z]\w*(?<!_t)\s*(,\s*\w+\s*)*\)", word(field(called, "parameters"))
-    )
+    parameters = field(called, "parameters")
+    arguments = [it.children for it in parameters.named_children] if parameters else []
+    are_names = all([it.type for it in parts] == ["type_identifier"] for parts in arguments)
+    return not (arguments and are_names and word(arguments[0][0])[:1].islower())
 
 
 def _call(node: Node, names: Names) -> None:
@@ -154,6 +164,7 @@ LANGUAGE = Language(
     },
     surroundings=inside("...;"),
     scoping=SCOPING,
-    prepare=_preprocessor.hide_directives,
-    refine=_preprocessor.add_directives,
+    prepare=_PREPROCESSOR.hide_directives,
+    repair=hide_macros,
+    refine=_mend,
 )

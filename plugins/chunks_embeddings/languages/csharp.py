@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from clonegraph.plugins.chunks_embeddings.language import (
@@ -13,6 +12,7 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._preprocessor import Preprocessor
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
     field,
@@ -21,26 +21,16 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
     kind,
     word,
 )
-from clonegraph.plugins.chunks_embeddings.stream import (
-    STATEMENT_END,
-    Piece,
-    layout_piece,
-)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
 
-_DIRECTIVES = """preproc_if preproc_else preproc_endif preproc_region preproc_endregion preproc_define
-    preproc_undef preproc_pragma preproc_line preproc_nullable preproc_error preproc_warning"""
+_PREPROCESSOR = Preprocessor(rb"""@\$?"(?:[^"]|"")*+"|"(?P<mark>""+)(?s:.*?)(?:"(?P=mark)|\Z)""")
 _METHODS = """method_declaration constructor_declaration destructor_declaration
     local_function_statement operator_declaration conversion_operator_declaration"""
 _TYPES = "class_declaration struct_declaration interface_declaration record_declaration"
-
-
-def _directive(node: Node, source: bytes) -> Sequence[Node | Piece]:
-    return [*node.children, layout_piece(STATEMENT_END)]
 
 
 def _operator(node: Node) -> Found | None:
@@ -111,8 +101,7 @@ LANGUAGE = Language(
     grammar="tree_sitter_c_sharp",
     extensions=".cs .csx",
     literals="""string_literal verbatim_string_literal raw_string_literal character_literal
-        integer_literal real_literal boolean_literal null_literal interpolation_format_clause
-        preproc_arg""",
+        integer_literal real_literal boolean_literal null_literal interpolation_format_clause""",
     templates="interpolated_string_expression",
     interpolations="interpolation",
     variables="identifier implicit_parameter",
@@ -166,5 +155,6 @@ LANGUAGE = Language(
             "declaration_pattern recursive_pattern": _pattern_variable,
         },
     ),
-    splitters={_DIRECTIVES: _directive},
+    prepare=_PREPROCESSOR.hide_directives,
+    refine=_PREPROCESSOR.add_directives,
 )

@@ -41,6 +41,7 @@ _TEMPLATE_NAME = re.compile(rb"\\.|\$([A-Za-z_\x80-\xff][\w\x80-\xff]*|`[^`\n]+`
 _RAW_TEMPLATE_NAME = re.compile(_TEMPLATE_NAME.pattern.removeprefix(rb"\\.|"))
 # The grammar joins a line that starts with one of these to the line before. Kotlin does not.
 _STARTS_STATEMENT = frozenset(("+", "-", "++", "--", "(", "[", "::"))
+_SPACED_BRACE = re.compile(rb'''""".*?"""|"(?:\\.|[^"\\\n])*"|//[^\n]*| \}''', re.DOTALL)
 _CLASSES = "class_declaration object_declaration companion_object"
 
 
@@ -61,6 +62,11 @@ def _string(node: Node, source: bytes) -> Sequence[Node | Piece]:
             parts.append(block)
             position = block.end_byte
     return parts
+
+
+def _break_before_braces(source: bytes) -> bytes:
+    """The grammar wants a line end after a class's last member."""
+    return _SPACED_BRACE.sub(lambda found: b"\n}" if found[0] == b" }" else found[0], source)
 
 
 def _mend(stream: Stream) -> None:
@@ -91,11 +97,7 @@ def _follows_line(stream: Stream, index: int) -> bool:
         "--",
         "this",
     )
-    return (
-        index > 0
-        and is_operand
-        and b"\n" in stream.source[stream.end(before) : stream.starts[index]]
-    )
+    return index > 0 and is_operand and b"\n" in stream.gap(index)
 
 
 def _keyword(node: Node) -> Found | None:
@@ -198,5 +200,6 @@ LANGUAGE = Language(
         },
     ),
     splitters={"string_literal multiline_string_literal": _string},
+    repair=_break_before_braces,
     refine=_mend,
 )

@@ -21,7 +21,7 @@ _HEADER = re.compile(r"^([ \t]*)(?:@|def\b|class\b|async\b)", re.MULTILINE)
 
 
 def _refuse_deep_indentation(source: bytes) -> bytes:
-    if b" " * (MAX_INDENTATION_DEPTH // 8) not in source and b"\t\t" not in source:
+    if b" " * (MAX_INDENTATION_DEPTH // 2) not in source and b"\t" not in source:
         return source
     widths = [len(indent) + 7 * indent.count(b"\t") for indent in _INDENTATION.findall(source)]
     levels = [0]
@@ -62,7 +62,8 @@ LANGUAGE = Language(
     templates="string format_specifier",
     interpolations="interpolation format_expression",
     labels="keyword_argument.name",
-    types="type",
+    types="""typed_parameter.type typed_default_parameter.type assignment.type
+        function_definition.return_type""",
     statement_lists="module decorated_definition",
     indented_blocks="block",
     line_continuation=True,
@@ -73,6 +74,7 @@ LANGUAGE = Language(
     wrappers="decorated_definition",
     surroundings=_surroundings,
     canonicaliser="clonegraph.plugins.chunks_embeddings.canonical.python",
+    lexer="clonegraph.plugins.chunks_embeddings.languages._python_lexer",
     prepare=_refuse_deep_indentation,
     splitters={"interpolation format_expression": _replacement_field},
 )

@@ -24,6 +24,7 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
 from clonegraph.plugins.chunks_embeddings.stream import (
     MEMBER,
     Piece,
+    literal_piece,
     piece,
 )
 
@@ -109,6 +110,23 @@ def _bound_names(parts: Sequence[Node], is_binding: bool) -> Iterator[Node]:
                 yield part
 
 
+def _string(node: Node, source: bytes) -> Sequence[Node | Piece]:
+    """Text, but for what is between the parentheses of an interpolation."""
+    parts: list[Node | Piece] = []
+    position, is_code = node.start_byte, False
+    for outer in node.children:
+        for part in outer.children if outer.type == "raw_str_interpolation" else [outer]:
+            if part.type in ("\\(", "raw_str_interpolation_start"):
+                parts.append(literal_piece(position, part.end_byte))
+                position, is_code = part.end_byte, True
+            elif part.type == ")":
+                position, is_code = part.start_byte, False
+            elif is_code:
+                parts.append(part)
+                position = part.end_byte
+    return [*parts, literal_piece(position, node.end_byte)]
+
+
 def _labelled_pattern(node: Node, source: bytes) -> Sequence[Node | Piece]:
     """The `a` of `case .b(a: let c)` is a label."""
     parts = node.children
@@ -143,12 +161,13 @@ LANGUAGE = Language(
     comments="comment multiline_comment shebang_line",
     literals="""integer_literal real_literal hex_literal oct_literal bin_literal boolean_literal
         nil_literal regex_literal""",
-    templates="line_string_literal multi_line_string_literal raw_string_literal",
-    interpolations="interpolated_expression",
     variables="simple_identifier",
     members="""value_argument.name tuple_expression.name tuple_type_item>simple_identifier
         call_suffix.name enum_type_parameters>simple_identifier""",
-    splitters={"pattern": _labelled_pattern},
+    splitters={
+        "pattern": _labelled_pattern,
+        "line_string_literal multi_line_string_literal raw_string_literal": _string,
+    },
     statement_lists="source_file statements class_body enum_class_body protocol_body",
     definitions={
         "function_declaration": Definition("function"),

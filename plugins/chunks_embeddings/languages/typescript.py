@@ -22,6 +22,7 @@ SCOPING = replace(
             keep=has("accessibility_modifier", "readonly", "override_modifier"),
         ),
     ),
+    unsure=f"{javascript.SCOPING.unsure} enum_assignment.value",
     special={},
 )
 
