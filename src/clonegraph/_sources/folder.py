@@ -68,7 +68,7 @@ class _Walk:
 
     def listing(self) -> Listing:
         settled = time.time_ns() - _SETTLED_NANOSECONDS
-        files, skipped, ignored = [], [], 0
+        files, skipped, ignored = [], list[Skip](), 0
         for entries in self._folders(self._visit):
             ignored += entries.ignored
             skipped += entries.skipped
@@ -157,11 +157,11 @@ class FolderWatch(_Walk):
         place: _Place,
     ) -> _Entries:
         signature = _signature_at(place.folder, settled)
-        if (seen := earlier.get(place.folder)) and seen[0] == signature:
-            # Editing an ignore file in place leaves its folder's signature as it was.
-            if seen[1] == self._rules_at(place, seen[2].markers):
-                self._seen[place.folder] = seen
-                return seen[2]
+        seen = earlier.get(place.folder)
+        # Editing an ignore file in place leaves its folder's signature as it was.
+        if seen and seen[0] == signature and seen[1] == self._rules_at(place, seen[2].markers):
+            self._seen[place.folder] = seen
+            return seen[2]
         rules = self._rules_at(place, _markers_in(place.folder))
         entries = self._visit(place)
         entries = entries._replace(files=[f for f in entries.files if not has_binary_suffix(f[1])])
@@ -243,4 +243,4 @@ def _rules_above(root: Path) -> tuple[_Rules, ...]:
     rules: tuple[_Rules, ...] = ()
     for folder, file in files:
         rules += _rules_in(file, printable_path(root.relative_to(folder).as_posix()) + "/", 0)
-    return () if _is_ignored(rules, "") else rules
+    return () if any(patterns.matches(before) for before, _, patterns in rules) else rules

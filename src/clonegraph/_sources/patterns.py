@@ -1,41 +1,59 @@
 """Path patterns, in the syntax of `.gitignore`."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from clonegraph._settings import Settings
 from clonegraph.errors import InputError
 
 
+class _Pattern(NamedTuple):
+    regex: re.Pattern[str]
+    negated: bool
+    folders_only: bool
+
+
 class Patterns:
-    """An ordered list of patterns, of which the last to match decides."""
+    """An ordered list of patterns, of which the last to match decides.
+
+    pathspec translates each pattern. Its own matching also takes in everything under a matched
+    folder, which differs from git where `!*/` lets folders back in.
+    """
 
     def __init__(self, lines: Iterable[str], *, lenient: bool = False) -> None:
         """With `lenient`, a malformed pattern matches nothing, as in git."""
-        self._spec = None
-        if lines := list(lines):
-            import re
-
-            from pathspec import GitIgnoreSpec
-
-            valid = []
-            for line in lines:
-                with suppress(ValueError, re.error):
-                    valid += GitIgnoreSpec.from_lines([line], backend="simple").patterns
-                    continue
+        self._last_first: list[_Pattern] = []
+        for line in lines:
+            try:
+                if (pattern := _translated(line)) is not None:
+                    self._last_first.insert(0, pattern)
+            except (ValueError, re.error) as error:
                 if not lenient:
-                    raise InputError(f"{line!r} is not a valid pattern: use .gitignore's syntax")
-            self._spec = GitIgnoreSpec(valid, backend="simple")
+                    message = f"{line!r} is not a valid pattern: use the syntax of .gitignore"
+                    raise InputError(message) from error
 
     def __bool__(self) -> bool:
-        return self._spec is not None
+        return bool(self._last_first)
 
     def verdict(self, path: str) -> bool | None:
-        """True if matched, False if matched by a `!` pattern, else None. A folder ends in `/`."""
-        return None if self._spec is None else self._spec.check_file(path).include
+        """For this entry alone: True if matched, False if by a `!`. A folder ends in `/`."""
+        name = path.removesuffix("/")
+        for regex, negated, folders_only in self._last_first:
+            found = None if folders_only and name == path else regex.search(name)
+            if found is not None and found.lastgroup is None:  # the group marks a parent's match
+                return not negated
+        return None
+
+    def verdicts(self, path: str) -> Iterator[bool]:
+        """Those for the path and for each folder above it that has one, innermost first."""
+        while path and self._last_first:
+            if (verdict := self.verdict(path)) is not None:
+                yield verdict
+            path = path[: path.removesuffix("/").rfind("/") + 1]
 
     def matches(self, path: str) -> bool:
-        return bool(self.verdict(path))
+        return next(self.verdicts(path), False)
 
 
 class Selection:
@@ -46,9 +64,20 @@ class Selection:
         self._include = Patterns(settings.include)
 
     def enters(self, folder: str) -> bool:
-        return not self._exclude.matches(folder + "/")
+        return not any(self._exclude.verdicts(folder + "/"))
 
     def takes(self, path: str) -> bool:
-        if self._exclude.matches(path):
+        # As in git, nothing brings back a file whose folder is excluded.
+        if self._exclude and any(self._exclude.verdicts(path)):
             return False
         return not self._include or self._include.matches(path)
+
+
+def _translated(line: str) -> _Pattern | None:
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    folders_only = line.rstrip(" ").endswith("/")
+    pattern = GitIgnoreSpecPattern(line.rstrip(" ")[:-1] if folders_only else line)
+    if pattern.regex is None:
+        return None
+    return _Pattern(pattern.regex, not pattern.include, folders_only)

@@ -1,0 +1,65 @@
+import pytest
+
+from clonegraph import Settings
+from clonegraph.errors import InputError
+from support.cli import run
+from support.samples import TOTAL
+from support.trees import write_tree
+
+CLEAN = 'min-tokens = 20\n\nexclude = ["gen/"]\n'
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"clonegraph.toml": CLEAN},
+        {"clonegraph.toml": "\ufeff\r\n" + CLEAN.replace("\n", "\r\n")},
+        {"clonegraph.toml": CLEAN.replace("\n", "\r").encode("utf-16")},
+        {"clonegraph.toml": CLEAN.replace("min-tokens", "min_tokens")},
+        {"clonegraph.toml": "[tool.clonegraph]\n" + CLEAN},
+        {"pyproject.toml": '[project]\nname = "x"\n[tool.clonegraph]\n' + CLEAN},
+        {"clonegraph.toml": CLEAN, "pyproject.toml": "[tool.clonegraph]\njobs = 1\n"},
+    ],
+)
+def test_settings_read_the_same_however_they_are_saved(tmp_path, files):
+    assert Settings.load(write_tree(tmp_path, files)) == Settings(min_tokens=20, exclude=("gen/",))
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("min-token = 3", "unknown setting 'min-token': did you mean 'min-tokens'"),
+        ("on_duplicat = 3", "did you mean 'on_duplicate'"),
+        ('min-tokens = "3"', "whole number"),
+        ("min-tokens = true", "whole number"),
+        ('exclude = "gen"', "list of patterns"),
+        ("threshold = 80", "between 0 and 1"),
+        ('level = "close"', "exact, lexical"),
+        ('on_duplicate = "fail"', "warn, block"),
+        ('override_groups = { leads = ["lead"] }', "e-mail"),
+        ("jobs = ", "not valid TOML.*line 1|not valid TOML.*end of document"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_file(tmp_path, text, says):
+    with pytest.raises(InputError, match=f"clonegraph.toml.*({says})"):
+        Settings.load(write_tree(tmp_path, {"clonegraph.toml": text}))
+
+
+def test_the_search_goes_up_to_the_repository_and_no_further(tmp_path):
+    write_tree(tmp_path, {"clonegraph.toml": "jobs = 3", "a/pyproject.toml": "[", "r/.git": ""})
+    assert Settings.load(tmp_path / "a").jobs == 3
+    assert Settings.load(tmp_path / "r").jobs is None
+
+
+def test_patterns_keep_their_meaning_for_a_subfolder(tmp_path):
+    settings = 'exclude = ["src/gen/", "*.js"]\ninclude = ["src/"]'
+    files = dict.fromkeys(["src/a.py", "src/b.js", "src/gen/c.py", "src/x/gen/d.py"], TOTAL)
+    write_tree(tmp_path, {"clonegraph.toml": settings, **files})
+    report = run("chunks", "src", "--format", "json", cwd=tmp_path).json
+    assert {chunk["path"] for chunk in report["chunks"]} == {"a.py", "x/gen/d.py"}
+
+
+def test_flags_win(tmp_path):
+    write_tree(tmp_path, {"clonegraph.toml": "max-file-size = 30", "a.py": TOTAL})
+    assert len(run("chunks", tmp_path, "--format", "json").json["skipped"]) == 1
+    assert not run("chunks", tmp_path, "--max-file-size", "1k", "--format", "json").json["skipped"]
