@@ -1,4 +1,4 @@
-"""The errors that clonegraph raises. Each message names the cause and, if there is one, a remedy."""
+"""The errors that clonegraph raises. Each message names the cause and any remedy."""
 
 
 class ClonegraphError(Exception):

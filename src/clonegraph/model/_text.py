@@ -47,7 +47,8 @@ class SourceText:
         starts, stored_starts = self._line_starts
         line = bisect_right(starts, offset) - 1
         before = self.utf8[starts[line] : offset].decode(errors="ignore")
-        return stored_starts[line] + self._stored_size(before)
+        # The last character of a file that was cut short is smaller than it should be.
+        return min(stored_starts[line] + self._stored_size(before), len(self.content))
 
     def between(self, begin_byte: int, end_byte: int) -> str:
         """The text between two offsets in `content`."""
@@ -87,8 +88,17 @@ def _decode(content: bytes) -> tuple[int, str, Callable[[str], int]]:
         if encoding is not None and (text := _round_trip(body, encoding)) is not None:
             return len(mark), text, _sizer(encoding)
     if marked not in (None, "utf-8"):
-        return len(mark), body.decode(str(marked), "replace"), _sizer(str(marked))
+        return len(mark), _salvage(body, str(marked)), _sizer(str(marked))
     return len(mark), codecs.charmap_decode(body, "strict", _WINDOWS_1252)[0], len
+
+
+def _salvage(content: bytes, encoding: str) -> str:
+    """Damaged UTF-16 or UTF-32. Lone surrogates stay distinct, as private-use characters."""
+    try:
+        text = content.decode(encoding, "surrogatepass")
+    except UnicodeError:
+        return content.decode(encoding, "replace")
+    return text.translate({code: code + 0x800 for code in range(0xD800, 0xE000)})
 
 
 def _sizer(encoding: str) -> Callable[[str], int]:
