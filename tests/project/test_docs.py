@@ -1,0 +1,42 @@
+import dataclasses
+import re
+import runpy
+
+import pytest
+
+import clonegraph
+from support.samples import RESPACED, TOTAL
+from support.trees import FIXTURES, write_tree
+
+ROOT = FIXTURES.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_command_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts/command_reference.py"))
+    assert script["PAGE"].read_text() == script["reference"](), "run scripts/command_reference.py"
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/settings.md").read_text()
+    names = [field.name.replace("_", "-") for field in dataclasses.fields(clonegraph.Settings)]
+    assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text())
+    monkeypatch.chdir(write_tree(tmp_path, {"shop/cart.py": TOTAL, "shop/order.py": RESPACED}))
+    exec(example, {})
+    assert capsys.readouterr().out == "order.py 1 lexical 1.0\n"
