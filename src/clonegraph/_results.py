@@ -50,19 +50,21 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         """The document that `--format json` prints. A field `from_` is the key `from`."""
-        return {key: _plain(getattr(self, f.name)) for key, f in json_fields(type(self)).items()}
+        return {key: _plain(getattr(self, f.name)) for key, f in _json_fields(type(self)).items()}
 
     @classmethod
     def json_schema(cls) -> dict[str, Any]:
         """The JSON Schema of `to_json`. Later releases may add fields."""
         hints = get_type_hints(cls)
-        properties = {key: _schema(hints[f.name]) for key, f in json_fields(cls).items()}
+        properties = {key: _schema(hints[f.name]) for key, f in _json_fields(cls).items()}
         return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-@cache
-def json_fields(result_type: type) -> dict[str, Field[Any]]:
+def _fields_by_key(result_type: type) -> dict[str, Field[Any]]:
     return {f.name.rstrip("_"): f for f in fields(result_type) if f.metadata.get("json", True)}
+
+
+_json_fields: Callable[[type], dict[str, Field[Any]]] = cache(_fields_by_key)
 
 
 def _schema(hint: Any) -> dict[str, Any]:

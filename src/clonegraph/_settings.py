@@ -128,7 +128,7 @@ def parse_settings(content: bytes, source: str) -> dict[str, Any] | None:
     return values
 
 
-def _setting(key: str, value: object) -> tuple[str, object]:
+def _setting(key: str, value: object) -> tuple[str, Any]:
     name = key.replace("-", "_")
     names = [setting.name for setting in fields(Settings)]
     if name not in names:

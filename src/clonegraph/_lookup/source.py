@@ -98,7 +98,7 @@ def stored_with_hashes(
     ordinals = defaultdict(list)
     with view.graph() as graph:
         for solution in graph.query(hash_query(hashes)):  # type: ignore[union-attr]
-            *_, digest, _, ordinal = solution[0].value.split("/")  # type: ignore[index]
+            *_, digest, _, ordinal = solution[0].value.split("/")
             ordinals[digest].append(int(ordinal))
     wanted = None if bundle is None else view.bundle(bundle).id
     fragment = cache(view.fragment)  # copies of a file share their fragments

@@ -63,6 +63,7 @@ def bundle_sources(
     if not revisions and not is_url(place) and not _is_bare(Path(place)):
         yield iter([_working_tree(place, name, settings)])
         return
+    wanted: Sequence[str | None] = list(dict.fromkeys(revisions)) or [None]
     with open_repository(place) as repository:
         identities = [
             BundleIdentity(
@@ -71,7 +72,7 @@ def bundle_sources(
                 revision=revision,
                 commit=repository.resolve("HEAD" if revision is None else revision),
             )
-            for revision in dict.fromkeys(revisions or [None])
+            for revision in wanted
         ]
         yield (
             BundleSource(identity, repository.listing(identity.commit, settings), name is None)
