@@ -2,16 +2,71 @@
 
 from __future__ import annotations
 
+import json
+import os
+import re
+
 import click
 
 import clonegraph
-from clonegraph.frontend.cli.options import settings_for, store_option
+from clonegraph.errors import InputError
+from clonegraph.frontend.cli.endpoint_options import store_or_endpoint_options
+from clonegraph.frontend.cli.options import format_option, settings_for
+from clonegraph.frontend.terminal import warn
+
+_TOKEN_VARIABLE = "CLONEGRAPH_TOKEN"
+_TOKEN_BYTES = 32
 
 
 @click.command()
-@store_option
-def serve(store: clonegraph.Store) -> None:
-    """Run the MCP server on standard input and output."""
+@click.option(
+    "--http",
+    "port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Serve HTTP on this port. 0 takes a free one.",
+)
+@click.option("--host", metavar="ADDRESS", help="Listen here, with --http. [default: 127.0.0.1]")
+@format_option()
+@store_or_endpoint_options
+def serve(
+    port: int | None,
+    host: str | None,
+    output_format: str,
+    store: clonegraph.Store | clonegraph.Endpoint,
+) -> None:
+    """Run the MCP server, on standard input and output or over HTTP.
+
+    Over HTTP it answers MCP at /mcp, checks at /bundles/BUNDLE/dedup-check and SPARQL at /sparql.
+    Every request needs a bearer token: $CLONEGRAPH_TOKEN, else one that is printed at the start.
+    """
+    if port is not None:
+        return _serve_http(store, "127.0.0.1" if host is None else host, port, output_format)
+    if host is not None:
+        raise click.UsageError("--host needs --http PORT")
     from clonegraph.frontend.mcp_server import create_server
 
     create_server(store, settings_for()).run()
+
+
+def _serve_http(
+    store: clonegraph.Store | clonegraph.Endpoint, host: str, port: int, output_format: str
+) -> None:
+    import secrets
+
+    given = os.environ.get(_TOKEN_VARIABLE, "").strip()
+    if not re.fullmatch(r"[!-~]*", given):
+        raise InputError(f"{_TOKEN_VARIABLE} must be printable ASCII with no spaces")
+    token, settings = given or secrets.token_urlsafe(_TOKEN_BYTES), settings_for()
+    from clonegraph.frontend.mcp_server import http_server
+
+    with http_server.listen(host, port) as listener:
+        url = http_server.url_of(listener)
+        if not http_server.is_loopback(listener):
+            warn("other machines can connect, and nothing is encrypted: put a TLS proxy in front")
+        if output_format == "json":
+            click.echo(json.dumps({"url": url, "token": None if given else token}))
+        else:
+            click.echo(f"Serving on {url}, with MCP at {url}/mcp", err=True)
+            click.echo(f"Bearer token: {'$' + _TOKEN_VARIABLE if given else token}", err=True)
+        http_server.run(store, settings, listener, token)

@@ -1,0 +1,154 @@
+"""`check` and `allow`: the gate."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any
+
+import click
+
+import clonegraph
+from clonegraph.frontend.cli.options import (
+    LEVELS,
+    SCOPES,
+    format_option,
+    min_tokens_option,
+    print_json,
+    store_option,
+    threshold_option,
+)
+from clonegraph.frontend.terminal import printable, progress_bar, warn
+
+_MOST_INPUT = 64 * 1024 * 1024  # far past any `max-file-size`, and keeps an endless pipe finite
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE... | -]")
+@click.option("--staged", is_flag=True, help="Check what the next commit adds.")
+@click.option("--against", metavar="REV", help="Check what HEAD's commits add to this revision.")
+@click.option("--language", metavar="L", help="The code's language. [default: by its path]")
+@click.option(
+    "--path", metavar="P", help="Where the code will go, so that it is not its own match."
+)
+@click.option("--whole-file", is_flag=True, help="The code replaces all that --path holds.")
+@click.option("--bundle", metavar="B", help="The bundle to search. [default: this folder's]")
+@click.option("--scope", type=click.Choice(SCOPES), help="`global` searches every repository.")
+@click.option("--level", type=click.Choice(LEVELS), help="The loosest match. [default: near]")
+@min_tokens_option
+@threshold_option
+@click.option(
+    "--on-duplicate",
+    type=click.Choice(("warn", "block")),
+    help="`block` exits 1 on a duplicate. [default: warn]",
+)
+@click.option("--strict", is_flag=True, help="Exit 1 if anything could not be checked.")
+@format_option("text", "json", "markdown", "sarif")
+@store_option
+def check(
+    files: tuple[str, ...],
+    staged: bool,
+    against: str | None,
+    strict: bool,
+    output_format: str,
+    store: clonegraph.Store,
+    **options: Any,
+) -> None:
+    """Ask whether code exists already, before it is saved, committed or merged.
+
+    Files and standard input are compared with an indexed bundle and its working tree. --staged
+    and --against need no index, and report only what the change adds. Nothing is stored.
+
+    \b
+    Examples:
+      clonegraph check - --path web/cart.py < draft.py
+      clonegraph check --staged
+      clonegraph check --against origin/main --format sarif
+    """
+    given = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
+    if sum((bool(files), staged, against is not None)) != 1:
+        raise click.UsageError("give files or -, or else --staged, or else --against REV")
+    report = _check_code(store, files, given) if files else _check_change(store, against, given)
+    _print_report(report, output_format)
+    if report.blocked or (strict and report.reason is not None):
+        raise SystemExit(1)
+
+
+def _check_code(
+    store: clonegraph.Store, files: tuple[str, ...], options: dict[str, Any]
+) -> clonegraph.CheckReport:
+    if len(files) > 1 and ("-" in files or "path" in options):
+        raise click.UsageError("- and --path are for one piece of code: check the others apart")
+    if "whole_file" in options and "path" not in options:
+        raise click.UsageError("--whole-file needs --path")
+    if files != ("-",) and "path" not in options:
+        return clonegraph.check_files(store, files, **options)
+    if os.path.isabs(options.get("path", "")):
+        options["path"] = os.path.realpath(options["path"])
+    try:
+        if files == ("-",):
+            code = sys.stdin.buffer.read(_MOST_INPUT) if sys.stdin else b""
+        else:
+            with open(files[0], "rb") as file:
+                code = file.read(_MOST_INPUT)
+    except OSError as error:
+        raise click.UsageError(f"cannot read {printable(files[0])}: {error.strerror}") from error
+    return clonegraph.check_code(store, code, **options)
+
+
+def _check_change(
+    store: clonegraph.Store, against: str | None, options: dict[str, Any]
+) -> clonegraph.CheckReport:
+    for name in ("language", "path", "whole_file", "bundle", "scope"):
+        if name in options:
+            flag = name.replace("_", "-")
+            raise click.UsageError(f"a change is compared with its own repository: drop --{flag}")
+    with progress_bar() as progress:
+        return clonegraph.check_change(store, against=against, progress=progress, **options)
+
+
+def _print_report(report: clonegraph.CheckReport, output_format: str) -> None:
+    for warning in report.warnings:
+        warn(warning)
+    if report.reason is not None:
+        warn(f"not checked: {report.reason}")
+    if output_format == "json":
+        return print_json(report)
+    from clonegraph.frontend.reports import gate
+
+    if output_format == "sarif":
+        click.echo(json.dumps(gate.sarif_log(report)))
+    elif output_format == "markdown":
+        click.echo(gate.comment(report), nl=False)
+    else:
+        click.echo("\n".join(gate.text_lines(report)))
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--reason", metavar="TEXT", required=True, help="Why the copy is needed.")
+@click.option("--until", metavar="DATE", help="The last day on which it counts, as 2030-01-31.")
+@format_option()
+@store_option
+def allow(
+    ids: tuple[str, ...],
+    reason: str,
+    until: str | None,
+    output_format: str,
+    store: clonegraph.Store,
+) -> None:
+    """Accept a duplicate that `check` reported, in clonegraph-allowed.toml.
+
+    The entry says who accepted which clone over what, when and why: commit it with the code. It
+    survives moves and edits to comments, and does not cover a further copy.
+    """
+    with progress_bar() as progress:
+        report = clonegraph.allow(store, ids, reason=reason, until=until, progress=progress)
+    if output_format == "json":
+        return print_json(report)
+    for entry in report.allowed:
+        click.echo(printable(f"Allowed {entry.clone} over {', '.join(entry.over)}."))
+    click.echo(printable(f"Commit {os.path.relpath(report.file)} with the code."))

@@ -1,0 +1,224 @@
+"""The gate's answer for a terminal, a pull request's comment and a code scanning service."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import PurePath
+
+import click
+
+import clonegraph
+from clonegraph.frontend.reports import markdown, sarif, text, wording
+from clonegraph.frontend.terminal import counted, printable
+
+_SHORT_SHOWN = 3
+_NOTES = 20
+_RULES = (
+    (
+        "gate/duplicate",
+        "New code that duplicates existing code",
+        "Reuse or extend the existing code, or accept the copy with `clonegraph allow`.",
+    ),
+    (
+        "gate/drift",
+        "A copy that was changed while its twins were not",
+        "Make the same change in the twins, or merge the copies.",
+    ),
+    ("gate/hint", "New code that may exist already", "See whether the existing code does the job."),
+)
+
+Matches = list[clonegraph.CheckMatch]
+
+
+def verdict(report: clonegraph.CheckReport) -> str:
+    """One sentence that holds none of the users' text."""
+    checked = counted(report.checked, "chunk")
+    if report.status == "unchecked":
+        return "Unchecked: the code may well have duplicates."
+    if report.status == "clear":
+        return f"Clear: no duplicates in {checked}." if report.checked else "Clear: no new code."
+    long, short = _by_candidate(report)
+    found = counted(len(long), "duplicate") if long else ""
+    brief = f"{counted(len(short), 'short copy', 'short copies')}" if short else ""
+    both = " and ".join(filter(None, (found, brief)))
+    return f"{'Blocked' if report.blocked else 'Found'}: {both} in {checked}."
+
+
+def text_lines(report: clonegraph.CheckReport) -> Iterator[str]:
+    """Warnings and the reason for `unchecked` are not among them: those go to standard error."""
+    long, short = _by_candidate(report)
+    for matches in (*long, *short[:_SHORT_SHOWN]):
+        first = matches[0]
+        kind = "short copy" if first.short else "duplicate"
+        yield _heading(report, first.candidate, kind, "red" if first.blocks else "yellow")
+        for match in matches:
+            head, *changes = text.match_lines(match, _where(report, match), "  ")
+            yield from (head, *_signature_line(match.signature), *changes)
+        yield from ("  " + printable(first.message), "")
+    if more := len(short[_SHORT_SHOWN:]):
+        yield f"And {counted(more, 'more short copy', 'more short copies')}: see --format json.\n"
+    for drift in report.drift:
+        yield _heading(report, drift.changed, "drift", "magenta")
+        for twin in drift.twins:
+            yield text.match_lines(twin, _where(report, twin), "  ")[0]
+        yield from ("  " + printable(drift.message), "")
+    for candidate, hints in groupby(report.hints, lambda hint: hint.candidate):
+        yield _heading(report, candidate, "hint", "blue")
+        for hint in hints:
+            yield from ("  " + printable(hint.message), *_signature_line(hint.signature))
+        yield ""
+    yield from (printable(f"Allowed: {_accepted(entry)}") for entry in report.allowed)
+    if report.skipped:
+        yield wording.skip_counts(report.skipped)
+    yield click.style(verdict(report), bold=True)
+
+
+def comment(report: clonegraph.CheckReport) -> str:
+    code = markdown.code
+    notes = [f"Not checked: {code(report.reason)}"] if report.reason else []
+    notes += (f"Warning: {code(warning)}" for warning in report.warnings[:_NOTES])
+    notes += (f"Allowed: {code(_accepted(entry))}" for entry in report.allowed[:_NOTES])
+    if more := len(report.warnings[_NOTES:]) + len(report.allowed[_NOTES:]):
+        notes.append(f"And {more:,} more, which `--format json` lists.")
+    if report.skipped:
+        notes.append(code(wording.skip_counts(report.skipped)))
+    parts = ("## New duplication", f"**{verdict(report)}**", "\n".join(f"- {n}" for n in notes))
+    sections = list(_sections(report))
+
+    def foot(shown: int) -> str:
+        if shown == len(sections):
+            return ""
+        return f"_Cut to {shown:,} of {len(sections):,} findings. `--format json` has all._"
+
+    return markdown.comment("\n\n".join(filter(None, parts)), sections, foot)
+
+
+def sarif_log(report: clonegraph.CheckReport) -> sarif.Json:
+    reasons = [f"Not checked: {report.reason}"] if report.reason else []
+    allowed = (f"Allowed: {_accepted(entry)}" for entry in report.allowed)
+    return sarif.log(
+        [sarif.rule(*rule) for rule in _RULES],
+        _results(report),
+        warnings=(*reasons, *report.warnings, *allowed),
+        skipped=report.skipped,
+        successful=report.reason is None,
+        properties={"status": report.status, "blocked": report.blocked},
+    )
+
+
+def _by_candidate(report: clonegraph.CheckReport) -> tuple[list[Matches], list[Matches]]:
+    """The matches of each duplicate, and those of each short copy."""
+    grouped: dict[clonegraph.Chunk, Matches] = {}
+    for match in report.matches:
+        grouped.setdefault(match.candidate, []).append(match)
+    groups = grouped.values()
+    return [g for g in groups if not g[0].short], [g for g in groups if g[0].short]
+
+
+def _where(report: clonegraph.CheckReport, chunk: clonegraph.Chunk) -> str:
+    path = report.local_path(chunk) or f"[{chunk.bundle}] {chunk.path}"
+    return printable(f"{path}:{chunk.begin_line}")
+
+
+def _heading(
+    report: clonegraph.CheckReport, chunk: clonegraph.Chunk, kind: str, colour: str
+) -> str:
+    label = click.style(f"{kind}:", fg=colour, bold=True)
+    return f"{_where(report, chunk)}: {label} {click.style(wording.name(chunk), bold=True)}"
+
+
+def _signature_line(signature: str) -> list[str]:
+    return ["      " + click.style(printable(signature), dim=True)] if signature else []
+
+
+def _accepted(entry: clonegraph.Allowance) -> str:
+    until = f" until {entry.until}" if entry.until else ""
+    return f"{entry.clone} over {', '.join(entry.over)}, by {entry.by}{until}: {entry.reason}"
+
+
+def _sections(report: clonegraph.CheckReport) -> Iterator[str]:
+    code = markdown.code
+    long, short = _by_candidate(report)
+    for matches in long:
+        first = matches[0]
+        command = markdown.fenced([f'clonegraph allow {first.id} --reason "..."'], "sh")
+        remedy = f"Reuse or extend the existing code, or override with a reason:\n\n{command}"
+        yield _section(report, "Duplicate", first.candidate, _items(report, matches), remedy)
+    for drift in report.drift:
+        remedy = "This copy was changed and these were not: make the same change, or merge them."
+        yield _section(report, "Drift", drift.changed, _items(report, drift.twins), remedy)
+    for matches in short:
+        remedy = "Code this short never blocks."
+        yield _section(report, "Short copy", matches[0].candidate, _items(report, matches), remedy)
+    for candidate, hints in groupby(report.hints, lambda hint: hint.candidate):
+        items = (
+            f"- {code(_where(report, hint))} {code(hint.signature or wording.name(hint))}:"
+            f" {', '.join(hint.matched_on).replace('_', ' ')}"
+            for hint in hints
+        )
+        yield _section(report, "Hint", candidate, items, "See whether these do the job already.")
+
+
+def _section(
+    report: clonegraph.CheckReport,
+    kind: str,
+    chunk: clonegraph.Chunk,
+    items: Iterable[str],
+    remedy: str,
+) -> str:
+    name, where = markdown.code(wording.name(chunk)), markdown.code(_where(report, chunk))
+    return "\n\n".join((f"### {kind}: {name} at {where}", "\n".join(items), remedy))
+
+
+def _items(report: clonegraph.CheckReport, matches: Iterable[clonegraph.Match]) -> Iterator[str]:
+    code = markdown.code
+    for match in matches:
+        signature = match.signature if isinstance(match, clonegraph.CheckMatch) else ""
+        line = f"- {code(_where(report, match))} {code(signature or wording.name(match))}"
+        line += f", {wording.likeness(match.level, match.score)}"
+        changes = ", ".join(map(code, wording.changes(match.differences)))
+        yield f"{line}: {changes}" if changes else line
+
+
+def _results(report: clonegraph.CheckReport) -> Iterator[sarif.Json]:
+    long, short = _by_candidate(report)
+    for matches in (*long, *short):
+        first = matches[0]
+        yield sarif.result(
+            "gate/duplicate",
+            sarif.escaped(first.message),
+            _location(report, first.candidate),
+            (_location(report, match) for match in matches),
+            fingerprint=first.id,
+            level="error" if first.blocks else "note" if first.short else "warning",
+            properties={"level": first.level, "score": first.score},
+        )
+    for drift in report.drift:
+        yield sarif.result(
+            "gate/drift",
+            sarif.escaped(drift.message),
+            _location(report, drift.changed),
+            (_location(report, twin) for twin in drift.twins),
+            fingerprint=f"{drift.changed.hashes.lexical[:12]}-{drift.twins[0].hashes.lexical[:12]}",
+        )
+    for hint in report.hints:
+        yield sarif.result(
+            "gate/hint",
+            sarif.escaped(hint.message),
+            _location(report, hint.candidate),
+            [_location(report, hint)],
+            fingerprint=f"{hint.candidate.hashes.lexical[:12]}-{hint.hashes.lexical[:12]}",
+            level="note",
+        )
+
+
+def _location(report: clonegraph.CheckReport, chunk: clonegraph.Chunk) -> sarif.Json:
+    """Services resolve a path from the checkout's top, which is how a change's paths are given."""
+    if not report.bundles:
+        return sarif.location(chunk)
+    local = report.local_path(chunk)
+    if local is None or os.path.isabs(local):
+        return sarif.location(chunk, base=chunk.bundle if len(report.bundles) > 1 else None)
+    return sarif.location(chunk, PurePath(local).as_posix())

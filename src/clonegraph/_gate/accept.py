@@ -1,0 +1,154 @@
+"""`allow`: recording that a clone is accepted."""
+
+import getpass
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from clonegraph._gate.allowances import ALLOWED_FILE, CloneId, append_allowances, parse_day
+from clonegraph._gate.corpus import Corpus, Reader
+from clonegraph._gate.parsing import NOT_CODE, parsers
+from clonegraph._gate.policy import git_top, objection_to
+from clonegraph._gate.results import Allowance, AllowReport
+from clonegraph._gate.revisions import author_email
+from clonegraph._gate.shelves import Definition, bundle_shelf, shelves_of
+from clonegraph._gate.trees import Tree
+from clonegraph._results import Progress
+from clonegraph._settings import Settings
+from clonegraph._sources.folder import list_path
+from clonegraph._sources.listing import printable_path
+from clonegraph._store import naming
+from clonegraph._store.store import Snapshot, Store, require_current_scheme, snapshot
+from clonegraph.errors import InputError, StoreError
+
+_LONGEST_REASON = 2000
+_PLACES = 5
+_UNSAVED = "unsaved code"
+
+
+def allow(
+    store: Store,
+    ids: str | Iterable[str],
+    *,
+    reason: str,
+    until: date | str | None = None,
+    folder: str | os.PathLike[str] = ".",
+    progress: Progress | None = None,
+) -> AllowReport:
+    """Accept the matches with these ids, in the `clonegraph-allowed.toml` of a folder's project.
+
+    Who accepts them is the git author there, and must be in `override_groups` if that is set.
+    """
+    named = list(dict.fromkeys(map(CloneId.parse, [ids] if isinstance(ids, str) else ids)))
+    now, last_day = datetime.now(UTC), None if until is None else parse_day(until)
+    _require_valid(named, reason, last_day, now.date())
+    start = Path(os.path.realpath(folder))
+    root = git_top(start) or _indexed_root(store, start) or start
+    settings = Settings.load(start, root)
+    email = author_email(root)
+    if objection := objection_to(email, settings):
+        raise InputError(f"{objection}: ask someone who may, or reuse the existing code")
+    entries = [
+        Allowance(
+            id=str(clone_id),
+            clone=clone,
+            over=over,
+            by=email or getpass.getuser(),
+            date=now.strftime("%Y-%m-%dT%H:%M:%SZ"),
+            reason=printable_path(reason.strip()),
+            until=last_day.isoformat() if last_day else None,
+        )
+        for clone_id, (clone, over) in zip(
+            named, _describe(store, root, Settings.load(root, start), named, progress), strict=True
+        )
+    ]
+    append_allowances(root / ALLOWED_FILE, entries)
+    return AllowReport(file=printable_path(str(root / ALLOWED_FILE)), allowed=tuple(entries))
+
+
+def _require_valid(named: Sequence[CloneId], reason: str, until: date | None, today: date) -> None:
+    if not named:
+        raise InputError("there is nothing to allow: give the id of a match")
+    if not any(map(str.isalnum, reason)) or len(reason) > _LONGEST_REASON:
+        raise InputError(f"say why the copy is needed, in at most {_LONGEST_REASON} characters")
+    if until is not None and until < today:
+        raise InputError(f"{until} is in the past: give the last day on which the entry counts")
+
+
+def _indexed_root(store: Store, start: Path) -> Path | None:
+    with suppress(StoreError), snapshot(store) as view:
+        bundle = naming.holding(view.bundles.values(), start)
+        return Path(bundle.origin) if bundle else None
+    return None
+
+
+def _describe(
+    store: Store, root: Path, settings: Settings, named: list[CloneId], progress: Progress | None
+) -> list[tuple[str, tuple[str, ...]]]:
+    """For each id, where its clone is and what that duplicates."""
+    executor = parsers(store, settings)
+    tree = Tree(
+        bundle="",
+        prefix="",
+        executor=executor,
+        progress=progress,
+        defer_canonical=False,
+        only_code=False,
+    )
+
+    def search(view: Snapshot | None) -> list[tuple[str, tuple[str, ...]]]:
+        documents, _ = tree.documents(
+            list_path(root, settings).files,
+            settings,
+            view=view,
+            passes_over=lambda file: NOT_CODE if file.language == "text" else None,
+        )
+        shelves = shelves_of(view, documents)
+        if view is not None:
+            latest = naming.latest(view.bundles.values())
+            others = (b for b in latest if not Path(b.origin).is_relative_to(root))
+            shelves += (bundle_shelf(view, bundle) for bundle in others)
+        corpus = Corpus(Reader(view, executor), shelves)
+        return [_places(corpus, root, clone_id) for clone_id in named]
+
+    with suppress(StoreError), snapshot(store) as view:
+        require_current_scheme(view)
+        return search(view)
+    return search(None)
+
+
+def _places(corpus: Corpus, root: Path, named: CloneId) -> tuple[str, tuple[str, ...]]:
+    clones = [d for d in _innermost(corpus.with_fingerprint(named.clone)) if not d.document.bundle]
+    # Of several equal copies, the one that was saved last is taken for the new one.
+    clones.sort(key=lambda definition: (_saved_at(root, definition), definition.position))
+    clone = clones[-1] if len(clones) >= named.copies else None
+    originals = [d for d in _innermost(corpus.with_fingerprint(named.over)) if d != clone]
+    if not originals:
+        raise InputError(
+            f"nothing in {printable_path(str(root))} or the store is what {named} duplicates: run"
+            " `check` again, and `allow` in the same folder with the same --store"
+        )
+    originals.sort(key=lambda definition: definition.position)
+    return _label(clone) if clone else _UNSAVED, tuple(map(_label, originals[:_PLACES]))
+
+
+def _innermost(definitions: list[Definition]) -> list[Definition]:
+    """A file of one function may share that function's hash."""
+    return [d for d in definitions if d.fragment.kind != "file"] or definitions
+
+
+def _saved_at(root: Path, definition: Definition) -> int:
+    try:
+        return os.lstat(root / definition.document.path).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def _label(definition: Definition) -> str:
+    """A target for `find`, after its bundle if that is another's."""
+    document, fragment = definition.document, definition.fragment
+    name = ".".join(filter(None, (fragment.parent_symbol, fragment.symbol)))
+    place = document.path if fragment.kind == "file" else f"{document.path}::{name}"
+    return f"[{document.bundle}] {place}" if document.bundle else place

@@ -1,0 +1,232 @@
+"""Deciding which of the checked code's matches are findings."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from clonegraph._gate import wording
+from clonegraph._gate.allowances import CloneId, fingerprint
+from clonegraph._gate.corpus import Corpus, hash_level
+from clonegraph._gate.policy import Entry, Policy
+from clonegraph._gate.results import Allowance
+from clonegraph._gate.shelves import Definition, Document
+from clonegraph._gate.subject import Notes, Subject, is_broken
+from clonegraph._near.scorer import score, similarity
+from clonegraph._results import LEVELS, Level
+
+
+class Hit(NamedTuple):
+    other: Definition
+    level: Level
+    score: float
+
+
+class Finding(NamedTuple):
+    candidate: Definition
+    hits: list[tuple[Hit, CloneId]]  # best first
+
+
+@dataclass
+class Judge:
+    corpus: Corpus
+    subject: Subject
+    policy: Policy
+    notes: Notes
+    allowed: dict[Allowance, None] = field(default_factory=dict)
+    _hits: dict[Definition, list[Hit]] = field(default_factory=dict)
+
+    def findings(self) -> Iterator[Finding]:
+        for candidate in self.subject.candidates:
+            if not self._is_outranked(candidate):
+                hits = [hit for hit in self.hits(candidate) if self._is_news(candidate, hit)]
+                if named := self._unaccepted(candidate, self._unsuppressed(candidate, hits)):
+                    yield Finding(candidate, named)
+
+    def hits(self, definition: Definition) -> list[Hit]:
+        """Everything that a definition matches, best first, whether or not it is a finding."""
+        if definition not in self._hits:
+            found = (hit for hit in self._search(definition) if not self._is_off_limits(hit.other))
+            self._hits[definition] = sorted(found, key=lambda hit: self._merit(definition, hit))
+        return self._hits[definition]
+
+    def is_substantial(self, *definitions: Definition) -> bool:
+        return all(definition.size >= self.policy.min_tokens for definition in definitions)
+
+    def has_copy(self, definition: Definition) -> bool:
+        """Whether it matches something, and neither is short."""
+        return self.is_substantial(definition) and any(
+            self.is_substantial(hit.other) for hit in self.hits(definition)
+        )
+
+    def is_suppressed(self, definition: Definition) -> bool:
+        return self._is_off_limits(definition) or (
+            definition.fragment.ignored and self.policy.trusts_new_comments
+        )
+
+    def comes_after(self, candidate: Definition, other: Definition) -> bool:
+        """Of two checked chunks, only the newer is said to duplicate the other."""
+        return other not in self._ranks or self._ranks[other] < self._ranks[candidate]
+
+    def _search(self, definition: Definition) -> Iterator[Hit]:
+        copies = dict(self.corpus.copies(definition))
+        loosest = LEVELS.index(self.policy.settings.level)
+        for other, level in copies.items():
+            if LEVELS.index(level) <= loosest:
+                yield Hit(other, level, 1.0)
+        if self.policy.finds_near and self._can_be_scored(definition):
+            for other, value in self.corpus.similar(definition, self.policy.threshold):
+                if other not in copies and self.is_substantial(other):
+                    yield Hit(other, "near", value)
+
+    def _can_be_scored(self, definition: Definition) -> bool:
+        analysis = definition.document.analysis
+        is_code = isinstance(analysis, int) or analysis.is_code
+        return is_code and self.is_substantial(definition) and not is_broken(definition)
+
+    def _merit(self, definition: Definition, hit: Hit) -> tuple[object, ...]:
+        other = hit.other
+        return (
+            not self.is_substantial(other),
+            not self.policy.is_source(other.document.path),
+            -hit.score,
+            other.document.bundle in self.subject.foreign,
+            other in self._ranks,
+            LEVELS.index(hit.level),
+            other.fragment.symbol != definition.fragment.symbol,
+            other.position,
+        )
+
+    @cached_property
+    def _ranks(self) -> dict[Definition, tuple[float, int]]:
+        """For each candidate, how much of it is new, and then its position."""
+        ranks = {}
+        for n, candidate in enumerate(self.subject.candidates):
+            before = self.subject.before(candidate)
+            if before is None:
+                ranks[candidate] = 2.0, n
+            elif hash_level(before.fragment, candidate.fragment):
+                ranks[candidate] = 0.0, n
+            else:
+                tokens = self.corpus.reader.tokens
+                is_scored = self._can_be_scored(candidate) and before.is_function
+                kept = similarity(*tokens(before), *tokens(candidate)) if is_scored else 0.0
+                ranks[candidate] = 1 - kept, n
+        return ranks
+
+    @cached_property
+    def _by_document(self) -> dict[Document, list[Definition]]:
+        grouped: dict[Document, list[Definition]] = {}
+        for candidate in self.subject.candidates:
+            grouped.setdefault(candidate.document, []).append(candidate)
+        return grouped
+
+    def _inside(self, outer: Definition) -> Iterator[Definition]:
+        siblings = self._by_document[outer.document]
+        for n in range(bisect_right(siblings, outer.ordinal, key=_ordinal), len(siblings)):
+            if not outer.encloses(siblings[n]):
+                return
+            yield siblings[n]
+
+    def _is_outranked(self, candidate: Definition) -> bool:
+        """A file or class is a finding only where the definitions in it do not tell the story."""
+        if candidate.is_function or not (inner := list(self._inside(candidate))):
+            return False
+        if candidate.size - max(definition.size for definition in inner) < self.policy.min_tokens:
+            return True
+        return any(d.fragment.ignored or self.has_copy(d) for d in inner)
+
+    def _is_news(self, candidate: Definition, hit: Hit) -> bool:
+        if not self.comes_after(candidate, hit.other):
+            return False
+        if self.subject.only_new and self._were_copies(candidate, hit.other):
+            return False
+        return not any(
+            around.other.encloses(hit.other) and self.is_substantial(outer, around.other)
+            for outer in self._functions_around.get(candidate, ())
+            for around in self.hits(outer)
+        )
+
+    @cached_property
+    def _functions_around(self) -> dict[Definition, list[Definition]]:
+        around: dict[Definition, list[Definition]] = {}
+        for outer in self.subject.candidates:
+            for inner in self._inside(outer) if outer.is_function else ():
+                around.setdefault(inner, []).append(outer)
+        return around
+
+    def _were_copies(self, a: Definition, b: Definition) -> bool:
+        old_a, old_b = self.subject.before(a), self.subject.before(b)
+        if old_a is None or old_b is None or old_a == old_b:
+            return False
+        # Two stubs were equal, but filling both with one body is what makes them copies.
+        for old, new in ((old_a, a), (old_b, b)):
+            if not self.is_substantial(old) and old.size * 2 < new.size:
+                return False
+        if hash_level(old_a.fragment, old_b.fragment):
+            return True
+        tokens = self.corpus.reader.tokens
+        return score(*tokens(old_a), *tokens(old_b), self.policy.threshold) is not None
+
+    def _is_off_limits(self, definition: Definition) -> bool:
+        """Whether a path rule covers it, or an ignore comment that it had before."""
+        if self.policy.suppresses_path(definition.document.path):
+            return True
+        before = self.subject.before(definition) if definition.fragment.ignored else None
+        return before is not None and before.fragment.ignored
+
+    def _unsuppressed(self, candidate: Definition, hits: list[Hit]) -> list[Hit]:
+        if self._is_off_limits(candidate):
+            return []
+        commented = [h for h in hits if candidate.fragment.ignored or h.other.fragment.ignored]
+        if commented and self.is_substantial(candidate):
+            trusted = self.policy.trusts_new_comments
+            self.notes.warnings.append(wording.new_comment(candidate, commented[0].other, trusted))
+        if self.policy.trusts_new_comments:
+            return [hit for hit in hits if hit not in commented]
+        return hits
+
+    def _unaccepted(self, candidate: Definition, hits: list[Hit]) -> list[tuple[Hit, CloneId]]:
+        if not hits:
+            return []
+        own = fingerprint(candidate.fragment)
+        number = self._copy_number(candidate)
+        if self._accepts(candidate, self.policy.entries_for(own), number):
+            return []
+        return [
+            (hit, CloneId(own, fingerprint(hit.other.fragment), number))
+            for hit in hits
+            if not self._is_accepted_copy_of(hit.other, own)
+        ]
+
+    def _is_accepted_copy_of(self, other: Definition, original: str) -> bool:
+        """Checking an original must not report the copy of it that was accepted."""
+        theirs = fingerprint(other.fragment)
+        entries = [] if theirs == original else self.policy.entries_for(theirs, original)
+        return bool(entries) and self._accepts(other, entries, self._copy_number(other))
+
+    def _copy_number(self, definition: Definition) -> int:
+        """Its number among the project's chunks with its fingerprint: a further copy has more."""
+        return 1 + sum(
+            other.document.bundle not in self.subject.foreign
+            and not self._is_off_limits(other)
+            and (definition not in self._ranks or self.comes_after(definition, other))
+            for other, _ in self.corpus.copies(definition)
+        )
+
+    def _accepts(self, clone: Definition, entries: list[tuple[CloneId, Entry]], copy: int) -> bool:
+        objections = []
+        for named, (allowance, objection) in entries:
+            if objection is None and copy > named.copies:
+                objection = f"this is copy {copy}, and it accepts {named.copies}"
+            if objection is None:
+                self.allowed[allowance] = None
+                return True
+            objections.append(wording.void_entry(allowance, clone, objection))
+        self.notes.warnings += objections[-1:]
+        return False
+
+
+def _ordinal(definition: Definition) -> int:
+    return definition.ordinal
