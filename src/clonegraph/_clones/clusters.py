@@ -33,7 +33,7 @@ def cluster_of(classes: Sequence[Copies], compare: Compare = same_hash) -> Clust
     if len(sites) < 2:
         return None
     # The original is most likely in the project's own code, and the variant that is most copied.
-    first = min(sites, key=lambda s: (CATEGORIES.index(s.file.category), -len(class_of[s])))
+    first = min(sites, key=lambda s: (CATEGORIES.index(s.category), -len(class_of[s])))
     sites.remove(first)
     likeness = {
         site: (same_hash if class_of[site] is class_of[first] else compare)(first, site)

@@ -42,6 +42,7 @@ class Site:
     file: File
     ordinal: int
     fragment: Fragment  # replaced once a deferred canonical hash is known
+    category: Category
     parent: "Site | None"  # the closest site that encloses it
     children: list["Site"] = field(default_factory=list, repr=False)
     # False where it adds next to nothing to the one definition in it, or holds an ignored one.

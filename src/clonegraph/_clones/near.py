@@ -16,6 +16,7 @@ from clonegraph._near.scorer import is_match, most_edits, score_excerpts, simila
 from clonegraph._near.sketch import FAMILIES, Excerpt, family
 from clonegraph._near.sweep import close_pairs, closest_pairs
 
+_LONG = 20_000
 # Between larger groups than this, the noise rules are applied to their heads only.
 _FULLY_SCORED_PAIRS = 64
 # A newcomer to a loose group larger than this is compared with a sample, to stay linear.
@@ -59,7 +60,9 @@ def _forms(classes: Sequence[Copies], tokens: Tokenized) -> list[Form]:
                 by_text[site.fragment.lexical].append(site)
         for _, sites in sorted(by_text.items()):
             excerpt = tokens.excerpt(sites[0])
-            if not (_only_wraps(sites[0], excerpt) or only_declares(excerpt)):
+            # The scorer refuses a table anyway, but only after the sweep has paid to compare it.
+            is_long_table = len(excerpt.blinded) > _LONG and only_declares(excerpt)
+            if not (is_long_table or _only_wraps(sites[0], excerpt)):
                 forms.append(Form(excerpt, sites, number))
     return forms
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 
 from clonegraph._clones.results import Category
+from clonegraph._near.alphabet import BLINDED, verbatim
+from clonegraph._near.sketch import Excerpt
 from clonegraph._settings import Settings
 from clonegraph._sources.patterns import Patterns
 from clonegraph._sources.screening import Nature
-from clonegraph.model import Fragment
+from clonegraph.model import Fragment, Role
 
 # From the most worth a reader's time to the least.
 CATEGORIES: tuple[Category, ...] = ("source", "test", "vendored", "generated")
@@ -16,7 +18,10 @@ _VENDORED = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
            | (?:site|dist)-packages | extern | \.?venv )
-      | Pods | Carthage ) /"""
+      | Pods | Carthage ) /
+    # Every package must carry its own copy of a licence, and nobody edits one.
+    | (?:^|/) (?: (?:UN)?LICEN[CS]E | COPYING | NOTICE ) (?:[-_.][A-Z0-9][-\w.]*)?
+      (?:\.(?:txt|md|rst))? $"""
 )
 _TEST = re.compile(
     r"""(?x) (?:^|/)
@@ -26,6 +31,10 @@ _TEST = re.compile(
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
     | (?: [-_.](?:tests?|spec|unittest) | [a-z0-9](?:Tests?|TestCase) ) \.\w+ $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
+)
+_TEST_MARKS = (
+    *(verbatim("test", "]"), verbatim("::", "test", "("), verbatim("bench", "]")),
+    verbatim("cfg", "(", "test", ")"),
 )
 
 
@@ -54,6 +63,12 @@ class Rules:
 
     def suppresses(self, path: str, fragment: Fragment) -> bool:
         return fragment.ignored or self.suppresses_path(path)
+
+
+def is_inline_test(excerpt: Excerpt) -> bool:
+    """Whether a Rust definition has `#[test]`, `#[tokio::test]`, `#[cfg(test)]` or `#[bench]`."""
+    header = excerpt.verbatim[: max(0, excerpt.blinded.find(BLINDED[Role.NAME]))]
+    return any(mark in header for mark in _TEST_MARKS)
 
 
 def group_category(members: Iterable[Category]) -> Category:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from clonegraph._clones.corpus import Corpus, File, Site
 from clonegraph._clones.results import CloneReport
 from clonegraph._clones.rules import Rules
-from clonegraph._clones.search import find_clones
+from clonegraph._clones.search import collector_paused, find_clones
 from clonegraph._near.sketch import Excerpt, Sketch
 from clonegraph._pipeline.analysis import CanonicalJob, canonical_hashes
 from clonegraph._pipeline.reading import AnalyzedFile, analyze_listing
@@ -57,7 +57,7 @@ def scan(
         functions = ((scanned.sketch(site.file), site.fragment) for site in sites)
         return fresh_vectors(model, functions, progress, jobs=settings.jobs)
 
-    with scanned.workers as workers:
+    with collector_paused(), scanned.workers as workers:
         for bundle, listing in listings.items():
             analyzed, skips = analyze_listing(
                 listing, settings, workers, defer_canonical=True, progress=progress

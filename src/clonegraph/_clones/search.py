@@ -1,7 +1,9 @@
 """From a corpus to its clone report."""
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from clonegraph._clones.clusters import Cluster, cluster_of
 from clonegraph._clones.corpus import Corpus, File
@@ -18,15 +20,26 @@ from clonegraph._settings import Settings
 from clonegraph.model import Tokens
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A search makes a million objects that all live to its end: sweeping them frees nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def find_clones(corpus: Corpus, settings: Settings, progress: Progress | None) -> CloneReport:
     if progress is not None:
         progress("Matching", 0, None)
-    sites, suppressed = select_sites(corpus.files, settings.min_tokens)
+    sites, suppressed = select_sites(corpus, settings.min_tokens)
     classes = hash_classes(corpus, sites, settings.level)
     threshold, extension = _extend(corpus, classes, settings)
-    findings = list(outermost(list(_clusters(classes, extension))))
-    corpus.complete(site for finding in findings for site in finding.cluster.sites)
-    groups = ranked_groups(findings, corpus.tokens, extension.compare)
+    findings = outermost(list(_clusters(classes, extension)))
+    groups = ranked_groups(corpus, findings, extension.compare)
 
     files = {(file.bundle, file.path): file for file in corpus.files}
     coverage = _coverage(corpus.files, groups)

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
-from clonegraph._clones.corpus import Corpus, File, Site
+from clonegraph._clones.corpus import Corpus, File, Site, Tokenized
 from clonegraph._clones.extension import Likeness
+from clonegraph._clones.rules import is_inline_test
 from clonegraph._near.sketch import family
 from clonegraph._results import Level
 from clonegraph.model import Fragment
@@ -19,13 +20,13 @@ _WRAPPER_TOKENS = 50
 _WRAPPER_SHARE = 0.1
 
 
-def select_sites(files: Iterable[File], min_tokens: int) -> tuple[list[Site], int]:
+def select_sites(corpus: Corpus, min_tokens: int) -> tuple[list[Site], int]:
     """The sites in order, and how many more there would be if nothing were suppressed."""
     sites: list[Site] = []
     numbers = count()
     suppressed = 0
     smallest = max(1, min_tokens)
-    for file in files:
+    for file in corpus.files:
         large = [(n, f) for n, f in enumerate(file.fragments) if f.token_count >= smallest]
         kept = [(n, f) for n, f in large if not (file.suppressed or f.ignored)]
         suppressed += len(large) - len(kept)
@@ -35,6 +36,8 @@ def select_sites(files: Iterable[File], min_tokens: int) -> tuple[list[Site], in
             site.listed = not _is_wrapper(site) and not any(
                 _holds(site.fragment, inner) for inner in ignored
             )
+        if file.language == "rust" and file.category == "source":
+            _mark_inline_tests(found, corpus.tokens)
         sites += found
     return sites, suppressed
 
@@ -44,11 +47,22 @@ def _nest(file: File, kept: list[tuple[int, Fragment]], numbers: Iterator[int]) 
     for ordinal, fragment in kept:
         while parent is not None and not _holds(parent.fragment, fragment):
             parent = parent.parent
-        site = Site(next(numbers), file, ordinal, fragment, parent)
+        site = Site(next(numbers), file, ordinal, fragment, file.category, parent)
         if parent is not None:
             parent.children.append(site)
         parent = site
         yield site
+
+
+def _mark_inline_tests(sites: Iterable[Site], tokens: Tokenized) -> None:
+    """Rust keeps its tests in the file that they test."""
+    for site in sites:
+        if site.fragment.kind != "file" and (
+            (site.parent is not None and site.parent.category == "test")
+            or site.fragment.parent_symbol in ("test", "tests")
+            or is_inline_test(tokens.excerpt(site))
+        ):
+            site.category = "test"
 
 
 def _holds(outer: Fragment, inner: Fragment) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from clonegraph._clones.corpus import Corpus, File, Site
 from clonegraph._clones.results import CloneReport
 from clonegraph._clones.rules import Rules
-from clonegraph._clones.search import find_clones
+from clonegraph._clones.search import collector_paused, find_clones
 from clonegraph._near.index import load_sketch, load_strings
 from clonegraph._near.sketch import Excerpt, Sketch, cut
 from clonegraph._results import Progress
@@ -37,7 +37,7 @@ def duplicates(
     """The clone groups in and between bundles: with none named, the latest of each repository."""
     settings = settings or Settings()
     names = [bundles] if isinstance(bundles, str) else bundles
-    with snapshot(store) as view:
+    with collector_paused(), snapshot(store) as view:
         chosen = {view.bundle(name) for name in names} or set(view.latest)
         if not chosen:
             raise InputError(f"there is nothing to search: {view.describe_bundles()}")

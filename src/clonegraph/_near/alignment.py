@@ -3,18 +3,15 @@
 Aligning tokens alone would scatter an inserted statement over its neighbours' brackets and dots.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from clonegraph._near.alphabet import pattern
+from clonegraph._near.alphabet import STATEMENT
 from clonegraph._near.sketch import Excerpt
-from clonegraph.model import Role
 
-_STATEMENT = re.compile(f"[^;{{}}{pattern(Role.LAYOUT)}]+")
 # Less alike than this, one statement took another's place and is not an edit of it.
 _SAME_STATEMENT = 0.5
 # How many statements ahead an edited one is looked for, which keeps a rewritten file linear.
@@ -41,8 +38,8 @@ def hunks(a: Excerpt, b: Excerpt) -> list[Hunk]:
     """In order. There is at least one unless the tokens are the same."""
     if a.blinded == b.blinded:
         return list(_swaps(a.verbatim, b.verbatim, 0, len(a.verbatim), 0))
-    old = [found.span() for found in _STATEMENT.finditer(a.blinded)]
-    new = [found.span() for found in _STATEMENT.finditer(b.blinded)]
+    old = [found.span() for found in STATEMENT.finditer(a.blinded)]
+    new = [found.span() for found in STATEMENT.finditer(b.blinded)]
     edits: list[Hunk] = []
     replaced: list[Hunk] = []
     regrouped: list[Hunk] = []
@@ -89,10 +86,9 @@ def _cut(string: str, statements: Sequence[_Span]) -> list[str]:
 
 
 def _equal(old: Sequence[str], new: Sequence[str]) -> list[_Couple]:
-    numbers = {text: number for number, text in enumerate((*old, *new))}
     # Indel finds the most equal statements, but in quadratic memory.
     metric = Indel if len(old) * len(new) <= _MOST_CELLS else Levenshtein
-    blocks = metric.opcodes([numbers[text] for text in old], [numbers[text] for text in new])
+    blocks = metric.opcodes(old, new)
     return [
         couple
         for tag, x, x_end, y, y_end in blocks.as_list()

@@ -3,6 +3,7 @@
 Stored indexes hold these characters, so changing one changes the store's format.
 """
 
+import re
 import zlib
 from types import MappingProxyType
 
@@ -43,9 +44,18 @@ def character(text: str, role: Role) -> str:
     return chr(codes[zlib.crc32(text.encode()) % len(codes)])
 
 
+def verbatim(*texts: str) -> str:
+    """These tokens' characters in `Sketch.verbatim`."""
+    return "".join(chr(VERBATIM[zlib.crc32(text.encode()) % len(VERBATIM)]) for text in texts)
+
+
 def pattern(*roles: Role) -> str:
     """The inside of a regular expression's character class that matches tokens of these roles."""
     return "".join(
         BLINDED[role] if role in BLINDED else f"{chr(RANGES[role][0])}-{chr(RANGES[role][-1])}"
         for role in roles
     )
+
+
+# A statement or a block's header, roughly, in any language.
+STATEMENT = re.compile(f"[^;{{}}{pattern(Role.LAYOUT)}]+")

@@ -24,6 +24,7 @@ _PRECEDENCE = tuple(_KINDS)
 _RENAMED = frozenset({"variable", "member", "type", "call"})
 _LONGEST_TEXT = 160
 _CONTEXT = 20
+_LAYOUT = int(Role.LAYOUT)  # an enumeration's attributes are slow to read
 
 
 def differences(
@@ -50,7 +51,7 @@ def differences(
         if is_swap(change):
             if (a.texts[i], b.texts[j], roles) in renamed:
                 continue
-            if a.is_own_name(i) and b.is_own_name(j):
+            if (i, j) == (a.own_name, b.own_name):
                 if len(changes) > 1:
                     continue
                 kind = "variable"
@@ -72,12 +73,12 @@ def _is_minor(difference: Difference) -> bool:
 def _difference(
     kind: Any, a: "_Side", old: tuple[int, int], b: "_Side", new: tuple[int, int]
 ) -> Difference:
-    from rapidfuzz.distance import Prefix
-
     before, after = a.spell(*old), b.spell(*new)
-    if Role.LAYOUT in a.roles[slice(*old)] + b.roles[slice(*new)] and before == after:
+    if before == after and _LAYOUT in a.roles[slice(*old)] + b.roles[slice(*new)]:
         before, after = a.blocks(*old), b.blocks(*new)
     if max(len(before), len(after)) > _LONGEST_TEXT:
+        from rapidfuzz.distance import Prefix
+
         skip = max(0, Prefix.similarity(before, after) - _CONTEXT)
         before, after = _shorten(before, skip), _shorten(after, skip)
     return Difference(
@@ -105,39 +106,35 @@ class _Side:
         self.roles = sketch.roles[first:end]
         self._starts = sketch.starts[first:end]
         self._line_starts = sketch.line_starts
-        self._fragment = fragment
-
-    def is_own_name(self, index: int) -> bool:
-        return self._fragment.kind != "file" and index == self.roles.find(Role.NAME)
+        self._end_line = fragment.end_line
+        self.own_name = -1 if fragment.kind == "file" else self.roles.find(Role.NAME)
 
     def line(self, index: int) -> int:
         if index >= len(self._starts):
-            return self._fragment.end_line
+            return self._end_line
         return bisect_right(self._line_starts, self._starts[index])
-
-    def span(self, first: int, end: int) -> tuple[int, int] | None:
-        return (self._starts[first], self._end(end - 1)) if first < end else None
-
-    def _end(self, index: int) -> int:
-        width = 0 if self.roles[index] == Role.LAYOUT else len(self.texts[index].encode())
-        return self._starts[index] + width
 
     def spell(self, first: int, end: int) -> str:
         """The tokens on one line, with a space wherever the file has any gap or comment."""
-        if end - first == 1 and self.roles[first] != Role.LAYOUT:
+        if end - first == 1 and self.roles[first] != _LAYOUT:
             return self.texts[first]
-        pieces: list[str] = []
-        reached = 0
-        ended = False
-        for index in range(first, min(end, first + 2 * _LONGEST_TEXT)):
-            if self.roles[index] == Role.LAYOUT:
-                ended = ended or self.texts[index] == "\n"
-                continue
-            if pieces and reached < self._starts[index]:
-                pieces.append("; " if ended and pieces[-1] not in "{};" else " ")
-            pieces.append(self.texts[index])
-            reached, ended = self._end(index), False
-        return "".join(pieces)
+        part = slice(first, min(end, first + 2 * _LONGEST_TEXT))
+        spelled, gap, reached = "", " ", 0
+        for text, role, start in zip(
+            self.texts[part], self.roles[part], self._starts[part], strict=True
+        ):
+            if role != _LAYOUT:
+                spelled += gap + text if spelled and reached < start else text
+                gap, reached = " ", start + len(text.encode())
+            elif text == "\n" and not spelled.endswith(("{", "}", ";")):
+                gap = "; "
+        return spelled
+
+    def span(self, first: int, end: int) -> tuple[int, int] | None:
+        if first == end:
+            return None
+        width = 0 if self.roles[end - 1] == _LAYOUT else len(self.texts[end - 1].encode())
+        return self._starts[first], self._starts[end - 1] + width
 
     def blocks(self, first: int, end: int) -> str:
         """For a change of layout alone, which has no text."""

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Set as AbstractSet
+from itertools import accumulate
 
-from clonegraph._near.alphabet import BLINDED, NAMING_ROLES, character, pattern
+from clonegraph._near.alphabet import BLINDED, NAMING_ROLES, STATEMENT, character, pattern
 from clonegraph._near.sketch import Excerpt
 from clonegraph.model import Role
 
@@ -35,6 +36,9 @@ _WORD = re.compile(f"[{pattern(*NAMING_ROLES, *BLINDED)}]")
 
 # Code with fewer calls, branches and operations than one in this many tokens is mostly data.
 _TOKENS_PER_LOGIC = 40
+# A small file or class is boilerplate unless its statements with logic come to one of these.
+_WORKING_TOKENS = 50
+_WORKING_SHARE = 0.35
 # Code is repetitive if fewer than this share of its runs of so many tokens are of a new shape.
 _VARIETY = 0.5
 _RUN = 5
@@ -57,12 +61,16 @@ def only_declares(excerpt: Excerpt) -> bool:
     """True of imports, constant tables, accessors and data classes, which have no near clones."""
     if excerpt.family == "function":
         return not has_logic(excerpt.blinded)
+    return excerpt.trait(_is_all_declarations)
+
+
+def _is_all_declarations(excerpt: Excerpt) -> bool:
     # A field's or constant's value may well be a call: `name = Column(String(50))`.
-    return excerpt.trait(_declares_fields)
-
-
-def _declares_fields(excerpt: Excerpt) -> bool:
-    return _is_mostly_data(_ASSIGNED.sub("", excerpt.blinded), len(excerpt.blinded))
+    size = len(excerpt.blinded)
+    if _is_mostly_data(_ASSIGNED.sub("", excerpt.blinded), size):
+        return True
+    working = accumulate(map(len, filter(has_logic, STATEMENT.findall(excerpt.blinded))))
+    return not any(tokens >= min(_WORKING_TOKENS, size * _WORKING_SHARE) for tokens in working)
 
 
 def is_coincidence(a: Excerpt, b: Excerpt, likeness: float) -> bool:

@@ -5,6 +5,8 @@ a share of all their tokens. With variables, literals and defined names blinded,
 whether they match. The reported score also charges for what was blinded.
 """
 
+from typing import Any
+
 from clonegraph._near.noise import is_coincidence, only_declares
 from clonegraph._near.sketch import Excerpt, Family, Sketch
 from clonegraph.model import Fragment
@@ -14,11 +16,11 @@ DEFAULT_THRESHOLD = 0.8
 HIGHEST_SCORE = 0.99
 
 # Functions that use the same calls, members and types are forgiven up to this share of their edits.
-# Any two may share a few names by chance. Full credit takes so many more, and this share of all.
+# The credit starts above the first number of shared names, which chance can give, and is full at
+# the second. The same holds for the share of their names that are shared, and the lesser counts.
 FULL_CREDIT = 1 / 3
-FREE_NAMES = 2
-NAMES_FOR_CREDIT = 5
-SHARE_FOR_CREDIT = 0.25
+CREDITED_NAMES = 4, 7
+CREDITED_AGREEMENT = 0.4, 0.6
 
 # What a changed variable, literal or name costs, where any other changed token costs 1.
 _BLINDED_COST = 0.25
@@ -48,12 +50,12 @@ def is_match(a: Excerpt, b: Excerpt, threshold: float) -> bool:
 
     if a.family != b.family or not (a.blinded and b.blinded):
         return False
+    if only_declares(a) or only_declares(b):
+        return False
     total = len(a.blinded) + len(b.blinded)
     most = most_edits(total, threshold, _credit(a, b))
     edits = Indel.distance(a.blinded, b.blinded, score_cutoff=most)
-    if edits > most or only_declares(a) or only_declares(b):
-        return False
-    return not is_coincidence(a, b, 1 - edits / total)
+    return edits <= most and not is_coincidence(a, b, 1 - edits / total)
 
 
 def similarity_of_excerpts(a: Excerpt, b: Excerpt) -> float:
@@ -81,6 +83,14 @@ def stretch(family: Family, threshold: float) -> float:
 def _credit(a: Excerpt, b: Excerpt) -> float:
     if not a.family == b.family == "function":
         return 0.0
-    ours, theirs = a.names, b.names
-    needed = max(NAMES_FOR_CREDIT, (len(ours) + len(theirs)) * SHARE_FOR_CREDIT)
-    return FULL_CREDIT * min(1, max(0, len(ours & theirs) - FREE_NAMES) / needed)
+    shared = len(a.names & b.names)
+    if shared <= CREDITED_NAMES[0]:
+        return 0.0
+    agreement = 2 * shared / (len(a.names) + len(b.names))
+    evidence = min(1, ramp(shared, CREDITED_NAMES), ramp(agreement, CREDITED_AGREEMENT))
+    return FULL_CREDIT * float(max(0, evidence))
+
+
+def ramp(value: Any, bounds: tuple[float, float]) -> Any:
+    """0 at the first bound and 1 at the second, for a number or an array."""
+    return (value - bounds[0]) / (bounds[1] - bounds[0])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from clonegraph._near.alphabet import FIRST_NAME, PUNCTUATION
 from clonegraph._near.noise import AGREEMENT, SHORT_PAIR
-from clonegraph._near.scorer import FREE_NAMES, FULL_CREDIT, NAMES_FOR_CREDIT, SHARE_FOR_CREDIT
+from clonegraph._near.scorer import CREDITED_AGREEMENT, CREDITED_NAMES, FULL_CREDIT, ramp
 from clonegraph._near.sketch import Family
 
 Numbers = NDArray[np.int64]
@@ -123,7 +123,8 @@ def plausible(
     names = a.names.astype(np.float32) + b.names
     shared = np.minimum(_shared_names(a.slots, b.slots, names), np.minimum(a.names, b.names))
     if family == "function":
-        evidence = (shared - FREE_NAMES) / np.maximum(NAMES_FOR_CREDIT, names * SHARE_FOR_CREDIT)
+        agreement = 2 * shared / names.clip(min=1)
+        evidence = np.minimum(ramp(shared, CREDITED_NAMES), ramp(agreement, CREDITED_AGREEMENT))
         allowed /= 1 - FULL_CREDIT * evidence.clip(0, 1)
     names_decide = (a.length + b.length < SHORT_PAIR) | (family != "function")
     allowed[names_decide & (2 * shared < AGREEMENT * names)] = -1
