@@ -103,11 +103,12 @@ def findings(summary: clonegraph.Summary) -> str:
     return (
         f"{counted(summary.groups, 'clone group')} ({levels}) in {files}:"
         f" {summary.duplicated_lines:,} of {counted(summary.lines, 'line')} are duplicated"
-        f" ({percent(summary.duplicated_share)})."
+        f" ({duplicated_percent(summary)})."
     )
 
 
-def percent(share: float) -> str:
+def duplicated_percent(summary: clonegraph.Summary) -> str:
+    share = summary.duplicated_lines / (summary.lines or 1)
     return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 

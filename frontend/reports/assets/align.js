@@ -6,6 +6,8 @@ const ANCHOR_TOKENS = 8;
 const [GAP_AT_LINE_START, GAP_IN_LINE] = [1, 5];
 const IMPOSSIBLE = -1e9;
 const PUNCTUATION = -1;
+// Equal names say more about which lines belong together than equal keywords or operators do.
+const TELLING = new Set(["variable", "call", "member"].map((role) => ROLES.indexOf(role)));
 
 const isName = (token) => token.role === "variable" || token.role === "name";
 
@@ -27,7 +29,7 @@ function numbered(tokens, ids) {
 
 function pairScore(a, i, b, j) {
   const punctuation = a.kinds[i] === PUNCTUATION || b.kinds[j] === PUNCTUATION;
-  if (a.texts[i] === b.texts[j]) return punctuation ? 3 : 4;
+  if (a.texts[i] === b.texts[j]) return punctuation ? 3 : TELLING.has(a.kinds[i]) ? 7 : 4;
   if (punctuation) return -4;
   return a.kinds[i] === b.kinds[j] ? 1 : -1;
 }
@@ -56,7 +58,7 @@ function alignExactly(a, b, [i0, i1, j0, j1], pairs) {
     }
   }
   const found = [];
-  for (let i = i1, j = j1, gap = PAIR; i > i0 && j > j0; ) {
+  for (let i = i1, j = j1, gap = PAIR; i > i0 && j > j0;) {
     const move = moves[(i - i0) * width + j - j0];
     const step = gap || move & (SKIP_A | SKIP_B);
     if (step !== SKIP_B) i--;
@@ -131,7 +133,8 @@ function pairLines(tokenPairs) {
   let [passed, before, last] = [0, undefined, undefined];
   const heavier = (x, y) => (x?.weight >= y.weight ? x : y);
   for (const link of links) {
-    while (links[passed].a < link.a && links[passed].b < link.b) before = heavier(before, links[passed++]);
+    while (links[passed].a < link.a && links[passed].b < link.b)
+      before = heavier(before, links[passed++]);
     link.before = before;
     link.weight += before?.weight ?? 0;
     last = heavier(last, link);

@@ -50,7 +50,9 @@ function matchingGroups() {
     return (group) => valuesOf(group).includes(value);
   });
   for (const word of words) {
-    tests.push((group) => group.id === word || group.copies.some((c) => searchText(c).includes(word)));
+    tests.push(
+      (group) => group.id === word || group.copies.some((c) => searchText(c).includes(word)),
+    );
   }
   return groups.filter((group) => tests.every((test) => test(group)));
 }
@@ -73,8 +75,13 @@ function narrow(change) {
   state.matching = matchingGroups();
   state.stale = true;
   const key = ORDERS[byId("order").value];
-  const listed = state.matching.filter((group) => inFolder(group) && (state.link?.groups.has(group) ?? true));
-  groupList.show(listed.sort((a, b) => key(a) - key(b)), state.group);
+  const listed = state.matching.filter(
+    (group) => inFolder(group) && (state.link?.groups.has(group) ?? true),
+  );
+  groupList.show(
+    listed.sort((a, b) => key(a) - key(b)),
+    state.group,
+  );
   const all = counted(groups.length, "group");
   const filtered = listed.length < groups.length;
   byId("tally").textContent = filtered ? `${number(listed.length)} of ${all}` : all;
@@ -219,7 +226,8 @@ function start() {
   };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
   byId("search").addEventListener("keydown", (event) => {
-    if (!["Enter", "ArrowDown"].includes(event.key) || event.isComposing || !groupList.items.length) return;
+    if (!["Enter", "ArrowDown"].includes(event.key) || event.isComposing || !groupList.items.length)
+      return;
     event.preventDefault();
     display(undefined);
     goTo(groupList.items[0]);

@@ -17,7 +17,8 @@ const DATA_PIECES = [
 
 function* dataPieces(text, language) {
   const comment = Object.hasOwn(DATA_COMMENTS, language) ? DATA_COMMENTS[language] : "(?!)";
-  const kinds = language === "text" ? DATA_PIECES.slice(-3) : [["comment", comment], ...DATA_PIECES];
+  const kinds =
+    language === "text" ? DATA_PIECES.slice(-3) : [["comment", comment], ...DATA_PIECES];
   const pattern = new RegExp(kinds.map(([, source]) => `(${source})`).join("|"), "gu");
   for (const found of text.matchAll(pattern)) {
     yield [found[0], kinds[found.indexOf(found[0], 1) - 1][0]];
@@ -28,7 +29,9 @@ function* tokenPieces(text, steps, sizes, roles) {
   const bytes = new TextEncoder().encode(text);
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const slice = (begin, end) =>
-    bytes.length === text.length ? text.slice(begin, end) : decoder.decode(bytes.subarray(begin, end));
+    bytes.length === text.length
+      ? text.slice(begin, end)
+      : decoder.decode(bytes.subarray(begin, end));
   let [start, reached] = [0, 0];
   for (const [k, step] of steps.entries()) {
     start += step;
@@ -54,7 +57,9 @@ function dedent(lines) {
 /** `{lines, tokens}`: the same pieces by line, and in one list without comments and space. */
 async function codeOf(copy) {
   const [text, ...tokens] = await packed(copy.snippet);
-  const pieces = tokens.length ? tokenPieces(text, ...tokens) : dataPieces(text, copy.file.language);
+  const pieces = tokens.length
+    ? tokenPieces(text, ...tokens)
+    : dataPieces(text, copy.file.language);
   const lines = [[]];
   for (const [whole, role] of pieces) {
     for (const [k, part] of whole.split("\n").entries()) {

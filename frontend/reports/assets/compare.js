@@ -15,7 +15,8 @@ function lineNodes(pieces) {
     const joins = piece.role === "space" && open?.className === pieces[k + 1]?.mark;
     const mark = joins ? open?.className : piece.mark;
     if (!mark) open = undefined;
-    else if (open?.className !== mark) nodes.push((open = element(MARK_TAGS[mark], { class: mark })));
+    else if (open?.className !== mark)
+      nodes.push((open = element(MARK_TAGS[mark], { class: mark })));
     if (open) open.append(pieceNode(piece));
     else nodes.push(pieceNode(piece));
   }
@@ -46,7 +47,11 @@ class Comparison {
     const equal = left.copy.lexical === right.copy.lexical;
     this.rows = alignedRows(left.code, right.code, equal).map((lines) => {
       const states = lines.map((line, side) => lineState(this.sides[side].code.lines[line]));
-      return { lines, states, differs: states.some((state) => state !== "same" && state !== "absent") };
+      return {
+        lines,
+        states,
+        differs: states.some((state) => state !== "same" && state !== "absent"),
+      };
     });
     this.differing = this.rows.filter((row) => row.differs).length;
     this.cursor = -1;
@@ -55,7 +60,11 @@ class Comparison {
     this.draw();
     const columns = ["gutter", "", "gutter", ""].map((name) => element("col", { class: name }));
     const heads = this.sides.map(({ copy }) =>
-      element("th", { colspan: 2, scope: "colgroup" }, element("div", {}, pathLabel(placeOf(copy)))),
+      element(
+        "th",
+        { colspan: 2, scope: "colgroup" },
+        element("div", {}, pathLabel(placeOf(copy))),
+      ),
     );
     const head = element("thead", {}, element("tr", {}, heads));
     this.table = element("table", {}, element("colgroup", {}, columns), head, this.body);
@@ -86,7 +95,7 @@ class Comparison {
 
   draw() {
     const nodes = document.createDocumentFragment();
-    for (let k = 0; k < this.rows.length; ) {
+    for (let k = 0; k < this.rows.length;) {
       const begin = k;
       while (k < this.rows.length && !this.rows[k].shown) k++;
       nodes.append(k > begin ? this.foldNode(begin, k) : this.rowNode(this.rows[k++]));
@@ -101,7 +110,11 @@ class Comparison {
       const pieces = code.lines[line] ?? [];
       return [
         element("td", { class: `line ${classes}` }, line >= 0 && String(copy.begin + line)),
-        element("td", { class: `text ${classes}`, style: hangingIndent(pieces) }, lineNodes(pieces)),
+        element(
+          "td",
+          { class: `text ${classes}`, style: hangingIndent(pieces) },
+          lineNodes(pieces),
+        ),
       ];
     };
     const attributes = { tabindex: -1, class: row.differs ? "differs" : "equal" };

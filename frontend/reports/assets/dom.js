@@ -25,7 +25,8 @@ const shape = (tag, attributes = {}, ...children) =>
 const span = (className, ...children) => element("span", { class: className }, ...children);
 
 /** A path that loses its start, not its file's name, when it is too long. */
-const pathLabel = (path) => element("span", { class: "path", title: path }, element("bdi", {}, path));
+const pathLabel = (path) =>
+  element("span", { class: "path", title: path }, element("bdi", {}, path));
 
 /** Where a key leads from `index` among `count` items, or undefined for other keys. */
 function indexAfterKey(key, index, count, page) {
@@ -89,7 +90,8 @@ class ListBox {
     const { box, rowHeight } = this;
     this.index = this.items.indexOf(item);
     const top = this.index * rowHeight;
-    if (this.index >= 0) box.scrollTop = clamp(box.scrollTop, top + rowHeight - box.clientHeight, top);
+    if (this.index >= 0)
+      box.scrollTop = clamp(box.scrollTop, top + rowHeight - box.clientHeight, top);
     this.draw();
   }
 

@@ -38,8 +38,10 @@ class GroupView {
       ` Merging them would save about ${counted(group.saved, "line")}.` +
       (group.parts && ` ${group.parts[0].toUpperCase()}${group.parts.slice(1)}`);
     const candidates = others.some(preferred) ? others.filter(preferred) : others;
-    // The copy that gives the group its level has the differences that a reader came for.
-    this.compare(first, candidates.find((copy) => copy.level === group.level) ?? candidates[0]);
+    // The closest copy at the group's own level shows what varies, and is the easiest to read.
+    const typical = candidates.filter((copy) => copy.level === group.level);
+    typical.sort((a, b) => b.likeness.localeCompare(a.likeness));
+    this.compare(first, typical[0] ?? candidates[0]);
   }
 
   copyRow(copy) {
@@ -76,7 +78,10 @@ class GroupView {
     const loading = [codeOf(left), codeOf(right), listed ? packed(listed) : [0, []]];
     const [leftCode, rightCode, changes] = await Promise.all(loading);
     if (turn !== this.turn) return;
-    this.comparison = new Comparison({ copy: left, code: leftCode }, { copy: right, code: rightCode });
+    this.comparison = new Comparison(
+      { copy: left, code: leftCode },
+      { copy: right, code: rightCode },
+    );
     byId("code").replaceChildren(this.comparison.table);
     byId("verdict").textContent = this.verdict();
     byId("next-change").hidden = byId("marks").hidden = !this.comparison.differing;
@@ -97,7 +102,11 @@ class GroupView {
     const items = changes.slice(0, limit).map(([kind, from, to, fromLine, line]) => {
       const onclick = () => this.comparison.goToLine(to ? 1 : 0, to ? line : fromLine);
       const label = from && to ? kind : to ? "added" : "removed";
-      const sides = [from && span("from", from), from && to && span("muted", "→"), to && span("to", to)];
+      const sides = [
+        from && span("from", from),
+        from && to && span("muted", "→"),
+        to && span("to", to),
+      ];
       return element("button", { onclick }, span("muted", label), sides);
     });
     const more = `and ${number(total - items.length)} more`;

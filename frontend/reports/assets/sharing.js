@@ -2,7 +2,7 @@
 
 const MOST_PLACES = 12;
 const [MOST_LINKS, LEAST_LINKS_WITHIN] = [10, 3];
-const [ARC_ROW, ARC_AXIS, ARC_REACH, ARC_LABEL] = [27, 250, 170, 33];
+const [ARC_HEIGHT, ARC_AXIS, ARC_REACH, ARC_LABEL] = [324, 250, 170, 33];
 
 /** The nodes with clones under a folder, but for folders that only wrap one other. */
 function* withClones(folder) {
@@ -77,23 +77,37 @@ function placeName(node, base = root) {
   return pathOf(node).slice(pathOf(base).length - base.name.length) + (bare ? "" : "/");
 }
 
-const linkName = ({ a, b }) => (a === b ? `within ${placeName(a)}` : `${placeName(a)} ↔ ${placeName(b)}`);
+const linkName = ({ a, b }) =>
+  a === b ? `within ${placeName(a)}` : `${placeName(a)} ↔ ${placeName(b)}`;
 
 function arcDiagram(links, listed, base, choose) {
-  const places = [...new Set([...listed, ...links].flatMap(({ a, b }) => [a, b]))].slice(0, MOST_PLACES);
+  const places = [...new Set([...listed, ...links].flatMap(({ a, b }) => [a, b]))].slice(
+    0,
+    MOST_PLACES,
+  );
   places.sort((a, b) => (pathOf(a) < pathOf(b) ? -1 : 1));
-  const height = (place) => (places.indexOf(place) + 0.5) * ARC_ROW;
+  const row = Math.min(52, ARC_HEIGHT / places.length);
+  const height = (place) => (places.indexOf(place) + 0.5) * row;
   const drawn = links.filter(({ a, b }) => places.includes(a) && places.includes(b));
+  const thickest = clamp(160 / drawn.length, 2, 11);
   const marks = drawn.map((link) => {
-    const [from, to, weight] = [height(link.a), height(link.b), Math.sqrt(link.lines / links[0].lines)];
-    const reach = ARC_REACH * (0.15 + (0.8 * Math.abs(to - from)) / (places.length * ARC_ROW));
+    const [from, to, weight] = [
+      height(link.a),
+      height(link.b),
+      Math.sqrt(link.lines / links[0].lines),
+    ];
+    const reach = ARC_REACH * (0.15 + (0.8 * Math.abs(to - from)) / (places.length * row));
     const curve = `M${ARC_AXIS} ${from}A${reach} ${Math.abs(to - from) / 2} 0 0 ${+(to > from)} ${ARC_AXIS} ${to}`;
     const [tag, geometry] =
       link.a === link.b
         ? ["circle", { cx: ARC_AXIS, cy: from, r: 5 + 7 * weight }]
-        : ["path", { d: curve, "stroke-width": 1 + 11 * weight }];
+        : ["path", { d: curve, "stroke-width": 1 + thickest * weight }];
     const title = shape("title", {}, `${linkName(link)}: ${counted(link.lines, "line")}`);
-    return (link.mark = shape(tag, { ...geometry, class: "arc", onclick: () => choose(link) }, title));
+    return (link.mark = shape(
+      tag,
+      { ...geometry, class: "arc", onclick: () => choose(link) },
+      title,
+    ));
   });
   const labels = places.flatMap((place) => {
     const name = placeName(place, base);
@@ -104,7 +118,7 @@ function arcDiagram(links, listed, base, choose) {
     ];
   });
   const frame = {
-    viewBox: `0 0 ${ARC_AXIS + ARC_REACH} ${places.length * ARC_ROW}`,
+    viewBox: `0 0 ${ARC_AXIS + ARC_REACH} ${places.length * row}`,
     role: "img",
     "aria-label": "Arcs join the places that share code. The list beside it has the figures.",
   };
@@ -121,13 +135,19 @@ function linkItem(link, most, base, choose) {
     onfocus: light(true),
     onblur: light(false),
   };
-  const ends = link.a === link.b ? [span("muted", "within")] : [pathLabel(placeName(link.a, base)), span("muted", "↔")];
+  const ends =
+    link.a === link.b
+      ? [span("muted", "within")]
+      : [pathLabel(placeName(link.a, base)), span("muted", "↔")];
   const button = element(
     "button",
     attributes,
     span("ends", ends, pathLabel(placeName(link.b, base))),
     span("size", `${counted(link.lines, "line")}, ${counted(link.groups.size, "group")}`),
-    element("span", { class: link.a === link.b ? "meter within" : "meter", style: { width: `${(100 * link.lines) / most}%` } }),
+    element("span", {
+      class: link.a === link.b ? "meter within" : "meter",
+      style: { width: `${(100 * link.lines) / most}%` },
+    }),
   );
   return element("li", {}, button);
 }
@@ -142,5 +162,7 @@ function showSharing(shownGroups, folder, choose) {
   let base = links[0]?.a;
   for (const { a, b } of links) while (!isWithin(a, base) || !isWithin(b, base)) base = base.parent;
   byId("arcs").replaceChildren(arcDiagram(links, listed, base, choose));
-  byId("links").replaceChildren(...listed.map((link) => linkItem(link, links[0].lines, base, choose)));
+  byId("links").replaceChildren(
+    ...listed.map((link) => linkItem(link, links[0].lines, base, choose)),
+  );
 }

@@ -21,7 +21,9 @@ function squarified(items, x, y, width, height) {
     let along = 0;
     for (const item of items.slice(begin, end)) {
       const length = (side * item.size) / sum;
-      boxes.push(upright ? [item, x, y + along, depth, length] : [item, x + along, y, length, depth]);
+      boxes.push(
+        upright ? [item, x, y + along, depth, length] : [item, x + along, y, length, depth],
+      );
       along += length;
     }
     if (upright) [x, width] = [x + depth, width - depth];
@@ -47,12 +49,14 @@ class Treemap {
     this.items = new WeakMap();
     const itemAt = ({ target }) => this.items.get(target.closest(".cell"));
     const point = (event) => (byId("pointed").textContent = itemAt(event)?.label ?? this.label);
-    for (const type of ["pointerover", "pointerleave", "focusin"]) this.box.addEventListener(type, point);
+    for (const type of ["pointerover", "pointerleave", "focusin"])
+      this.box.addEventListener(type, point);
     this.box.addEventListener("click", (event) => {
       const node = itemAt(event)?.node;
       if (!node) return;
       open(node);
-      if (!this.box.contains(document.activeElement)) this.box.firstChild?.focus({ preventScroll: true });
+      if (!this.box.contains(document.activeElement))
+        this.box.firstChild?.focus({ preventScroll: true });
     });
     this.box.addEventListener("keydown", (event) => {
       const cells = [...this.box.children];
@@ -102,9 +106,16 @@ class Treemap {
     if (merged.size) {
       const total = (field) => small.reduce((sum, child) => sum + child[field], 0);
       const rest = { lines: total("lines"), duplicated: total("duplicated") };
-      const name = `${number(small.length)} smaller`;
-      const label = describe(`${name} in ${pathOf(folder) || "the top folder"}`, rest);
-      items.push({ node: folder, merged: true, name, label, heat: heatOf(rest), size: rest[measure] });
+      const name = `+${number(small.length)}`;
+      const label = describe(`${number(small.length)} smaller in ./${pathOf(folder)}`, rest);
+      items.push({
+        node: folder,
+        merged: true,
+        name,
+        label,
+        heat: heatOf(rest),
+        size: rest[measure],
+      });
     }
     return items.sort((a, b) => b.size - a.size);
   }
@@ -118,7 +129,12 @@ class Treemap {
       const chosen = item.node === this.chosen && item.node.isFile;
       const attributes = {
         class: `cell ${opened ? "folder" : `heat${item.heat}`}${chosen ? " chosen" : ""}`,
-        style: { left: `${x}px`, top: `${y}px`, width: `${width - 1}px`, height: `${height - 1}px` },
+        style: {
+          left: `${x}px`,
+          top: `${y}px`,
+          width: `${width - 1}px`,
+          height: `${height - 1}px`,
+        },
         ...(outermost && { tabindex: -1, "aria-label": item.label }),
       };
       const named = width > 40 && height > TITLE_HEIGHT;
