@@ -84,6 +84,7 @@ class _Scanner:
                 position, may_open = match.end(), kind == "entry"
             elif kind == "marker":
                 self._close(start, -1, False)
+                self._mark(start, STATEMENT_END)  # an indented `---` is a scalar
                 self._add(match, Role.SYNTAX)
                 position, may_open, self._has_value = match.end(), False, False
             else:

@@ -47,7 +47,9 @@ class _Reader:
         start, commented = 0, False
         for part in compiled(_PART).finditer(source):
             kind = part.lastgroup
-            if kind == "text":
+            if kind == "text" and not self._open:
+                self._outside(part.start(), part[0].decode())
+            elif kind == "text":
                 start = start if pieces else part.start()
                 pieces.append(part[0])
             elif kind == "comment":
@@ -60,18 +62,17 @@ class _Reader:
                     self._tokens.append((part.start(), part[0].decode(), Role.LITERAL))
                 else:
                     self._markup(list(lex(_MARKUP, source, *part.span())), kind == "tag")
-        self._open.clear()
-        self._text(start, b"".join(pieces).decode(), False, commented)
+        if unclosed := b"".join(pieces).decode().rstrip(_BLANK):
+            self._tokens.append((start, unclosed, Role.LITERAL))
         return [token for token in self._tokens if token]
 
+    def _outside(self, start: int, text: str) -> None:
+        if words := text.strip(_BLANK):
+            self._tokens.append((start + text.index(words), words, Role.LITERAL))
+
     def _text(self, start: int, text: str, closes: bool, commented: bool) -> None:
-        words = text.strip(_BLANK)
-        if not self._open:
-            if words:
-                self._tokens.append((start + text.index(words), words, Role.LITERAL))
-            return
         element = self._open[-1]
-        if words:
+        if text.strip(_BLANK):
             element.has_text = True
         elif "\n" in text and not element.preserves_space:
             if element.has_children or not closes:
