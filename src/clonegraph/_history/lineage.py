@@ -22,7 +22,7 @@ from clonegraph.errors import InputError
 
 # A commit, the function as that commit has it, and how it came from the commit before.
 Step = tuple[Commit | None, Definition, Origin]
-_FUNCTIONS_IN_ERROR = 8
+_FUNCTIONS_IN_ERROR = 4
 
 
 def history(
@@ -107,7 +107,8 @@ def _require_function(document: Document, ordinal: int) -> Definition:
         return chosen
     begin, end = chosen.fragment.begin_byte, chosen.fragment.end_byte
     inside = [d.chunk() for d in document.functions if begin <= d.fragment.begin_byte < end]
-    names = ", ".join(f"{c.path}::{c.qualified_name}" for c in inside[:_FUNCTIONS_IN_ERROR])
+    targets = list(dict.fromkeys(f"{chunk.path}::{chunk.qualified_name}" for chunk in inside))
+    names = ", ".join(targets[:_FUNCTIONS_IN_ERROR])
     raise InputError(
         f"history follows one function or method, and the target is a {chosen.fragment.kind}"
         + (f": give one such as {names}" if names else " that holds none")

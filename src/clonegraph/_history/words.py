@@ -38,21 +38,23 @@ class Vocabulary:
     """Functions as vectors of their words, each weighted by its rarity among them all."""
 
     def __init__(self, functions: Iterable[Definition]) -> None:
-        counted = {function: _words(function) for function in functions}
+        # Copies, and the two sides of a function that did not change, are read and counted once.
+        distinct = {function.fragment.lexical: function for function in functions}
+        counted = {lexical: _words(function) for lexical, function in distinct.items()}
         holders = Counter(word for words in counted.values() for word in words)
         # Among a handful of functions, a word that two share is not thereby common.
         rarity = {word: math.log((len(counted) + 20) / (n + 1)) for word, n in holders.items()}
         self._weights = {}
-        for function, words in counted.items():
+        for lexical, words in counted.items():
             weights = {word: share * rarity[word] for word, share in words.items()}
             length = math.hypot(*weights.values())
-            self._weights[function] = {word: weight / length for word, weight in weights.items()}
+            self._weights[lexical] = {word: weight / length for word, weight in weights.items()}
 
     def weights(self, function: Definition) -> dict[str, float]:
-        return self._weights[function]
+        return self._weights[function.fragment.lexical]
 
     def cosine(self, a: Definition, b: Definition) -> float:
-        fewer, more = sorted((self._weights[a], self._weights[b]), key=len)
+        fewer, more = sorted((self.weights(a), self.weights(b)), key=len)
         return sum(weight * more[word] for word, weight in fewer.items() if word in more)
 
 
