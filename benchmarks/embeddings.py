@@ -37,7 +37,7 @@ def index_and_embed(store: clonegraph.Store, folder: Path) -> None:
     indexing, embedding = indexed - start, cpu_seconds() - indexed
     print(
         f"\n{folder.name}: {lines:,} lines, {count:,} vectors. CPU s: index {indexing:.1f},"
-        f" embed {embedding:.1f} ({embedding / indexing:.0f} times, {count / embedding:.0f} a second)"
+        f" embed {embedding:.1f} ({embedding / indexing:.0f} times; {count / embedding:.0f}/s)"
     )
 
 

@@ -14,7 +14,7 @@ from clonegraph.frontend.cli.options import (
     settings_for,
     unused_store_option,
 )
-from clonegraph.frontend.terminal import counted, printable, progress_bar
+from clonegraph.frontend.terminal import counted, printable, progress_bar, warn
 
 _EXCERPT_WIDTH = 96
 
@@ -59,6 +59,8 @@ def group(
             settings=settings_for(model=model),
             progress=progress,
         )
+    for warning in result.warnings:
+        warn(warning)
     if output_format == "json":
         print_json(result)
         return

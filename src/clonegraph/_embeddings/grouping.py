@@ -1,5 +1,6 @@
 """`group`: collapsing drafts that say the same thing."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -7,11 +8,14 @@ from typing import Any
 
 from clonegraph._embeddings.draft_scores import Comparison, Scores, code_scores, prose_scores
 from clonegraph._embeddings.drafts import Draft, checked
+from clonegraph._embeddings.models import model_name
 from clonegraph._near.scorer import DEFAULT_THRESHOLD
 from clonegraph._results import LEVELS, Level, Progress, Result, require_choice, require_threshold
 from clonegraph._settings import Settings
 
 _PROSE_COSINE = 0.55
+_LATIN_LETTER = re.compile("[A-Za-z]")
+_OTHER_LETTER = re.compile(r"[^\W\d\x00-\u024f\u1e00-\u1eff]")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,6 +36,7 @@ class DraftGroups(Result):
     groups: tuple[DraftGroup, ...]
     threshold: float
     method: Level
+    warnings: tuple[str, ...]
 
 
 def group(
@@ -68,7 +73,24 @@ def group(
     order = {draft.id: position for position, draft in enumerate(given)}
     groups.sort(key=lambda found: (-len(found.members), order[found.members[0]]))
     main = comparison(of_code=bool(code) and not prose)
-    return DraftGroups(groups=tuple(groups), threshold=main.threshold, method=main.method)
+    return DraftGroups(
+        groups=tuple(groups),
+        threshold=main.threshold,
+        method=main.method,
+        warnings=tuple(_warnings(prose, main)),
+    )
+
+
+def _warnings(prose: Sequence[Draft], how: Comparison) -> Iterator[str]:
+    if prose and how.method == "embedding" and model_name(how.settings.model) == model_name(None):
+        for draft in prose:
+            if len(_OTHER_LETTER.findall(draft.text)) > len(_LATIN_LETTER.findall(draft.text)):
+                yield (
+                    f"draft {draft.id!r} is not in Latin script, and the default model, which reads"
+                    " English, judges it badly: pass a multilingual --model, or"
+                    " --method near"
+                )
+                return
 
 
 def _default_threshold(method: Level, of_code: bool) -> float:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from clonegraph._near.scorer import HIGHEST_SCORE
 from clonegraph.errors import InputError, PluginError
 
-DEFAULT_COSINE = 0.9
+# The lowest at which no pair labelled as unrelated matched: see benchmarks/embeddings.py.
+DEFAULT_COSINE = 0.85
 _DIGITS = 4
 _BLOCK_CELLS = 2_000_000
 _MOST_PAIRS = 5_000_000

@@ -9,9 +9,10 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from itertools import accumulate
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from clonegraph._results import Progress
 from clonegraph._settings import Settings
@@ -21,12 +22,15 @@ from clonegraph.errors import InputError
 from clonegraph.model import PREFIXES
 
 _INVENTORY = "inventory.ttl"
+_MANIFEST = "run_manifest.json"
 _BLOBS = "blobs"
 _TYPE = PREFIXES["rdf"] + "type"
 _FILE, _REPOSITORY, _PATH, _SHA256 = (
     PREFIXES["cbm"] + term for term in ("File", "Repository", "path", "contentSha256")
 )
 _BLOB_NAME = re.compile("[0-9a-f]{64}")
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_LONG = 1024 * 1024
 _PROBLEMS_SHOWN = 10
 _PATH_SHOWN = 200
 
@@ -66,8 +70,9 @@ def _inventory(file: Path) -> dict[str, dict[str, set[str]]]:
             files.add(subject)
         elif value == _REPOSITORY:
             repositories.add(subject)
-    if not (files or repositories):
-        raise InputError(f"{file} describes no repository: run codebase-mapper again")
+    # The host writes the repository last, so a copy of its output that was cut short has none.
+    if not repositories and (not files or file.with_name(_MANIFEST).exists()):
+        raise InputError(f"{file} describes no repository: copy it again, or map the code again")
     return {iri: values[iri] for iri in sorted(files)}
 
 
@@ -76,17 +81,43 @@ def _triples(file: Path) -> Iterator[tuple[str, str, str]]:
 
     try:
         with _open(file) as stream:
-            if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-                stream.seek(0)
+            abridged = cast(BinaryIO, _Abridged(stream))
             # Lenient, since the host writes a repository's name into its IRI unescaped.
-            for quad in parse(stream, RdfFormat.TURTLE, lenient=True):
+            for quad in parse(abridged, RdfFormat.TURTLE, lenient=True):
                 if (predicate := quad.predicate.value) in (_TYPE, _PATH, _SHA256):
                     subject, value = (getattr(t, "value", "") for t in (quad.subject, quad.object))
                     yield subject, predicate, value
-    except SyntaxError as error:
-        raise InputError(f"{file} is not Turtle ({error.msg}): copy the bundle again") from error
+    except (SyntaxError, MemoryError) as error:
+        raise InputError(
+            f"{file} is not Turtle ({error.args[0]}): copy the bundle again"
+        ) from error
     except OSError as error:
         raise InputError(f"cannot read {file}: {_cause(error)}") from error
+
+
+class _Abridged:
+    """Turtle without its very long strings.
+
+    The host writes a file's whole syntax tree as one, and the parser gives up at 16 MiB.
+    """
+
+    def __init__(self, stream: BufferedReader) -> None:
+        if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+            stream.seek(0)
+        self._stream = stream
+        self._ready = BytesIO()
+
+    def read(self, size: int) -> bytes:
+        if data := self._ready.read(size):
+            return data
+        self._ready = BytesIO(b"".join(map(_abridged, self._stream.readlines(_LONG))))
+        return self._ready.read(size)
+
+
+def _abridged(line: bytes) -> bytes:
+    if len(line) < _LONG:
+        return line
+    return _STRING.sub(lambda found: found[0] if len(found[0]) < _LONG else b'""', line)
 
 
 def _blobs_by_path(typed: str, described: dict[str, dict[str, set[str]]]) -> dict[str, str]:
