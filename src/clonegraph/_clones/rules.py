@@ -29,7 +29,7 @@ _TEST = re.compile(
            | testFixtures | fixtures | e2e )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
-    | (?: [-_.](?:tests?|spec|unittest) | [a-z0-9](?:Tests?|TestCase) ) \.\w+ $
+    | (?: [-_.](?:tests?|spec|unittest) | [A-Za-z0-9](?:Tests?|TestCase) ) \.\w+ $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
 _TEST_MARKS = (
@@ -53,7 +53,7 @@ class Rules:
         if nature != "source":
             return "generated"
         for category, patterns, usual in self._usual:
-            verdict = patterns.verdict(path)
+            verdict = next(patterns.verdicts(path), None)
             if verdict or (verdict is None and usual.search(path)):
                 return category
         return "source"

@@ -22,6 +22,7 @@ _KINDS: Mapping[int, Any] = {
 }
 _PRECEDENCE = tuple(_KINDS)
 _RENAMED = frozenset({"variable", "member", "type", "call"})
+_WORD_OPERATORS = frozenset({"not", "and", "or", "is", "in", "==", "!="})
 _LONGEST_TEXT = 160
 _CONTEXT = 20
 _LAYOUT = int(Role.LAYOUT)  # an enumeration's attributes are slow to read
@@ -59,7 +60,8 @@ def differences(
                 kind = _KINDS[min(roles, key=_PRECEDENCE.index)]
             if kind in _RENAMED:
                 renamed.add((a.texts[i], b.texts[j], roles))
-        elif set(roles) == {Role.OPERATOR}:
+        words = {*a.texts[i:i_end], *b.texts[j:j_end]}
+        if set(roles) == {Role.OPERATOR} or words <= _WORD_OPERATORS:
             kind = "operator"
         found.append(_difference(kind, a, (i, i_end), b, (j, j_end)))
     return tuple(sorted(found, key=_is_minor))

@@ -13,6 +13,7 @@ from clonegraph._near.candidates import Effort, RunIndex, packed, unpacked
 from clonegraph._near.scorer import DEFAULT_THRESHOLD, stretch
 from clonegraph._near.signatures import Numbers, distinct, fold, plausible, signatures
 from clonegraph._near.sketch import Excerpt
+from clonegraph.errors import InputError
 
 # Groups need each fragment's closest matches, and a list of pairs needs all of them.
 _FOR_GROUPS = Effort(entries=500, reach=64, partners=32)
@@ -25,6 +26,8 @@ _CROWDED = 16
 # For groups, further fragments with the same blinded tokens are paired with their like only.
 _SAME_SHAPE = 8
 _BATCH = 16384
+_CROWD_BATCH = 64
+_MOST_PAIRS = 3_000_000
 
 
 def closest_pairs(
@@ -60,8 +63,15 @@ def close_pairs(
         pairs, _ = sweep.close(sweep.candidates(_FOR_PAIRS))
         partners = np.bincount(np.concatenate(unpacked(pairs)), minlength=len(order))
         crowded = partners >= _CROWDED
-        more, _ = sweep.close(sweep.neighbours(crowded))
-    a, b = unpacked(distinct(np.concatenate((pairs, more))))
+        found, count = [pairs], 0
+        for block in np.array_split(np.flatnonzero(crowded), crowded.sum() // _CROWD_BATCH + 1):
+            found.append(sweep.close(sweep.neighbours(block, crowded))[0])
+            if (count := count + len(found[-1])) > _MOST_PAIRS:
+                raise InputError(
+                    f"over {_MOST_PAIRS:,} pairs of functions are near clones, too many to list:"
+                    " raise --threshold or --min-tokens, or ask for groups in another --format"
+                )
+    a, b = unpacked(_united(found))
     yield from _listed(order[a], order[b])
 
 
@@ -96,8 +106,8 @@ class _Sweep(ThreadPoolExecutor):
         pairs = partial(self._index.pairs, effort=Effort(*(round(n * factor) for n in effort)))
         return _united(self.map(pairs, self._index.blocks))
 
-    def neighbours(self, chosen: NDArray[np.bool_]) -> Numbers:
-        """Every plausible partner of the chosen excerpts, as a lookup finds them."""
+    def neighbours(self, owners: Numbers, chosen: NDArray[np.bool_]) -> Numbers:
+        """All plausible partners of some chosen excerpts. Two chosen ones are paired once."""
         lengths = self._signatures.length
 
         def around(own: int) -> Numbers:
@@ -108,7 +118,7 @@ class _Sweep(ThreadPoolExecutor):
             others = others[(others > own) | ~chosen[others]]
             return packed(np.full(len(others), own), others)
 
-        return _united(map(around, np.flatnonzero(chosen).tolist()))
+        return _united(map(around, owners.tolist()))
 
     def close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
         """The pairs that no bound rules out, and how far apart each is, in millionths."""

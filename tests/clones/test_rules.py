@@ -1,0 +1,26 @@
+import pytest
+
+from clonegraph import Settings
+from clonegraph._clones.rules import Rules
+
+USUAL = {
+    "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py spec.md",
+    "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js",
+    "vendored": "pip/_vendor/a.py third_party/tests/a.c node_modules/a.js LICENSE x/LICENSE-MIT",
+}
+
+
+@pytest.mark.parametrize("category", USUAL)
+def test_usual_names_give_the_category(category):
+    paths = USUAL[category].split()
+    assert {p: Rules(Settings()).category(p) for p in paths} == dict.fromkeys(paths, category)
+
+
+def test_settings_add_to_the_usual_names_and_take_from_them():
+    rules = Rules(Settings(tests=("checks/",), vendored=("libs/", "!vendor/ours/")))
+    paths = "checks/a.py", "libs/a.py", "vendor/ours/a.py", "vendor/theirs/a.py"
+    assert list(map(rules.category, paths)) == ["test", "vendored", "source", "vendored"]
+
+
+def test_generated_code_is_generated_wherever_it_is():
+    assert Rules(Settings()).category("tests/a_pb2.py", "generated") == "generated"

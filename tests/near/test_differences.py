@@ -1,0 +1,89 @@
+import itertools
+
+import pytest
+
+from clonegraph._near.differences import differences
+from support.near import TOTAL, analysed, families, first
+
+
+def told(a, b, language="python"):
+    found = differences(*first(a, language), *first(b, language))
+    return [(d.kind, d.from_, d.to) for d in found]
+
+
+LOG = '    log.info("total for %s", region)\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("16", "8", [("literal", "16", "8")]),
+        ("16", "RATE", [("literal", "16", "RATE")]),
+        ("lookup_tax", "lookup_vat", [("call", "lookup_tax", "lookup_vat")]),
+        ("> 0", ">= 0", [("operator", ">", ">=")]),
+        ("if item", "if not item", [("operator", "", "not")]),
+        ("quantity", "count", [("member", "quantity", "count")]),
+        ("amount", "due", [("variable", "amount", "due")]),
+        ("def total", "def subtotal", [("variable", "total", "subtotal")]),
+        ("16)", "16, strict=True)", [("statement", "", ", strict=True")]),
+        (LOG, "", [("statement", LOG.strip(), "")]),
+        (LOG, LOG + "    audit(cart)\n    flush()\n", [("statement", "", "audit(cart); flush()")]),
+        (LOG, "    if verbose:\n    " + LOG, [("statement", "", "if verbose:")]),
+        ("item.price * item.quantity", "item.price * max(1, item.quantity)", [
+            ("statement", "amount += item.price * item.quantity",
+             "amount += item.price * max(1, item.quantity)"),
+        ]),
+    ],
+)  # fmt: skip
+def test_one_edit_is_one_difference(old, new, expected):
+    assert told(TOTAL, TOTAL.replace(old, new)) == expected
+
+
+def test_a_statement_that_only_moved_into_a_block_is_told():
+    moved = TOTAL.replace("    rate =", "        rate =")
+    assert told(TOTAL, moved) == [
+        ("statement", "<dedent> <dedent>", "<dedent>"),
+        ("statement", "<newline>", "<dedent>"),
+    ]
+
+
+def test_renames_come_last_and_the_own_name_is_left_out():
+    edited = TOTAL.replace("amount", "due").replace("16", "8").replace("def total", "def gross")
+    assert told(TOTAL, edited) == [("literal", "16", "8"), ("variable", "amount", "due")]
+
+
+def test_a_new_statement_among_lookalikes_changes_no_literal():
+    def calls(*values):
+        return "def f():\n" + "".join(f"    add({value})\n" for value in values)
+
+    assert told(calls(1, 2, 3), calls(1, 9, 2, 3)) == [("statement", "", "add(9)")]
+
+
+def test_a_changed_type_is_told_once():
+    code = "class A { List<Foo> f(Foo x) { Foo y = x.copy(); return List.of(y); } }"
+    assert told(code, code.replace("Foo", "Bar"), "java") == [("type", "Foo", "Bar")]
+
+
+def test_lines_and_spans_point_into_each_file():
+    other = "# naïve\n\n" + TOTAL.replace("16", "'é'")
+    (found,) = differences(*first(TOTAL), *first(other))
+    assert (found.from_line, found.line) == (6, 8)
+    assert TOTAL.encode()[slice(*found.from_span)] == b"16"
+    assert other.encode()[slice(*found.to_span)].decode() == "'é'"
+
+
+def test_long_texts_are_cut_around_what_differs():
+    a, b = (TOTAL.replace("16", repr("x" * 900 + word + "y" * 900)) for word in ("old", "new"))
+    ((_, before, after),) = told(a, b)
+    assert "xoldy" in before and "xnewy" in after and len(before) < 200
+
+
+def test_code_with_other_tokens_always_has_a_visible_difference():
+    found, (_, *functions) = analysed("\n".join(families(2, [30, 1, 1])))
+    for a, b in itertools.permutations(functions, 2):
+        listed = differences(found, a, found, b)
+        assert listed
+        for difference in listed:
+            assert difference.from_ != difference.to
+            assert b.begin_line <= difference.line <= b.end_line
+            assert a.begin_line <= difference.from_line <= a.end_line
