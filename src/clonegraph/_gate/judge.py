@@ -48,7 +48,8 @@ class Judge:
         """Everything that a definition matches, best first, whether or not it is a finding."""
         if definition not in self._hits:
             found = (hit for hit in self._search(definition) if not self._is_off_limits(hit.other))
-            self._hits[definition] = sorted(found, key=lambda hit: self._merit(definition, hit))
+            ranked = sorted(found, key=lambda hit: self._merit(definition, hit))
+            self._hits[definition] = list(_without_overlaps(ranked))
         return self._hits[definition]
 
     def is_substantial(self, *definitions: Definition) -> bool:
@@ -226,6 +227,16 @@ class Judge:
             objections.append(wording.void_entry(allowance, clone, objection))
         self.notes.warnings += objections[-1:]
         return False
+
+
+def _without_overlaps(hits: list[Hit]) -> Iterator[Hit]:
+    """A function that only wraps another is much like it, and the better match says it all."""
+    kept: dict[Document, list[Definition]] = {}
+    for hit in hits:
+        neighbours = kept.setdefault(hit.other.document, [])
+        if hit.level != "near" or not any(map(hit.other.overlaps, neighbours)):
+            neighbours.append(hit.other)
+            yield hit
 
 
 def _ordinal(definition: Definition) -> int:
