@@ -56,6 +56,11 @@ def _report_options(command: F) -> F:
         ),
         min_tokens_option,
         threshold_option,
+        click.option(
+            "--model",
+            metavar="NAME_OR_DIR",
+            help="The model of level embedding: a hub name or a folder.",
+        ),
         format_option(*_FORMATS),
         click.option(
             "--output",

@@ -33,10 +33,10 @@ def indent_at(source: SourceText, offset: int) -> str:
 
 
 def dedented(source: SourceText, chunk: clonegraph.Chunk) -> list[str]:
-    """A chunk's lines, with the indentation that they share removed."""
+    """A chunk's lines, without the indentation that they share and without trailing space."""
     indent = indent_at(source, source.utf8_offset(chunk.begin_byte))
     text = indent + source.between(chunk.begin_byte, chunk.end_byte)
-    return textwrap.dedent(text).removesuffix("\n").split("\n")
+    return [line.rstrip(" \t") for line in textwrap.dedent(text).removesuffix("\n").split("\n")]
 
 
 def whole(lines: list[str], first_line: int) -> list[Line]:

@@ -11,6 +11,7 @@ from clonegraph.frontend.terminal import counted, printable
 
 COMMENT_LIMIT = 65_536  # GitHub's, in characters. Counting bytes stays under it in any script.
 _MEMBERS = 8
+_CHANGES = 3
 _CODE_LINES = 40
 _LONGEST_CODE = 300
 _NOTES = 20
@@ -85,7 +86,8 @@ def _copies(report: clonegraph.CloneReport, group: clonegraph.Group) -> Iterator
         if index and group.level != "exact":
             line += f", {wording.likeness(member.level, member.score)}"
         if member.differences:
-            line += ": " + ", ".join(map(code, wording.changes(member.differences)))
+            changes = wording.changes(member.differences, _CHANGES)
+            line += ": " + ", ".join([*map(code, changes[:_CHANGES]), *changes[_CHANGES:]])
         yield line
     if more := len(group.members[_MEMBERS:]):
         yield f"- and {counted(more, 'more copy', 'more copies')}"

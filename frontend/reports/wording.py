@@ -73,10 +73,10 @@ def line_count(chunk: clonegraph.Chunk) -> int:
 
 
 def group_facts(group: clonegraph.Group) -> str:
-    """`3 copies, 20 lines, merging saves 40`."""
+    """`3 copies of 20 lines, merging saves 40`."""
     first = group.members[0]
     facts = (
-        f"{len(group.members):,} copies, {counted(line_count(first), 'line')},"
+        f"{len(group.members):,} copies of {counted(line_count(first), 'line')},"
         f" merging saves {group.saved_lines:,}"
     )
     return facts if group.category == "source" else f"{facts}, {group.category} code"

@@ -126,6 +126,12 @@ def test_bad_options_are_refused_before_anything_is_read(tmp_path, monkeypatch, 
     assert os.listdir(tmp_path) == []
 
 
+def test_the_model_flag_reaches_the_embedder(projects, tmp_path):
+    (model := tmp_path / "empty-model").mkdir()
+    outcome = in_process("scan", projects / "shop", "--level=embedding", "--model", model, status=2)
+    assert "empty-model" in outcome.stderr
+
+
 def test_a_failure_while_writing_keeps_the_old_file(tmp_path):
     write_tree(tmp_path, {"r.txt": "old"})
     with (

@@ -97,7 +97,7 @@ def test_text_says_what_it_cuts_and_no_limit_lifts_it(report):
     ids=["plain", "bom-crlf", "utf-16"],
 )
 def test_diff_shows_the_changed_lines_by_their_numbers(tmp_path, saved):
-    method = "# é\nclass A:\n" + re.sub("(?m)^(?=.)", "    ", EDITED_PARSE)
+    method = "# é\nclass A:\n" + re.sub("(?m)^(?=.)", "    ", EDITED_PARSE.replace("\n", " \n"))
     shown = as_text(scanned(tmp_path, {"a.py": saved(PARSE), "b.py": saved(method)}), diff=True)
     changed = re.findall(r"(?m)^ +(\d+) ([-+]) +(.{13})", shown)
     assert changed == [
