@@ -83,7 +83,7 @@ def _hidden(scope: Scope, visible: dict[str, str], template: Template) -> list[s
         owner = next((s for s in template.around(scope) if s.kind != "annotation"), None)
         if owner is None or owner.kind != "namespace":
             return []
-        return [name for name in visible if name in owner.bound or name in owner.declared]
+        return [name for name in _shadowing(owner) if name in visible]
     if any(outer.kind == "function" for outer in template.around(scope)):
         return []
     # A class's body runs before the class has its name: in `class User: model = User`, the

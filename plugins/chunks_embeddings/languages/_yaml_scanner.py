@@ -27,7 +27,7 @@ _GAP = compiled(rb"(?:[ \t\n]++|(?<![^ \t\n])\#[^\n]*+)*+")
 _BLOCK_TOKEN = _pattern(
     rb"(?P<marker> (?<![^\n])(?:(?:---|\.\.\.)(?!\S)|%" + _REST + rb") )"
     rb"| (?P<entry> [-?:](?!\S) )"
-    rb"| (?P<key> (?:" + _PROPERTY + rb"[ \t]++)*+"
+    rb"| (?P<key> (?:" + _PROPERTY + rb"[ \t]++){0,2}+"
     rb"  (?P<name>" + b"|".join([_QUOTED, _ALIAS, _FIRST + _REST]) + rb") [ \t]*+:(?!\S) )"
     rb"| (?P<property>" + _PROPERTY + rb"(?!\S)) | (?P<alias>" + _ALIAS + rb")"
     rb"| (?P<quoted>" + _QUOTED + rb") | (?P<plain>" + _FIRST + _REST + rb")"

@@ -18,11 +18,11 @@ _TOKEN = rb"""
         /\*(?:.*?\*/|.*) | --\+[^\n]*+         # hints and conditional comments are code
       | QUOTED
       | `(?:[^`]++|``)*+`?
-      | (?i:stdin)[^;\n]*+;[ \t]*+\n .*? (?:\n\\\.|\Z)   # the rows of PostgreSQL's COPY
+      | (?i:stdin)[^;\n]{0,256}+;[ \t]*+\n .*? (?:\n\\\.|\Z)   # the rows of PostgreSQL's COPY
       | \\[^\n]*+                              # a psql command ends with its line
       | (?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?[\w\x80-\xff]*+
     )
-  | (?P<VARIABLE> (?:(?<!:):|[@\#]*+)[\w$\x80-\xff][\w$\#@\x80-\xff]*+ )
+  | (?P<VARIABLE> (?:(?<!:):|[@\#]{0,2}+)[\w$\x80-\xff][\w$\#@\x80-\xff]*+ )
   | (?P<SYNTAX> :: | := | (?:(?!--|/\*)[-+*/<>=!~^&|%?\#]){0,8}(?!/\*)[*/<>=!~^&|%?\#] | \S )
 """.replace(b"PLAIN", rb"(?:[^*/]++|\*(?!/)|/(?!\*))")
 
