@@ -30,7 +30,7 @@ STUB = "def {}(text):\n    return text + {}\n"
 @pytest.fixture(scope="module")
 def hints(tmp_path_factory):
     root = tmp_path_factory.mktemp("hints")
-    names = ("parse_iso_date", "calcular_préstamo", "main", "__init__", "run")
+    names = ("parse_iso_date", "calcular_préstamo", "main", "__init__", "run", "test_dates")
     files = {
         "names.py": "".join(STUB.format(name, n) for n, name in enumerate(names)),
         "classes.py": "class UserCache:\n    size = 1\n",
@@ -61,6 +61,7 @@ def hints(tmp_path_factory):
         ("main", []),
         ("__init__", []),
         ("run", []),
+        ("test_dates", []),
     ],
 )
 def test_names_hint_among_chunks_of_one_kind(hints, name, expected):

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from clonegraph._gate.results import CheckReport
 from clonegraph._gate.shelves import Definition, Document, Shelf, bundle_shelf
 from clonegraph._gate.subject import Notes, Subject
 from clonegraph._pipeline.analysis import Analysis
+from clonegraph._pipeline.workers import Failure
 from clonegraph._results import SCOPES, Chunk, Scope, Skip, require_choice
 from clonegraph._settings import Settings
 from clonegraph._sources.listing import printable_path
@@ -118,8 +120,12 @@ class _Run:
             self._choose_bundles(view)
         policy = local_policy(self._project_folders(), request.settings, request.overrides)
         reader = Reader(view, parsers(request.store, policy.settings))
-        shelves, existing = self._shelves(policy.settings)
-        subject = self._subject(reader, policy, existing)
+        with ThreadPoolExecutor(1) as meanwhile:
+            parsed = meanwhile.submit(
+                drafts.analyses, request.drafts, policy.settings, reader.executor
+            )
+            shelves, existing = self._shelves(policy.settings)
+        subject = self._subject(parsed.result(), reader, policy, existing)
         corpus = Corpus(reader, [Shelf(subject.documents), *shelves], self.hidden)
         return build_report(
             Judge(corpus, subject, policy, self.notes),
@@ -169,11 +175,16 @@ class _Run:
         kept = {path: d for path, d in shelves[0].by_path.items() if d not in outdated}
         return [changed, *shelves], kept | changed.by_path
 
-    def _subject(self, reader: Reader, policy: Policy, existing: Mapping[str, Document]) -> Subject:
+    def _subject(
+        self,
+        results: Sequence[Analysis | Failure],
+        reader: Reader,
+        policy: Policy,
+        existing: Mapping[str, Document],
+    ) -> Subject:
         documents: dict[Document, None] = {}
         candidates: list[Definition] = []
         earlier: dict[Definition, Definition] = {}
-        results = drafts.analyses(self.request.drafts, policy.settings, reader.executor)
         for draft, analysis in zip(self.request.drafts, results, strict=True):
             bundle, path = self._place_of(draft, existing)
             if not isinstance(analysis, Analysis):

@@ -45,22 +45,23 @@ class Reader:
         return [Definition(*place, self._fragments[place]) for place in listed]
 
     def all_in(self, documents: Iterable[Document]) -> list[Definition]:
-        return self.definitions(
-            (document, ordinal)
-            for document in documents
-            for ordinal in range(len(self.fragments(document)))
-        )
+        places: list[Place] = []
+        for document in documents:
+            if isinstance(document.analysis, int):
+                fragments = self._stored.fragments(document.analysis)
+                self._fragments |= {(document, n): f for n, f in enumerate(fragments)}
+            else:
+                fragments = document.analysis.fragments
+            places += ((document, n) for n in range(len(fragments)))
+        return self.definitions(places)
 
     def fragment(self, document: Document, ordinal: int) -> Fragment:
         """A fragment as it was analysed, perhaps without its canonical hash."""
-        if isinstance(document.analysis, int):
-            return self._stored.fragment(document.analysis, ordinal)
-        return document.analysis.fragments[ordinal]
-
-    def fragments(self, document: Document) -> Sequence[Fragment]:
-        if isinstance(document.analysis, int):
-            return self._stored.fragments(document.analysis)
-        return document.analysis.fragments
+        if not isinstance(document.analysis, int):
+            return document.analysis.fragments[ordinal]
+        if (document, ordinal) not in self._fragments:
+            self._fragments[document, ordinal] = self._stored.fragment(document.analysis, ordinal)
+        return self._fragments[document, ordinal]
 
     def sketch(self, document: Document) -> Sketch:
         """The tokens of a document of code."""

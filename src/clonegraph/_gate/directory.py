@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -81,9 +80,9 @@ class Directory:
 
     def named_like(self, name: str) -> Iterator[tuple[list[Spot], Signal, float]]:
         """For each name that gives a signal with this one, the fragments that have it."""
-        index, rows = self._names
+        index, numbers, column = self._names
         for other, signal, overlap in index.like(name):
-            yield self._spots(np.array(rows[other])), signal, overlap
+            yield self._spots(np.flatnonzero(column == numbers[other])), signal, overlap
 
     def callers(self, name: str, blinded: Callable[[int], str]) -> NDArray[np.int64]:
         """The rows of the functions that call a name, or one with the same character."""
@@ -100,11 +99,11 @@ class Directory:
         return list(zip(self._keys[rows].tolist(), self._ordinals[rows].tolist(), strict=True))
 
     @cached_property
-    def _names(self) -> tuple[NameIndex, dict[str, list[int]]]:
-        rows = defaultdict(list)
-        for row, symbol in enumerate(self._symbols):
-            rows[symbol].append(row)
-        return NameIndex(rows), rows
+    def _names(self) -> tuple[NameIndex, dict[str, int], NDArray[np.int32]]:
+        """The distinct names, a number for each, and those numbers as a column."""
+        numbers = {symbol: row for row, symbol in enumerate(self._symbols)}
+        column = np.fromiter(map(numbers.__getitem__, self._symbols), np.int32)
+        return NameIndex(numbers), numbers, column
 
     def _index_calls(
         self, blinded: Callable[[int], str]

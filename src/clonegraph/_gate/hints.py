@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clonegraph._gate.corpus import Place
 from clonegraph._gate.judge import Judge
-from clonegraph._gate.names import is_telling, name_signal
+from clonegraph._gate.names import is_telling, is_test_case, name_signal
 from clonegraph._gate.results import Signal
 from clonegraph._gate.shelves import Definition
 
@@ -57,7 +57,9 @@ def sign_between(judge: Judge, candidate: Definition, other: Definition) -> Sign
 
 def hints_for(judge: Judge, candidate: Definition, cosines: Mapping[Place, float]) -> list[Sign]:
     """The few definitions most worth a look, among those that the candidate does not match."""
-    if candidate.fragment.kind == "file" or judge.is_suppressed(candidate):
+    if candidate.fragment.kind == "file" or is_test_case(candidate.fragment.symbol):
+        return []
+    if judge.is_suppressed(candidate) or candidate in judge.functions_around:
         return []
     matched = {hit.other for hit in judge.hits(candidate)}
     places = _strongest_first(judge, candidate, cosines)[:_WEIGHED]
@@ -65,7 +67,11 @@ def hints_for(judge: Judge, candidate: Definition, cosines: Mapping[Place, float
     def signs() -> Iterator[Sign]:
         for place in places:
             (other,) = judge.corpus.reader.definitions([place])
-            if other in matched or judge.is_suppressed(other):
+            if (
+                other in matched
+                or judge.is_suppressed(other)
+                or is_test_case(other.fragment.symbol)
+            ):
                 continue
             if judge.comes_after(candidate, other):
                 yield sign_between(judge, candidate, other)._replace(cosine=cosines.get(place))
@@ -98,10 +104,12 @@ def _by_name(judge: Judge, candidate: Definition) -> dict[Place, float]:
     if not is_telling(candidate.fragment.symbol):
         return {}
     found = judge.corpus.named_like(candidate)
-    namesakes = sum(signal == "name" for signal, _ in found.values())
-    if candidate.fragment.kind == "method" and namesakes > _MOST_NAMESAKES:
+    methods = {place for place in found if judge.corpus.reader.fragment(*place).kind == "method"}
+    if sum(found[place][0] == "name" for place in methods) <= _MOST_NAMESAKES:
+        methods = set()
+    elif candidate.fragment.kind == "method":
         return {}
-    return {place: overlap for place, (_, overlap) in found.items()}
+    return {place: overlap for place, (_, overlap) in found.items() if place not in methods}
 
 
 def _uncommon_calls(judge: Judge, candidate: Definition) -> set[str]:

@@ -145,12 +145,12 @@ class Judge:
             return False
         return not any(
             around.other.encloses(hit.other) and self.is_substantial(outer, around.other)
-            for outer in self._functions_around.get(candidate, ())
+            for outer in self.functions_around.get(candidate, ())
             for around in self.hits(outer)
         )
 
     @cached_property
-    def _functions_around(self) -> dict[Definition, list[Definition]]:
+    def functions_around(self) -> dict[Definition, list[Definition]]:
         around: dict[Definition, list[Definition]] = {}
         for outer in self.subject.candidates:
             for inner in self._inside(outer) if outer.is_function else ():

@@ -12,7 +12,7 @@ from clonegraph._history.words import split_words
 
 LEAST_OVERLAP = 0.6  # shared words over all the words of two names
 _MARKS = re.compile("[\u0300-\u036f]")
-_SEPARATORS = re.compile(r"[^\w\n]|_")
+_SEPARATORS = re.compile(r"[^\w\n]")
 # Names that a language or a framework dictates, or that say nothing of what the code does.
 _GENERIC_TEXT = """
     main init new constructor initialize finalize destroy dispose drop deinit default run call
@@ -37,7 +37,14 @@ def is_telling(name: str) -> bool:
     """Whether another definition of this name is worth a look."""
     joined = "".join(words(name))
     is_special = name.startswith(("__", "operator ")) and not name[-1].isalnum()
-    return len(joined) > 2 and joined not in _GENERIC and not is_special and name[0] not in "<~"
+    if len(joined) < 3 or joined in _GENERIC or is_special:
+        return False
+    return name[0] not in "<~" and not is_test_case(name)
+
+
+def is_test_case(name: str) -> bool:
+    """No code calls a test, so none can be reused."""
+    return words(name)[:1] == ("test",) and not name.startswith("_")
 
 
 def name_signal(a: str, b: str) -> tuple[Signal, float] | None:
@@ -57,7 +64,7 @@ class NameIndex:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = list(names)
         lines = "\n".join(name.replace("\n", " ") for name in self._names)
-        self._text = _SEPARATORS.sub("", unaccented(lines)).casefold()
+        self._text = _SEPARATORS.sub("", unaccented(lines).replace("_", "")).casefold()
         self._starts = list(accumulate((len(n) + 1 for n in self._text.split("\n")), initial=0))
 
     def like(self, name: str) -> Iterator[tuple[str, Signal, float]]:

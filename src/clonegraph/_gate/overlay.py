@@ -39,15 +39,17 @@ class _Indexed:
 
     signatures: Mapping[str, str | None]
     keys: Mapping[str, Key]
-    skips: Mapping[str, str]
+    skips: frozenset[Skip]
+    stalled: Mapping[str, Skip]  # not tried again, which would cost every check the same wait
 
     @staticmethod
     def of(view: Snapshot, bundle: StoredBundle) -> "_Indexed":
-        files = view.files(bundle)
+        files, skips = view.files(bundle), view.skips(bundle)
         return _Indexed(
             {file.path: file.signature for file in files},
             {file.path: (file.sha256, file.language) for file in files},
-            {skip.path: skip.reason for skip in view.skips(bundle)},
+            frozenset(skips),
+            {skip.path: skip for skip in skips if skip.reason.startswith("stalled")},
         )
 
 
@@ -80,7 +82,7 @@ def overlay(view: Snapshot, bundle: StoredBundle, settings: Settings, notes: Not
 def _note(skips: Sequence[Skip], indexed: _Indexed, notes: Notes) -> None:
     known = []
     for skip in skips:
-        if indexed.skips.get(skip.path) == skip.reason:
+        if skip in indexed.skips:
             known += [skip.path] if is_failure(skip) else []
         elif is_failure(skip) and _may_hold_code(skip.path):
             notes.cannot_check(skip)
@@ -116,10 +118,9 @@ class _WorkingTree:
         """The files that differ, the paths of those that do not, and those that were skipped."""
         with self._lock:
             current, listing = self._watch.compare(indexed.signatures)
-            # A file that stalled the parser would cost every check the same wait.
-            files = [f for f in listing.files if not _stalled(indexed.skips.get(f.path))]
+            files = [file for file in listing.files if file.path not in indexed.stalled]
             skips = [*listing.skipped]
-            skips += (Skip(path=p, reason=r) for p, r in indexed.skips.items() if _stalled(r))
+            skips += (indexed.stalled[f.path] for f in listing.files if f.path in indexed.stalled)
             changed = {}
             for path, found in self._contents(files, indexed, executor).items():
                 if isinstance(found, Skip):
@@ -167,7 +168,3 @@ class _WorkingTree:
         for path, key in changed.items():
             if isinstance(analysis := self._analyses[key], Analysis):
                 yield Document(bundle=self._name, path=path, language=key[1], analysis=analysis)
-
-
-def _stalled(reason: str | None) -> bool:
-    return reason is not None and reason.startswith("stalled")
