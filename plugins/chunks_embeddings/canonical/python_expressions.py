@@ -6,7 +6,6 @@ single quotes.
 """
 
 import ast
-from collections.abc import Callable, Mapping
 from typing import Any, Final
 
 from clonegraph.plugins.chunks_embeddings.canonical.python_literals import constant, string_part
@@ -15,68 +14,27 @@ from clonegraph.plugins.chunks_embeddings.canonical.python_scopes import (
     Scope,
     ScopeKind,
 )
+from clonegraph.plugins.chunks_embeddings.canonical.python_syntax import (
+    AND,
+    ATOM,
+    AWAIT,
+    BINARY,
+    BIT_OR,
+    COMPARE,
+    COMPARISONS,
+    OR,
+    POWER,
+    TEST,
+    TUPLE,
+    UNARY,
+    YIELD,
+    Dispatch,
+)
 
-# An expression is put in parentheses where its place binds more tightly than it does.
-(
-    _NAMED, TUPLE, YIELD, TEST, _OR, _AND, _NOT, _COMPARE, BIT_OR,
-    _BIT_XOR, _BIT_AND, _SHIFT, _SUM, _TERM, _FACTOR, _POWER, _AWAIT, _ATOM,
-) = range(18)  # fmt: skip
-
-BINARY: Final[Mapping[type, tuple[str, int]]] = {
-    ast.Add: ("+", _SUM),
-    ast.Sub: ("-", _SUM),
-    ast.Mult: ("*", _TERM),
-    ast.MatMult: ("@", _TERM),
-    ast.Div: ("/", _TERM),
-    ast.FloorDiv: ("//", _TERM),
-    ast.Mod: ("%", _TERM),
-    ast.LShift: ("<<", _SHIFT),
-    ast.RShift: (">>", _SHIFT),
-    ast.BitOr: ("|", BIT_OR),
-    ast.BitXor: ("^", _BIT_XOR),
-    ast.BitAnd: ("&", _BIT_AND),
-    ast.Pow: ("**", _POWER),
-}
-_UNARY: Final[Mapping[type, tuple[str, int]]] = {
-    ast.Not: ("not ", _NOT),
-    ast.Invert: ("~", _FACTOR),
-    ast.UAdd: ("+", _FACTOR),
-    ast.USub: ("-", _FACTOR),
-}
-_COMPARISONS: Final[Mapping[type, str]] = {
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-    ast.Is: "is",
-    ast.IsNot: "is not",
-    ast.In: "in",
-    ast.NotIn: "not in",
-}
 _REFLECTIVE: Final = frozenset({"eval", "exec", "locals"})
 _REFLECTIVE_WITHOUT_ARGUMENTS: Final = frozenset({"vars", "dir"})
 _REFLECTIVE_CALLEES: Final = _REFLECTIVE | _REFLECTIVE_WITHOUT_ARGUMENTS
 _REFLECTIVE_MEMBERS: Final = _REFLECTIVE | {"f_locals"}
-
-
-class UnknownSyntaxError(Exception):
-    """A node of a newer Python. It gets no hash, rather than one that ignores part of it."""
-
-
-class Dispatch(dict[type, Callable[..., Any]]):
-    """The method that writes each class of node: `_write_Call` for `ast.Call`."""
-
-    def __init__(self, writer: type) -> None:
-        self._writer = writer
-
-    def __missing__(self, node_class: type) -> Callable[..., Any]:
-        name = f"_write_{node_class.__name__}"
-        if not hasattr(self._writer, name):
-            raise UnknownSyntaxError(node_class.__name__)
-        self[node_class] = getattr(self._writer, name)
-        return self[node_class]
 
 
 class ExpressionWriter:
@@ -159,7 +117,7 @@ class ExpressionWriter:
 
     def _write_Attribute(self, node: ast.Attribute, place: int) -> str:
         value = node.value
-        text = self.write(value, _ATOM)
+        text = self.write(value, ATOM)
         if node.attr in _REFLECTIVE_MEMBERS and (
             node.attr == "f_locals" or text.endswith(("builtins\0", "builtins__\0"))
         ):
@@ -171,9 +129,9 @@ class ExpressionWriter:
     def _write_Call(self, node: ast.Call, place: int) -> str:
         callee = node.func
         if type(callee) is ast.Attribute:
-            text = self._write_Attribute(callee, _ATOM)
+            text = self._write_Attribute(callee, ATOM)
         else:
-            text = self.write(callee, _ATOM)
+            text = self.write(callee, ATOM)
             if (
                 type(callee) is ast.Name
                 and callee.id in _REFLECTIVE_CALLEES
@@ -188,7 +146,7 @@ class ExpressionWriter:
 
     def _write_Subscript(self, node: ast.Subscript, place: int) -> str:
         index_place = TUPLE if type(node.slice) is ast.Tuple else TEST
-        return f"{self.write(node.value, _ATOM)}[{self.write(node.slice, index_place)}]"
+        return f"{self.write(node.value, ATOM)}[{self.write(node.slice, index_place)}]"
 
     def _write_Slice(self, node: ast.Slice, place: int) -> str:
         lower = self.write(node.lower) if node.lower else ""
@@ -200,31 +158,31 @@ class ExpressionWriter:
 
     def _write_BinOp(self, node: ast.BinOp, place: int) -> str:
         operator, own = BINARY[type(node.op)]
-        left, right = (own + 1, own) if own == _POWER else (own, own + 1)
+        left, right = (own + 1, own) if own == POWER else (own, own + 1)
         text = f"{self.write(node.left, left)} {operator} {self.write(node.right, right)}"
         return f"({text})" if place > own else text
 
     def _write_UnaryOp(self, node: ast.UnaryOp, place: int) -> str:
-        operator, own = _UNARY[type(node.op)]
+        operator, own = UNARY[type(node.op)]
         text = operator + self.write(node.operand, own)
         return f"({text})" if place > own else text
 
     def _write_BoolOp(self, node: ast.BoolOp, place: int) -> str:
-        operator, own = (" and ", _AND) if type(node.op) is ast.And else (" or ", _OR)
+        operator, own = (" and ", AND) if type(node.op) is ast.And else (" or ", OR)
         # `ast.unparse` asks more of each operand than of the one before.
         places = enumerate(node.values, own + 1)
-        text = operator.join([self.write(value, min(level, _ATOM)) for level, value in places])
+        text = operator.join([self.write(value, min(level, ATOM)) for level, value in places])
         return f"({text})" if place > own else text
 
     def _write_Compare(self, node: ast.Compare, place: int) -> str:
         text = self.write(node.left, BIT_OR)
         for operator, operand in zip(node.ops, node.comparators, strict=True):
-            text += f" {_COMPARISONS[type(operator)]} {self.write(operand, BIT_OR)}"
-        return f"({text})" if place > _COMPARE else text
+            text += f" {COMPARISONS[type(operator)]} {self.write(operand, BIT_OR)}"
+        return f"({text})" if place > COMPARE else text
 
     def _write_IfExp(self, node: ast.IfExp, place: int) -> str:
         write = self.write
-        text = f"{write(node.body, _OR)} if {write(node.test, _OR)} else {write(node.orelse)}"
+        text = f"{write(node.body, OR)} if {write(node.test, OR)} else {write(node.orelse)}"
         return f"({text})" if place > TEST else text
 
     def _write_NamedExpr(self, node: ast.NamedExpr, place: int) -> str:
@@ -232,7 +190,7 @@ class ExpressionWriter:
         while owner.parent and owner.kind in ("comprehension", "annotation"):
             owner = owner.parent
         owner.bound[node.target.id] = None
-        return f"(\0{self.scope.tag}{node.target.id}\0 := {self.write(node.value, _ATOM)})"
+        return f"(\0{self.scope.tag}{node.target.id}\0 := {self.write(node.value, ATOM)})"
 
     def _write_Lambda(self, node: ast.Lambda, place: int, name: str = "") -> str:
         outside = self.scope
@@ -242,15 +200,15 @@ class ExpressionWriter:
         return f"({text})" if place > TEST else text
 
     def _write_Await(self, node: ast.Await, place: int) -> str:
-        text = f"await {self.write(node.value, _ATOM)}"
-        return f"({text})" if place > _AWAIT else text
+        text = f"await {self.write(node.value, ATOM)}"
+        return f"({text})" if place > AWAIT else text
 
     def _write_Yield(self, node: ast.Yield, place: int) -> str:
-        text = f"yield {self.write(node.value, _ATOM)}" if node.value else "yield"
+        text = f"yield {self.write(node.value, ATOM)}" if node.value else "yield"
         return f"({text})" if place > YIELD else text
 
     def _write_YieldFrom(self, node: ast.YieldFrom, place: int) -> str:
-        text = f"yield from {self.write(node.value, _ATOM)}"
+        text = f"yield from {self.write(node.value, ATOM)}"
         return f"({text})" if place > YIELD else text
 
     def _write_Tuple(self, node: ast.Tuple, place: int) -> str:
@@ -287,15 +245,15 @@ class ExpressionWriter:
         self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
     ) -> str:
         outside = self.scope
-        first_source = self.write(node.generators[0].iter, _OR)  # only this one is outside
+        first_source = self.write(node.generators[0].iter, OR)  # only this one is outside
         self.enter("comprehension")
         clauses = ""
         for clause in node.generators:
             target = self.write(clause.target, TUPLE)
-            source = self.write(clause.iter, _OR) if clauses else first_source
+            source = self.write(clause.iter, OR) if clauses else first_source
             clauses += f"{' async' if clause.is_async else ''} for {target} in {source}"
             for condition in clause.ifs:
-                clauses += f" if {self.write(condition, _OR)}"
+                clauses += f" if {self.write(condition, OR)}"
         if isinstance(node, ast.DictComp):
             element = self._entry(node.key, node.value)
         else:
@@ -318,7 +276,7 @@ class ExpressionWriter:
             return string_part(str(node.value), in_spec=in_spec)
         if hasattr(node, "values"):
             return "".join([self._interpolated(part, in_spec=in_spec) for part in node.values])
-        text = self.write(node.value, _OR)
+        text = self.write(node.value, OR)
         if text.startswith("{"):
             text = f" {text}"
         if node.conversion != -1:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from clonegraph.plugins.chunks_embeddings.canonical.python_expressions import UnknownSyntaxError
+from clonegraph.plugins.chunks_embeddings.canonical.python_syntax import UnknownSyntaxError
 
 _Result = TypeVar("_Result")
 

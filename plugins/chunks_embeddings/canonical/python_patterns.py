@@ -2,10 +2,10 @@
 
 import ast
 
-from clonegraph.plugins.chunks_embeddings.canonical.python_expressions import (
+from clonegraph.plugins.chunks_embeddings.canonical.python_expressions import ExpressionWriter
+from clonegraph.plugins.chunks_embeddings.canonical.python_syntax import (
     BIT_OR,
     TEST,
-    ExpressionWriter,
     UnknownSyntaxError,
 )
 

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
-from clonegraph.plugins.chunks_embeddings.canonical.python_expressions import (
+from clonegraph.plugins.chunks_embeddings.canonical.python_expressions import ExpressionWriter
+from clonegraph.plugins.chunks_embeddings.canonical.python_patterns import write_pattern
+from clonegraph.plugins.chunks_embeddings.canonical.python_scopes import MARK, Scope, Template
+from clonegraph.plugins.chunks_embeddings.canonical.python_syntax import (
     BINARY,
     TEST,
     TUPLE,
     YIELD,
     Dispatch,
-    ExpressionWriter,
 )
-from clonegraph.plugins.chunks_embeddings.canonical.python_patterns import write_pattern
-from clonegraph.plugins.chunks_embeddings.canonical.python_scopes import MARK, Scope, Template
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
