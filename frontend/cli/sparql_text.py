@@ -46,6 +46,6 @@ def describe_queries(queries: Iterable[clonegraph.NamedQuery]) -> str:
         for parameter in query.parameters:
             note = f" [default: {parameter.default}]" if parameter.default else ""
             note = " [required]" if parameter.required else note
-            value = parameter.type if "|" in parameter.type else parameter.type.upper()
+            value = parameter.type.upper()
             lines.append(f"  --param {parameter.name}={value}: {parameter.description}{note}")
     return "\n".join(lines)

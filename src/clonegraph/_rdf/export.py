@@ -1,8 +1,9 @@
 """Writing a bundle as standalone RDF."""
 
 import json
-from collections.abc import Iterable
-from itertools import chain, groupby
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, BinaryIO
 
@@ -31,23 +32,23 @@ def export(
     The same bundle always gives the same bytes. Only one file's triples are in memory at a time.
     """
     require_choice("format", format, _FORMATS)
+    with closing(_triples(store, bundle, progress)) as triples:
+        if format == "jsonld":
+            _write_json_ld(triples, output)
+        else:
+            syntax = RdfFormat.TURTLE if format == "turtle" else RdfFormat.N_TRIPLES
+            serialize(triples, output, syntax, prefixes=vocabulary_prefixes())
+
+
+def _triples(
+    store: Store, bundle: str | None, progress: Progress | None
+) -> Generator[Triple, None, None]:
+    """A generator, so that a failure to write is raised outside the store and not blamed on it."""
     with snapshot(store) as view, view.graph() as graph:
         reader = BundleReader(view, graph, view.current_bundle(bundle))
-        files = (file.triples for file in reader.files("Exporting", progress))
-        parts = chain([reader.header()], files)
-        if format == "jsonld":
-            _write_json_ld(chain.from_iterable(parts), output)
-        else:
-            _write_turtle(parts, output, abbreviated=format == "turtle")
-
-
-def _write_turtle(parts: Iterable[list[Triple]], output: BinaryIO, *, abbreviated: bool) -> None:
-    syntax = RdfFormat.TURTLE if abbreviated else RdfFormat.N_TRIPLES
-    prefixes = vocabulary_prefixes()
-    declarations = serialize([], format=syntax, prefixes=prefixes) or b""
-    for number, triples in enumerate(parts):
-        text = serialize(triples, format=syntax, prefixes=prefixes) or b""
-        output.write(text.removeprefix(declarations) if number else text)
+        yield from reader.header()
+        for file in reader.files("Exporting", progress):
+            yield from file.triples
 
 
 def _write_json_ld(triples: Iterable[Triple], output: BinaryIO) -> None:

@@ -8,12 +8,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
-from pyoxigraph import Literal
+from pyoxigraph import Literal, NamedNode
 
-from clonegraph._lookup.source import open_source
+from clonegraph._lookup.source import HASH_PREDICATES, open_source
+from clonegraph._rdf.terms import abbreviate
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph._results import Result, require_choice
+from clonegraph._results import HASH_LEVELS, Level, Result, require_choice
 from clonegraph._store import naming
 from clonegraph._store.store import Store
 from clonegraph.errors import InputError
@@ -25,7 +27,7 @@ _BINDING = re.compile(r"VALUES \?(\w+) \{ (\S+) \}")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class QueryParameter(Result):
     name: str
-    type: str  # `text`, `integer`, `bundle`, or choices between bars
+    type: str  # `text`, `integer`, `bundle` or `level`
     description: str
     required: bool
     default: str | None
@@ -64,7 +66,8 @@ def named_queries() -> dict[str, NamedQuery]:
 
 def _read(file: Path) -> NamedQuery:
     text = file.read_text(encoding="utf-8")
-    defaults = {name: term.strip('"') for name, term in _BINDING.findall(text) if term != "UNDEF"}
+    levels = {abbreviate(f"<{predicate}>"): at for at, predicate in HASH_PREDICATES.items()}
+    defaults = {name: levels.get(t, t) for name, t in _BINDING.findall(text) if t != "UNDEF"}
     parameters = tuple(
         QueryParameter(
             name=name, type=type_, description=words, required=bool(req), default=defaults.get(name)
@@ -75,7 +78,7 @@ def _read(file: Path) -> NamedQuery:
     return NamedQuery(name=file.stem, description=description, parameters=parameters, text=text)
 
 
-def _term(parameter: QueryParameter, value: str, store: Store | Endpoint) -> Literal:
+def _term(parameter: QueryParameter, value: str, store: Store | Endpoint) -> Literal | NamedNode:
     if parameter.type == "integer":
         if not re.fullmatch("[0-9]{1,15}", value):
             raise InputError(f"{parameter.name} must be a whole number, not {value!r}")
@@ -83,6 +86,7 @@ def _term(parameter: QueryParameter, value: str, store: Store | Endpoint) -> Lit
     if parameter.type == "bundle":
         with open_source(store) as source:
             return Literal(naming.named(source.bundles, value).name)
-    if "|" in parameter.type:
-        require_choice(parameter.name, value, tuple(parameter.type.split("|")))
+    if parameter.type == "level":
+        require_choice(parameter.name, value, HASH_LEVELS)
+        return NamedNode(HASH_PREDICATES[cast(Level, value)])
     return Literal(value.encode(errors="backslashreplace").decode())

@@ -8,11 +8,12 @@ from pathlib import Path
 from pyoxigraph import NamedNode, Triple
 
 from clonegraph._plugins import graph_contributors
-from clonegraph._rdf.bundle_reader import HAS_FILE, RDF_TYPE, BundleReader
+from clonegraph._rdf.bundle_reader import HAS_FILE, RDF_TYPE, BundleReader, FileGraph
 from clonegraph._rdf.rdf_file import FORMATS, read_triples
 from clonegraph._rdf.reference_check import ReferenceValidator
 from clonegraph._rdf.shape_reader import read_shapes
 from clonegraph._rdf.shapes import all_shapes
+from clonegraph._rdf.terms import abbreviate
 from clonegraph._rdf.violation import Violation
 from clonegraph._results import Progress, Result
 from clonegraph._store.records import StoredBundle
@@ -85,9 +86,12 @@ def _validate_bundles(
     with view.graph() as graph:
         for bundle in bundles:
             reader = BundleReader(view, graph, bundle)
-            for triples, new in _parts(reader, seen, f"Validating {bundle.name}", progress):
-                found.update(validator.violations(triples))
-                count += new
+            header = reader.header()
+            found.update(_header_violations(validator, header, reader))
+            count += len(header)
+            for part in _parts(reader.files(f"Validating {bundle.name}", progress), seen):
+                found.update(validator.violations(part))
+                count += len(part)
     return Validation(
         conforms=not found,
         violations=tuple(sorted(found, key=str)),
@@ -96,19 +100,23 @@ def _validate_bundles(
     )
 
 
-def _parts(
-    reader: BundleReader, seen: set[NamedNode], stage: str, progress: Progress | None
-) -> Iterator[tuple[list[Triple], int]]:
-    """Graphs that conform if the bundle does, each with the number of triples new in it."""
-    header = reader.header()
+def _header_violations(
+    validator: ReferenceValidator, header: list[Triple], reader: BundleReader
+) -> list[Violation]:
+    """Of its files, a bundle's shape needs only the types. They are judged with their chunks."""
     members = [term for _, p, term in header if p == HAS_FILE and isinstance(term, NamedNode)]
-    yield header + [t for member in members for t in reader.stated(member)], len(header)
+    types = [t for member in members for t in reader.stated(member) if t.predicate == RDF_TYPE]
+    own = {abbreviate(str(triple.subject)) for triple in header}
+    return [found for found in validator.violations(header + types) if found.node in own]
+
+
+def _parts(files: Iterator[FileGraph], seen: set[NamedNode]) -> Iterator[list[Triple]]:
     part: list[Triple] = []
-    for file in reader.files(stage, progress):
+    for file in files:
         if file.node not in seen:
             seen.add(file.node)
             part += file.triples
         if len(part) >= _TRIPLES_AT_ONCE:
-            yield part, len(part)
+            yield part
             part = []
-    yield part, len(part)
+    yield part
