@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from clonegraph.errors import InputError, UnavailableError
@@ -64,17 +66,30 @@ def _cached(name: str) -> Path | None:
 
 def _downloaded(name: str) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    if not sys.stderr.isatty():
-        disable_progress_bars("huggingface_hub")
     try:
-        return Path(snapshot_download(name, allow_patterns=_WANTED))
+        with _progress_on_a_terminal_only():
+            return Path(snapshot_download(name, allow_patterns=_WANTED))
     except Exception as error:  # the hub client passes on those of its HTTP library too
         raise UnavailableError(
             f"the model {name} is not cached and cannot be fetched ({_why(error)}): run this once"
             " where the Hugging Face hub can be reached, or pass --model with a local folder"
         ) from error
+
+
+@contextmanager
+def _progress_on_a_terminal_only() -> Iterator[None]:
+    from huggingface_hub.utils.tqdm import (
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
+
+    with ExitStack() as stack:
+        if not (sys.stderr.isatty() or are_progress_bars_disabled()):
+            disable_progress_bars()
+            stack.callback(enable_progress_bars)
+        yield
 
 
 def _why(error: BaseException) -> str:

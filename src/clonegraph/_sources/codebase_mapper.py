@@ -7,10 +7,9 @@ import os
 import re
 import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from io import BufferedReader, BytesIO
-from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -45,7 +44,7 @@ def read_bundle(typed: str, settings: Settings, progress: Progress | None) -> Li
     files = [
         SourceFile(path, sizes[sha256], sha256, partial(_read, folder / _BLOBS, sha256))
         for path, sha256 in blobs.items()
-        if _is_selected(path, selection)
+        if selection.takes(path)
     ]
     return Listing.of(files, (), len(blobs) - len(files))
 
@@ -188,11 +187,6 @@ def _cause(error: OSError) -> str:
     if error.errno == errno.ELOOP:
         return "a symbolic link, which is not followed"
     return "missing" if error.errno == errno.ENOENT else str(error.strerror or error)
-
-
-def _is_selected(path: str, selection: Selection) -> bool:
-    folders: Iterable[str] = accumulate(path.split("/")[:-1], "{}/{}".format)
-    return selection.takes(path) and all(map(selection.enters, folders))
 
 
 def _shown(text: str) -> str:
