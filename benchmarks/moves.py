@@ -1,4 +1,4 @@
-"""Recall and wrong targets of `moves` on labelled commits.
+"""Recall and wrong targets of `moves` on labelled commits, and its time on ordinary ones.
 
     python benchmarks/moves.py ORACLE.jsonl CLONES
 
@@ -9,10 +9,11 @@ CLONES holds each repository as `owner+name`, `owner/name` or `name`, bare or no
 
 import argparse
 import json
+import os
 import re
 import statistics
 import subprocess
-import time
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -65,7 +66,26 @@ def judge(report: clonegraph.MoveReport, label: dict, clone: Path) -> tuple[str,
     said = [
         f"{c.change} {c.after.path}::{c.after.qualified_name}" if c.after else c.change for c in own
     ]
+    paths = label["before_path"], label["after_path"]
+    said += [f"skipped {skip.reason}" for skip in report.skipped if skip.path in paths]
     return "wrong" if moved else "missed", "; ".join(said) or "unchanged"
+
+
+def time_recent_commits(clone: Path, count: int) -> str:
+    """The whole command, in a new process with no store, on each of the latest commits."""
+    git = ["git", "-C", str(clone), "rev-list", "--no-merges", f"--max-count={count}", "HEAD"]
+    walls, cpus = [], []
+    for commit in subprocess.check_output([*git, "--", "*.py", "*.java"], text=True).split():
+        command = [sys.executable, "-m", "clonegraph", "moves", f"{commit}^", commit]
+        before = os.times()
+        subprocess.run([*command, "--repo", str(clone)], check=True, capture_output=True)
+        after = os.times()
+        walls.append(after.elapsed - before.elapsed)
+        cpus.append(sum(after[2:4]) - sum(before[2:4]))
+    return ", ".join(
+        f"{name} median {statistics.median(seconds):.2f} s and most {max(seconds):.2f} s"
+        for name, seconds in (("wall", walls), ("CPU", cpus))
+    )
 
 
 def main() -> None:
@@ -74,6 +94,7 @@ def main() -> None:
     )
     parser.add_argument("oracle", type=Path)
     parser.add_argument("clones", type=Path)
+    parser.add_argument("--recent", type=int, default=20, help="commits to time in each clone")
     arguments = parser.parse_args()
     commits = defaultdict(list)
     for line in arguments.oracle.read_text(encoding="utf-8-sig").splitlines():
@@ -82,12 +103,9 @@ def main() -> None:
             commits[label["repo"], label["parent"], label["commit"]].append(label)
 
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)
-    seconds = []
     for (repository, parent, commit), labels in commits.items():
         clone = find_clone(arguments.clones, repository)
-        started = time.perf_counter()
         report = clonegraph.moves(clonegraph.Store(), parent, commit, repo=clone)
-        seconds.append(time.perf_counter() - started)
         for label in labels:
             outcome, said = judge(report, label, clone)
             for row in (label["change"], "all"):
@@ -100,8 +118,9 @@ def main() -> None:
     for row, counts in sorted(outcomes.items(), key=lambda item: (item[0] == "all", item[0])):
         total, found = counts.total(), counts["found"]
         print(f"{row:<12}{total:>9}{found:>7}{counts['wrong']:>7}{found / total:>8.1%}")
-    median = statistics.median(seconds)
-    print(f"\n{len(seconds)} commits: median {median:.2f} s, most {max(seconds):.2f} s")
+    for repository in sorted({key[0] for key in commits}) if arguments.recent else ():
+        times = time_recent_commits(find_clone(arguments.clones, repository), arguments.recent)
+        print(f"{repository}, {arguments.recent} latest commits to code: {times}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
 import os
+import re
+from pathlib import Path
 
 import pytest
 
@@ -57,6 +59,15 @@ def test_an_older_bundle_knows_when_its_version_ended(store, repo, commits):
     assert [(v.valid_from, v.valid_until) for v in lineage.versions] == [(day(2), day(4))]
     assert not lineage.complete
     assert "no bundle before" in lineage.warnings[0]
+
+
+def test_the_documented_query_dates_each_body(store, repo, commits):
+    page = (Path(__file__).parents[2] / "docs/history.md").read_text()
+    clonegraph.index(store, repo, revisions=commits[:6])
+    query = re.search(r"```sparql\n(.*?)```", page, re.DOTALL)[1]
+    rows = clonegraph.sparql(store, query).to_json()["results"]["bindings"]
+    dates = [(row["first_seen"]["value"], row["last_seen"]["value"]) for row in rows]
+    assert dates == [(day(2), day(3)), (day(4), day(5))]
 
 
 def test_an_edit_in_the_working_tree_has_no_commit(store, repo):

@@ -84,6 +84,12 @@ def test_a_shared_name_alone_is_no_move():
     assert found == ["added - b.py::run None", "removed a.py::run - None"]
 
 
+def test_an_empty_function_is_renamed_only_within_its_container():
+    start, begin = (f"def {name}(self):\n    pass\n" for name in ("start", "restart"))
+    assert changes({"a.py": start}, {"a.py": begin})[0].startswith("renamed")
+    assert len(changes({"a.py": start}, {"b.py": begin})) == 2
+
+
 def test_swapped_names_follow_the_code():
     after = module(named(TOTAL, "slug"), named(SLUG, "total"))
     assert changes({"a.py": module(TOTAL, SLUG)}, {"a.py": after}) == [
@@ -181,6 +187,15 @@ def test_overloads_keep_their_own_successors():
     found = compare({"W.java": writer("put", *types)}, {"W.java": writer("add", *types[:0:-1])})
     lines = {c.before.begin_line: c.after and c.after.begin_line for c in found.changes.values()}
     assert lines == {2: None, 3: 4, 4: 3, 5: 2}
+
+
+def test_a_signature_that_remains_is_the_same_function_though_a_new_overload_has_its_body():
+    body = "{ if (text.isEmpty()) return; out.write(text.getBytes(), 0, text.length()); }"
+    before = f"class W {{\n void put(String text) {body}\n}}"
+    delegate = "void put(String text) { put(text, 0); }"
+    after = f"class W {{\n void put(String text, int n) {body}\n {delegate}\n}}"
+    found = compare({"W.java": before}, {"W.java": after}).changes.values()
+    assert {c.after.begin_line: c.change for c in found} == {2: "added", 3: "modified"}
 
 
 def test_a_constructor_follows_its_renamed_class():

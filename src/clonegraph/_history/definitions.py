@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import dropwhile, takewhile
 
 from clonegraph._near.sketch import Sketch
 from clonegraph._results import HASH_LEVELS, Chunk, Level, chunk_fields
@@ -13,6 +14,7 @@ Container = tuple[str, tuple[str, ...]]
 Place = tuple[Container, str]
 
 _CONSTRUCTOR = "<constructor>"
+_LONGEST_HEADER = 120  # tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,13 @@ class Definition:
         """Each token's text and `Role`."""
         first, end = self.fragment.first_token, self.fragment.end_token
         return list(zip(self.sketch.texts(first, end), self.sketch.roles[first:end], strict=True))
+
+    def parameters(self) -> tuple[str, ...]:
+        """The tokens between its name and the next `)`."""
+        first, end = self.fragment.first_token, self.fragment.end_token
+        header = self.sketch.texts(first, min(end, first + _LONGEST_HEADER))
+        named = dropwhile(lambda text: text != self.fragment.symbol, header)
+        return tuple(takewhile(lambda text: text != ")", named))[2:]
 
     def chunk(self) -> Chunk:
         file = self.document

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import dropwhile, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 from clonegraph._history.candidates import grouped
 from clonegraph._history.definitions import Container, Definition, hash_level
@@ -23,6 +23,7 @@ _PARAMETERS = 0.05
 _CALLERS = 0.3
 # Short functions look alike: content counts half at this many tokens.
 _HALF_WEIGHT_TOKENS = 8
+_LEAST_TELLING_TOKENS = 12  # strangers with fewer, such as empty tests, share a hash by chance
 _NAMING_ROLES = frozenset({Role.CALL, Role.MEMBER, Role.VARIABLE})
 
 
@@ -71,7 +72,9 @@ class Evidence:
 
     def content(self, old: Definition, new: Definition) -> float:
         size = min(old.size, new.size)
-        bonus = _EQUAL_HASH if hash_level(old, new) else 0.0
+        is_related = old.fragment.symbol == new.fragment.symbol or old.container == new.container
+        is_telling = is_related or size >= _LEAST_TELLING_TOKENS
+        bonus = _EQUAL_HASH if is_telling and hash_level(old, new) else 0.0
         return self.likeness(old, new) * size / (size + _HALF_WEIGHT_TOKENS) + bonus
 
     def context(self, old: Definition, new: Definition) -> float:
@@ -99,8 +102,7 @@ class Evidence:
                 named = _RARE_NAME
             else:
                 named = _COMMON_NAME + (_RARE_NAME - _COMMON_NAME) / self._owners[old.name]
-            parameters = _parameters(old)
-            alike = bool(parameters) and parameters == _parameters(new)
+            alike = bool(parameters := old.parameters()) and parameters == new.parameters()
             self._known[old, new] = likeness, named + _PARAMETERS * alike
         return self._known[old, new]
 
@@ -119,14 +121,6 @@ class Evidence:
 
 def _from_the_end(old: Container, new: Container) -> Iterator[tuple[str, str]]:
     return zip(reversed(old[0].split("/")), reversed(new[0].split("/")), strict=False)
-
-
-def _parameters(function: Definition) -> list[str]:
-    """The tokens between its name and the next `)`."""
-    first, end = function.fragment.first_token, function.fragment.end_token
-    header = function.sketch.texts(first, min(end, first + 80))
-    named = dropwhile(lambda text: text != function.fragment.symbol, header)
-    return list(takewhile(lambda text: text != ")", named))[2:]
 
 
 def _respellings(old: Definition, new: Definition) -> Iterator[tuple[str, str]]:

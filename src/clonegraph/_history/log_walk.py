@@ -11,6 +11,7 @@ from clonegraph._history.evidence import score
 from clonegraph._history.origins import Origin, origin_among, plain_origin, unchanged_in
 from clonegraph._sources.listing import SourceFile
 from clonegraph._store.records import Commit
+from clonegraph.errors import InputError
 
 _SHALLOW = "the clone is shallow, and `git fetch --unshallow` brings the earlier commits"
 _NEXT_LINE = re.compile(rb"[^\n]*\n\s*[^\n]*\n?")
@@ -41,6 +42,8 @@ class LogWalk:
     def _last_touch(self, sha: str, path: str) -> str:
         pathspec = ("--", self._repository.path_in_git(path))
         touch = self._repository.run("rev-list", "-1", sha, *pathspec).decode().strip()
+        if not touch:  # its name holds the very text that stands for an undecodable byte
+            raise InputError(f"git's log has no path {path!r}: follow it in stored bundles")
         if path != self._path or touch not in self._earlier:
             lines = self._repository.run("rev-list", "--parents", touch, *pathspec).decode()
             rows = map(str.split, lines.splitlines())

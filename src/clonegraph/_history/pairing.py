@@ -48,6 +48,7 @@ def pair_functions(
     pairing.settle_unchanged()
     if pairing.free(olds) and pairing.free(news):
         groups = [(sorted(a, key=_position), sorted(b, key=_position)) for a, b in hash_groups]
+        pairing.settle_overloads()
         pairing.settle_plain_moves(groups)
         pairing.settle_by_evidence(groups)
         pairing.settle_stayers()
@@ -83,6 +84,14 @@ class _Pairing:
             for olds, news in joined(self.free(self._olds), self.free(self._news), key):
                 for old, new in zip(olds, news, strict=False):
                     self._settle(old, new)
+
+    def settle_overloads(self) -> None:
+        """Among overloads the parameters are part of the name, wherever the body went."""
+        for olds, news in joined(self.free(self._olds), self.free(self._news), lambda d: d.place):
+            if len(olds) + len(news) > 2:
+                for same_olds, same_news in joined(olds, news, Definition.parameters):
+                    if len(same_olds) == len(same_news) == 1:
+                        self._settle(same_olds[0], same_news[0])
 
     def settle_plain_moves(self, groups: Sequence[HashGroup]) -> None:
         """Those with one name and body and no rival, which is most of a moved folder."""
@@ -134,7 +143,8 @@ class _Pairing:
 
     def settle_stayers(self) -> None:
         """Give a name back its function where a rival took it and left the name unexplained."""
-        for olds, news in joined(self._olds, self._news, lambda d: d.place):
+        namesakes = joined(self._olds, self._news, lambda d: d.place)
+        for olds, news in namesakes:
             for stayers, others in ((self.free(news), olds), (self.free(olds), news)):
                 leavers = [d for d in others if self._partner.get(d, d).place != d.place]
                 for stayer, leaver in zip(stayers, leavers, strict=False):
@@ -144,6 +154,7 @@ class _Pairing:
                     if not self._outweighs(taken, (old, new)):
                         del self._partner[leaver], self._partner[rival]
                         self._settle(old, new)
+        for olds, news in namesakes:
             for old, new in zip(self.free(olds), self.free(news), strict=False):
                 self._settle(old, new)
 
