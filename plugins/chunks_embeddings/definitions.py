@@ -126,12 +126,19 @@ def mark_ignored(file: Cut, cuts: list[Cut], stream: Stream) -> None:
     """Flag what `clonegraph: ignore` and `clonegraph: ignore-file` comments cover."""
     if b"clonegraph:" not in stream.source:
         return
-    starts = [cut.start for cut in cuts]
-    for number, (start, end) in enumerate(stream.comments):
+    between_tokens: dict[int, list[tuple[int, int]]] = {}
+    for start, end in stream.comments:
         for marker in _IGNORE.finditer(stream.source, start, end):
             if marker[1]:
                 file.ignored = True
-            elif cut := _below(stream, number, cuts, starts) or _around(
+            else:
+                between_tokens.setdefault(bisect_left(stream.starts, start), []).append(
+                    (start, end)
+                )
+    starts = [cut.start for cut in cuts]
+    for comments in between_tokens.values():
+        for start, end in {comments[0], comments[-1]}:  # those between cover nothing more
+            if cut := _below(stream, start, end, cuts, starts) or _around(
                 stream, start, cuts, starts
             ):
                 cut.ignored = True
@@ -139,10 +146,9 @@ def mark_ignored(file: Cut, cuts: list[Cut], stream: Stream) -> None:
         cut.ignored = cut.ignored or (cut.parent or file).ignored
 
 
-def _below(stream: Stream, comment: int, cuts: list[Cut], starts: list[int]) -> Cut | None:
+def _below(stream: Stream, start: int, end: int, cuts: list[Cut], starts: list[int]) -> Cut | None:
     """The definition that starts on the first line of code after a comment, with no blank line."""
     source = stream.source
-    start, end = stream.comments[comment]
     before, following = stream.span(0, start)[1], stream.span(end, len(source))[0]
     index = bisect_left(starts, end)
     if index == len(cuts):

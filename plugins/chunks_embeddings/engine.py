@@ -53,19 +53,13 @@ class Engine:
     def canonical_hashes(self, text: SourceText, fragments: Sequence[Fragment]) -> list[str | None]:
         if self._canonicaliser:
             return _digests(self._canonicaliser.canonical_forms(text, fragments))
-        if not (self._resolver and fragments):
-            return [None] * len(fragments)
-        parsed = self._parse(text)
-        base = parsed.cuts[0].first
-        indexes = {
-            (it.kind, it.first - base, it.stop - base): i for i, it in enumerate(parsed.cuts)
+        known = {
+            (it.kind, it.begin_byte, it.exact): it.canonical
+            for it in self.analyze(text, False).fragments
         }
-        try:
-            wanted = [indexes[it.kind, it.first_token, it.end_token] for it in fragments]
-        except KeyError:
-            raise InputError("the fragments are not of this text: analyse it again") from None
-        forms = renaming.canonical_forms(parsed, self._resolver, set(wanted))
-        return _digests([forms[index] for index in wanted])
+        if any((it.kind, it.begin_byte, it.exact) not in known for it in fragments):
+            raise InputError("the fragments are not of this text: analyse it again")
+        return [known[it.kind, it.begin_byte, it.exact] for it in fragments]
 
     def normal_forms(self, text: SourceText) -> list[NormalForms]:
         parsed = self._parse(text)
@@ -84,9 +78,9 @@ class Engine:
         if self._canonicaliser:
             fragments = parsed.fragments(tokens.line_starts)
             fragments = _completed(self._canonicaliser, parsed, tokens, fragments, defer_canonical)
-        elif self._resolver and defer_canonical:
-            fragments = parsed.fragments(tokens.line_starts, keys=renaming.canonical_keys(parsed))
         else:
+            # Never deferred: on real projects so many files hold a candidate that parsing those
+            # again costs more than renaming in all of them now.
             fragments = parsed.fragments(tokens.line_starts, _digests(self._renamed(parsed)))
         missing = 0
         if self._canonicaliser or self._resolver:

@@ -2,7 +2,8 @@
 
 Node kinds and field names are the grammar's. A *slot* names children of a node: `pair.key` is the
 field `key` of a `pair`, `label>identifier` each `identifier` child of a `label`, and `block>*` each
-named child of a `block` that is in no field. Steps chain: `arguments>assignment.left`. Sets of kinds, slots and words are strings, split on whitespace.
+named child of a `block` that is in no field. Steps chain: `arguments>assignment.left`.
+Sets of kinds, slots and words are strings, split on whitespace.
 """
 
 from __future__ import annotations

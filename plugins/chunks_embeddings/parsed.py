@@ -57,12 +57,11 @@ class Parsed:
         self,
         line_starts: Sequence[int],
         canonical: Sequence[str | None] = (),
-        keys: Sequence[str | None] = (),
     ) -> list[Fragment]:
-        """The fragments, with as many canonical hashes and keys as are given."""
+        """The fragments, with as many canonical hashes as are given."""
         text, file = self.text, self.cuts[0]
         fragments = []
-        for cut, canonical_hash, key in zip_longest(self.cuts, canonical, keys):
+        for cut, canonical_hash in zip_longest(self.cuts, canonical):
             start, end = cut.start - file.start, cut.end - file.start
             begin_byte = 0 if cut is file else text.stored_offset(start)
             end_byte = len(text.content) if cut is file else text.stored_offset(end)
@@ -83,7 +82,6 @@ class Parsed:
                 canonical=canonical_hash,
                 ignored=cut.ignored,
                 has_errors=cut.has_errors,
-                canonical_key=key,
             )
             fragments.append(fragment)
         return fragments

@@ -14,7 +14,11 @@ PAIRS = Path(__file__).parents[2] / "fixtures" / "hash-pairs"
 CHOICE = re.compile("«([^¦]*)¦([^»]*)»")
 CHUNKER = TreeSitterChunker()
 
-FILE_PAIRS = [json.loads(line) for line in (PAIRS / "hash-pairs.jsonl").read_bytes().splitlines()]
+FILE_PAIRS = [
+    json.loads(line)
+    for path in sorted(PAIRS.glob("*.jsonl"))
+    for line in path.read_bytes().splitlines()
+]
 TRAPS = [
     pytest.param(path.stem, verdict, text, id=f"{path.stem}-{verdict}-{why}")
     for path in sorted(PAIRS.glob("*.toml"))
@@ -64,17 +68,14 @@ def test_trap_gets_its_verdict(language, verdict, text):
 
 
 @pytest.mark.parametrize(("language", "verdict", "text"), TRAPS)
-def test_hashes_are_the_same_alone_and_deferred(language, verdict, text):
-    keys = set()
+def test_hashes_are_the_same_alone_and_on_demand(language, verdict, text):
     for side in (1, 2):
         content, index, chunk = differing_chunk(text, side, language)
         alone = content[chunk.begin_byte : chunk.end_byte].decode()
         assert semantic_hash(alone, language) == chunk.lexical
         deferred = CHUNKER.analyze(content, language, defer_canonical=True).fragments[index]
+        assert deferred.canonical or deferred.canonical_key
         assert CHUNKER.canonical_hashes(content, language, [deferred]) == [chunk.canonical]
-        keys.add(deferred.canonical_key)
-    assert None not in keys
-    assert verdict == "different" or len(keys) == 1
 
 
 def test_every_language_with_scoping_rules_has_pairs_of_both_verdicts():

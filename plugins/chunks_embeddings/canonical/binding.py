@@ -43,8 +43,8 @@ class Resolver:
         self._unsure = Slots(grammar, [(scoping.unsure, None)])
         self._special = grammar.by_kind(scoping.special)
 
-    def resolve(self, stream: Stream, root: Node, nodes: Sequence[Node]) -> Names:
-        """Resolve the names that these nodes of the stream bind."""
+    def resolve(self, stream: Stream, root: Node) -> Names:
+        nodes = stream.nodes
         scopes = [Scope("class", root, 0, len(stream.source) + 1), *self._scopes(nodes)]
         names = Names(stream, self.scoping, scopes, self._patterns)
         self._apply_rules(names, nodes)

@@ -19,8 +19,29 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     VARIABLE,
 )
 
-# Counting arguments stops here, so that nested calls cost no more than linear time.
-_LONGEST_ARGUMENT_LIST = 400
+# Looking around a call stops after this many tokens, so that nested calls take linear time.
+_LONGEST_LIST = 300
+_BRANCHES = frozenset(
+    (
+        "if",
+        "?",
+        "?.",
+        "?:",
+        "??",
+        "&&",
+        "||",
+        "case",
+        "when",
+        "guard",
+        "for",
+        "foreach",
+        "while",
+        "catch",
+        "->",
+        "=>",
+        "in",
+    )
+)
 
 
 def is_word(text: str) -> bool:
@@ -79,10 +100,24 @@ def _is_recursion(index: int, cut: Cut, name: int, names: Names, scoping: Scopin
         is_own = is_own and is_called and _is_receiver(index - 2, cut, name, names, scoping)
     else:
         is_own = sorts[index] in (VARIABLE, CALL) and (scoping.implicit_receiver or not is_member)
-    if is_own and scoping.overloads and "(" in (head := texts[name : name + 30]):
-        parameters = _arity(texts, name + head.index("("), "<")
-        return is_called and _arity(texts, index + 1, "") == parameters
-    return is_own and (is_called or not scoping.overloads)
+    if is_own and scoping.overloads:
+        return is_called and not _is_overload(texts, cut, name, index)
+    return is_own
+
+
+def _is_overload(texts: Sequence[str], cut: Cut, name: int, call: int) -> bool:
+    """Whether a call of the chunk's own name must be of another function with that name."""
+    head = texts[name : name + _LONGEST_LIST]
+    parameters = _items(head[head.index("(") :], "<") if "(" in head else None
+    arguments = _items(texts[call + 1 : call + _LONGEST_LIST], "")
+    if parameters is None or arguments is None or len(parameters) != len(arguments):
+        return True
+    labels = {item[0] for item in arguments if item[1:2] == [":"]}
+    if not labels <= {text.removeprefix("$") for item in parameters for text in item}:
+        return True
+    # Recursion needs a way out, so `f(String s) { f(new File(s)); }` converts for an overload.
+    converts = any("(" in item for item in arguments)
+    return converts and _BRANCHES.isdisjoint(texts[max(cut.first, call - _LONGEST_LIST) : call])
 
 
 def _is_receiver(index: int, cut: Cut, name: int, names: Names, scoping: Scoping) -> bool:
@@ -100,18 +135,17 @@ def _is_receiver(index: int, cut: Cut, name: int, names: Names, scoping: Scoping
     )
 
 
-def _arity(texts: Sequence[str], opening: int, angle: str) -> int | None:
-    """The number of items between a parenthesis and its partner."""
-    depth = commas = 0
-    previous = ""
-    for text in texts[opening : opening + _LONGEST_ARGUMENT_LIST]:
-        if text in ("(", "[", "{", angle):
-            depth += 1
-        elif text in (")", "]", "}") or (angle and text == ">"):
-            depth -= 1
-        elif text == "," and depth == 1:
-            commas += 1
+def _items(texts: Sequence[str], angle: str) -> list[list[str]] | None:
+    """What commas divide between the first token, a parenthesis, and its partner."""
+    items: list[list[str]] = [[]]
+    depth = 1
+    for text in texts[1:]:
+        depth += text in ("(", "[", "{", angle)
+        depth -= text in (")", "]", "}") or (text == ">" and bool(angle))
         if not depth:
-            return commas + (previous not in ("(", ",", "void"))
-        previous = text
+            return [item for item in items if item not in ([], ["void"])]
+        if text == "," and depth == 1:
+            items.append([])
+        else:
+            items[-1].append(text)
     return None

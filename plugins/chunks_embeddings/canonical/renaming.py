@@ -5,64 +5,21 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 
-from tree_sitter import Node
-
 from clonegraph.plugins.chunks_embeddings.canonical.binding import Resolver
 from clonegraph.plugins.chunks_embeddings.canonical.own_name import is_inside, is_word, own_name
 from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names, Variable
 from clonegraph.plugins.chunks_embeddings.definitions import Cut
 from clonegraph.plugins.chunks_embeddings.parsed import Parsed
-from clonegraph.plugins.chunks_embeddings.stream import digest, placeholder, spell
+from clonegraph.plugins.chunks_embeddings.stream import placeholder, spell
 
 
-def canonical_forms(
-    parsed: Parsed, resolver: Resolver, wanted: Collection[int] | None = None
-) -> list[str | None]:
-    """The text to hash for each chunk, None where it has a syntax error or is not wanted."""
+def canonical_forms(parsed: Parsed, resolver: Resolver) -> list[str | None]:
+    """The text to hash for each chunk, None where it has a syntax error."""
     cuts = parsed.cuts
-    chosen = [
-        i for i, cut in enumerate(cuts) if (wanted is None or i in wanted) and not cut.has_errors
-    ]
-    forms: list[str | None] = [None] * len(cuts)
-    if chosen and parsed.root:
-        nodes = _relevant_nodes(parsed.stream.nodes, [cuts[index] for index in chosen])
-        renamer = _Renamer(resolver.resolve(parsed.stream, parsed.root, nodes), resolver, cuts)
-        for index in chosen:
-            forms[index] = renamer.form(cuts[index])
-    return forms
-
-
-def canonical_keys(parsed: Parsed) -> list[str | None]:
-    """Hashes of the tokens with every word blinded, so equal wherever the forms are."""
-    texts = parsed.stream.texts
-    blinded = {text: "" if is_word(text) else text for text in set(texts)}
-    shapes = list(map(blinded.__getitem__, texts))
-    return [
-        None if cut.has_errors else digest("\r".join(shapes[cut.first : cut.stop]))
-        for cut in parsed.cuts
-    ]
-
-
-def _relevant_nodes(nodes: list[Node], cuts: Sequence[Cut]) -> list[Node]:
-    """The nodes in the outermost functions around these chunks. No others can bind their locals."""
-    if cuts[0].kind == "file":
-        return nodes
-    starts = [node.start_byte for node in nodes]
-    relevant: list[Node] = []
-    done = 0
-    for cut in sorted(map(_outermost, cuts), key=lambda cut: cut.start):
-        stop = bisect_left(starts, cut.end)
-        relevant += nodes[max(done, bisect_left(starts, cut.start)) : stop]
-        done = max(done, stop)
-    return relevant
-
-
-def _outermost(cut: Cut) -> Cut:
-    outermost, parent = cut, cut.parent
-    while parent:
-        outermost = outermost if parent.kind == "class" else parent
-        parent = parent.parent
-    return outermost
+    if parsed.root is None or all(cut.has_errors for cut in cuts):
+        return [None] * len(cuts)
+    renamer = _Renamer(resolver.resolve(parsed.stream, parsed.root), resolver, cuts)
+    return [None if cut.has_errors else renamer.form(cut) for cut in cuts]
 
 
 class _Renamer:

@@ -45,7 +45,8 @@ class Scope:
 
     def body_start(self) -> int:
         body = self.node.child_by_field_name("body") or self.node.children[-1]
-        return body.start_byte
+        is_result = body == self.node.child_by_field_name("result")  # of a Go signature
+        return self.end if is_result else body.start_byte
 
 
 @dataclass(slots=True, eq=False)
@@ -205,7 +206,7 @@ class Names:
 
 
 def _flatten(scopes: Sequence[Scope]) -> tuple[list[int], list[Scope]]:
-    """Link each scope to its parent. Returns the offsets where the innermost changes, and to what."""
+    """Link each scope to its parent. Gives where the innermost changes, and to what."""
     edges, innermost = [-1], [scopes[0]]
     around = [scopes[0]]
 

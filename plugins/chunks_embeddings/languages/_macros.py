@@ -10,7 +10,8 @@ _MACRO_WORDS = (
     (rb",\s*(struct|union)\s+\w+\s*,"),
     # Before a type: `EXPORT int f()`.
     (
-        rb"\n[ \t]*(?:(?:static|extern) )?([A-Z_][A-Z0-9_]{2,}) +(?=(?!const\b|[A-Z_]+ +\w+ ?\()[a-zA-Z]\w*[ *]+[a-z_]\w*"
+        rb"\n[ \t]*(?:(?:static|extern) )?([A-Z_][A-Z0-9_]{2,}) +"
+        rb"(?=(?!const\b|[A-Z_]+ +\w+ ?\()[a-zA-Z]\w*[ *]+[a-z_]\w*"
         rb"|[a-zA-Z]\w*[ *]+[A-Z]\w*[a-z]|const +\w+[ *]+\w)"
     ),
     # After one: `static DWORD WINAPI f()`.

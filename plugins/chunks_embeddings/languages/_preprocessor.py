@@ -97,8 +97,8 @@ class Preprocessor:
         directive = _directive(source, start)
         count, position = 0, start
         if header := _HEADER.match(source, start, end):
-            for group, sort in ((1, SYNTAX), (2, SYNTAX), (3, LITERAL)):
-                yield header.start(group), header[group].decode(), sort
+            for part, sort in ((1, SYNTAX), (2, SYNTAX), (3, LITERAL)):
+                yield header.start(part), header[part].decode(), sort
             count, position = 3, header.end()
         for found in self._token.finditer(source, position, end):
             group = found.lastgroup
@@ -136,7 +136,11 @@ def _partial_branches(source: bytes, code: bytearray, directives: list[Span]) ->
         if _directive(source, start)[:2] == b"el" and _directive(source, following) in _BRANCH_ENDS:
             branch = code[end:following].strip()
             is_header = branch.endswith((b")", b">")) or branch[-1:].isalnum()
-            if is_header or any(branch.count(a) != branch.count(b) for a, b in (b"{}", b"()")):
+            if (
+                is_header
+                or branch.startswith((b";", b"="))
+                or any(branch.count(a) != branch.count(b) for a, b in (b"{}", b"()"))
+            ):
                 yield end, following
 
 

@@ -52,8 +52,13 @@ _IS_PLAIN = bytes(sort not in (_COMMENT, _F_STRING) for sort in range(256))
 _KNOWN = {
     **dict.fromkeys([*keyword.kwlist, *")[]{};"], SYNTAX),
     **dict.fromkeys(["True", "False", "None"], LITERAL),
-    **dict.fromkeys(["match", "case"], _SOFT_KEYWORD),
-    **{".": ACCESSOR, "(": PARENTHESIS, ",": _COMMA, "=": _EQUALS, ":": _COLON, "\\\n": _COMMENT},
+    **dict.fromkeys(["match", "case", "_"], _SOFT_KEYWORD),
+    ".": ACCESSOR,
+    "(": PARENTHESIS,
+    ",": _COMMA,
+    "=": _EQUALS,
+    ":": _COLON,
+    "\\\n": _COMMENT,
 }
 # Where an argument's name or an annotation may start.
 _QUESTION = re.compile(

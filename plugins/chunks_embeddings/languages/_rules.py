@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+    from clonegraph.plugins.chunks_embeddings.stream import Stream
+
+_LONGEST_CLIMB = 24
+
 
 def child(node: Node | None, *kinds: str) -> Node | None:
     """The first child of one of these kinds."""
@@ -59,3 +63,18 @@ def descendants(node: Node, *kinds: str) -> Iterator[Node]:
             yield node
         else:
             stack += node.children[::-1]
+
+
+def ancestors(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Each node from this one up, with its parent. It stops early, as each step costs the depth."""
+    for _ in range(_LONGEST_CLIMB):
+        if (parent := node.parent) is None:
+            return
+        yield node, parent
+        node = parent
+
+
+def drop_final_line_end(stream: Stream) -> None:
+    """Where a file may end in raw text, a final newline is still no difference."""
+    if stream.texts and len(stream.texts[-1]) > 1:
+        stream.texts[-1] = stream.texts[-1].removesuffix("\n")

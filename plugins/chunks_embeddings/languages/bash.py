@@ -1,7 +1,8 @@
-"""Bash and other Bourne shells. Variables are dynamically scoped, so only a function's name is local."""
+"""Bash. Its variables are dynamically scoped, so only a function's own name is renamed."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -27,13 +28,26 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-# These end a word, so the spaces beside them mean nothing.
-_DELIMITERS = frozenset("; ;; ;& ;;& & && | || |& ( ) < > >> << <<- <<< >& <& &> &>> >|".split())
+_SEPARATORS = (";", ";;", ";&", ";;&", "&", "&&", "|", "||", "|&")
 _OPENERS = ("(", "$(", "<(", ">(")
+_REDIRECTIONS = ("<", ">", ">>", "<<", "<<-", "<<<", ">&", "<&", "&>", "&>>", ">|")
+# These end a word, so the spaces beside them mean nothing.
+_DELIMITERS = {*_SEPARATORS, *_REDIRECTIONS, "(", ")"}
 # A command cannot end with these, so a line end after them ends nothing.
-_UNFINISHED = frozenset(
-    "; ;; ;& ;;& & && | || |& ( $( <( >( { if then elif else while until do in".split()
-)
+_UNFINISHED = {
+    *_SEPARATORS,
+    *_OPENERS,
+    "{",
+    "if",
+    "then",
+    "elif",
+    "else",
+    "while",
+    "until",
+    "do",
+    "in",
+}
+_DESCRIPTOR = re.compile(rb"(?<![^\s;&|(])(?:\d+|\{\w+\})\Z")
 
 
 def _heredoc(node: Node, source: bytes) -> Sequence[Node | Piece]:
@@ -69,9 +83,17 @@ def _add_layout(stream: Stream) -> None:
             contexts.append("array" if is_array else contexts[-1] if before == "(" else before)
         elif before in (")", "))", "]]") and len(contexts) > 1:
             contexts.pop()
-        if mark := _mark(before, gap, after, contexts[-1], texts[index - 2]):
+        if after in _REDIRECTIONS and "((" not in contexts[-1] and _is_descriptor(stream, index):
+            edits.append((index, index, [(stream.starts[index], NO_SPACE, LAYOUT)]))
+        elif mark := _mark(before, gap, after, contexts[-1], texts[index - 2]):
             edits.append((index, index, [(stream.starts[index], mark, LAYOUT)]))
     stream.splice(edits)
+
+
+def _is_descriptor(stream: Stream, index: int) -> bool:
+    """`2>a` is not `2 >a`, nor `{fd}>a` `{fd} >a`."""
+    offset = stream.starts[index]
+    return _DESCRIPTOR.search(stream.source, max(0, offset - 80), offset) is not None
 
 
 def _mark(before: str, gap: bytes, after: str, context: str, earlier: str) -> str | None:
@@ -85,11 +107,8 @@ def _mark(before: str, gap: bytes, after: str, context: str, earlier: str) -> st
         return None if goes_on or context in ("array", "[[") else STATEMENT_END
     if gap or before in _OPENERS:
         return None
-    if after in _DELIMITERS:  # but `2>a` is not `2 >a`, nor `a=(b)` `a= (b)`
-        is_joined = (before.isdigit() and after[0] in "<>") or (
-            before in ("=", "+=") and after == "("
-        )
-        return NO_SPACE if is_joined else None
+    if after in _DELIMITERS:  # but `a=(b)` is not `a= (b)`
+        return NO_SPACE if before in ("=", "+=") and after == "(" else None
     return None if before in _DELIMITERS - {")"} else NO_SPACE
 
 

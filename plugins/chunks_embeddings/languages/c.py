@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -24,7 +25,7 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
     kind,
     word,
 )
-from clonegraph.plugins.chunks_embeddings.stream import Stream
+from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, Stream
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -104,9 +105,20 @@ def _parameters(node: Node, names: Names) -> None:
 
 def _declaration(node: Node, names: Names) -> None:
     is_extern = word(child(node, "storage_class_specifier")) == "extern"
+    is_kept = is_extern or _is_conditional(node, names)
     for declarator in node.children_by_field_name("declarator"):
         for variable in names.bind(declarator, Visible.ONWARD, node):
-            variable.is_kept |= is_extern or _is_prototype(declarator)
+            variable.is_kept |= is_kept or _is_prototype(declarator)
+
+
+def _is_conditional(declaration: Node, names: Names) -> bool:
+    """Between two directives of its block, it may be left out, and its name mean a global."""
+    scope = names.scope_at(declaration.start_byte)
+    first, stop = names.stream.span(scope.start, scope.end)
+    index = bisect_left(names.stream.starts, declaration.start_byte)
+    if scope.kind == "class" or (last := names.sorts.rfind(LAYOUT, first, index)) < 0:
+        return False
+    return names.stream.texts[last - 1] != "endif" and names.sorts.find(LAYOUT, index, stop) >= 0
 
 
 def _is_prototype(declarator: Node) -> bool:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _NOT_CODE = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)|\"[^\"\n]*\"", re.DOTALL)
 _ONLY_CPP = re.compile(
-    rb"\w::[~\w]|\btemplate\s*<|\b(?:class|namespace)\s+\w[\w \t]*\s*[{:;]|\bnamespace\s*\{"
+    rb"\w::[~\w]|\btemplate\s*<|\b(?:class|namespace)\s+\w[\w \t]{0,100}+\s*[{:;]|\bnamespace\s*\{"
     rb"|\b(?:public|private|protected)\s*:|#\s*include\s*<[a-z_]+>"
 )
 
@@ -72,7 +72,7 @@ LANGUAGE = replace(
     grammar="tree_sitter_cpp",
     extensions=".cpp .cc .cxx .c++ .hpp .hh .hxx .h++ .ipp .tpp .inl .cppm .ixx",
     claims=_is_cpp_header,
-    literals=f"{_C.literals} raw_string_literal",
+    literals=f"{_C.literals} raw_string_literal user_defined_literal",
     accessors=". -> ::",
     types="primitive_type namespace_identifier",
     definitions={

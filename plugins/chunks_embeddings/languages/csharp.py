@@ -14,6 +14,7 @@ from clonegraph.plugins.chunks_embeddings.language import (
 )
 from clonegraph.plugins.chunks_embeddings.languages._preprocessor import Preprocessor
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    ancestors,
     child,
     field,
     inside,
@@ -81,6 +82,12 @@ def _tuple(node: Node, names: Names) -> None:
                 names.keep_within(item)
 
 
+def _join(node: Node, names: Names) -> None:
+    keyword = child(node, "in")
+    if keyword and (name := keyword.prev_named_sibling) and (equals := child(node, "equals")):
+        names.bind(name, Visible.AFTER, equals)
+
+
 def _first_name(node: Node, names: Names) -> None:
     if node.type == "with_initializer" or child(node, ":"):
         names.exclude(node.children[0])
@@ -88,24 +95,33 @@ def _first_name(node: Node, names: Names) -> None:
 
 def _pattern_variable(node: Node, names: Names) -> None:
     """It lasts to the end of the block, or of its `case`, or of a statement that is a branch."""
-    name, inner, outer = field(node, "name"), node, node.parent
-    while outer and not (inner.type.endswith("_statement") or outer.type == "switch_section"):
-        inner, outer = outer, outer.parent
-    limit = outer if kind(outer) == "switch_section" else None if kind(outer) == "block" else inner
-    if name:
-        names.bind_between(name, [(name.start_byte, limit.end_byte if limit else None)])
+    name = field(node, "name")
+    if name is None:
+        return
+    for inner, outer in ancestors(node):
+        if outer.type == "switch_section" or inner.type.endswith(
+            ("_statement", "arrow_expression_clause")
+        ):
+            limit = outer if outer.type == "switch_section" else inner
+            is_whole_scope = outer.type == "block"
+            names.bind_between(
+                name, [(name.start_byte, None if is_whole_scope else limit.end_byte)]
+            )
+            return
 
 
 LANGUAGE = Language(
     name="csharp",
     grammar="tree_sitter_c_sharp",
     extensions=".cs .csx",
+    comments="comment documentation_comment",
     literals="""string_literal verbatim_string_literal raw_string_literal character_literal
         integer_literal real_literal boolean_literal null_literal interpolation_format_clause""",
     templates="interpolated_string_expression",
     interpolations="interpolation",
     variables="identifier implicit_parameter",
-    members="""labeled_statement>identifier attribute.name attribute_argument.name tuple_element.name
+    members="""labeled_statement>identifier attribute.name attribute_argument.name
+        tuple_element.name
         object_creation_expression>initializer_expression>assignment_expression.left
         implicit_object_creation_expression>initializer_expression>assignment_expression.left
         assignment_expression>initializer_expression>assignment_expression.left""",
@@ -141,6 +157,7 @@ LANGUAGE = Language(
             ),
             Binder("foreach_statement.left", Visible.BODY),
             Binder("from_clause.name let_clause.name", Visible.AFTER),
+            Binder("join_into_clause>identifier query_expression>identifier", Visible.ONWARD),
             Binder("local_function_statement.name", Visible.OUTSIDE),
         ),
         unsure="goto_statement>identifier",
@@ -150,6 +167,7 @@ LANGUAGE = Language(
         special={
             "invocation_expression": _name_of,
             "anonymous_object_creation_expression": _anonymous_object,
+            "join_clause": _join,
             "tuple_expression": _tuple,
             "with_initializer subpattern": _first_name,
             "declaration_pattern recursive_pattern": _pattern_variable,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from typing import TYPE_CHECKING
 
 from clonegraph.plugins.chunks_embeddings.language import (
@@ -21,11 +22,14 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
     kind,
     word,
 )
+from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, STATEMENT_END, Stream
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
+
+_JUMPS = ("return", "break", "continue")
 
 
 def _method(node: Node) -> Found | None:
@@ -77,6 +81,18 @@ def _type_switch(node: Node, names: Names) -> None:
         names.bind(alias, Visible.AFTER, value)
 
 
+def _end_at_comments(stream: Stream) -> None:
+    """A comment with a line end in it is one: after `return`, it ends the statement."""
+    edits = {}
+    for start, end in stream.comments:
+        if b"\n" in stream.source[start:end]:
+            index = bisect_left(stream.starts, start)
+            if 0 < index < len(stream.texts) and stream.texts[index - 1] in _JUMPS:
+                is_marked = stream.texts[index] in (STATEMENT_END, "}", "case", "default")
+                edits[index] = [] if is_marked else [(stream.starts[index], STATEMENT_END, LAYOUT)]
+    stream.splice((index, index, tokens) for index, tokens in edits.items())
+
+
 LANGUAGE = Language(
     name="go",
     grammar="tree_sitter_go",
@@ -94,6 +110,7 @@ LANGUAGE = Language(
         "type_spec": Definition("class", "", _type),
     },
     surroundings=inside("...", "type (...)", "var (...)"),
+    refine=_end_at_comments,
     scoping=Scoping(
         functions="function_declaration method_declaration func_literal function_type method_elem",
         blocks="""block if_statement for_statement expression_switch_statement type_switch_statement

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from clonegraph.plugins.chunks_embeddings.language import (
@@ -13,6 +14,7 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Visible,
 )
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    ancestors,
     child,
     field,
     inside,
@@ -26,7 +28,15 @@ if TYPE_CHECKING:
 
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
 
+_ESCAPE = re.compile(rb"\\(?:\\|(u+000[aAdD]))")
 _JUMPS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
+
+
+def _decode_line_ends(source: bytes) -> bytes:
+    r"""Java reads `\u000a` before all else, so it ends a line comment."""
+    if b"u000" not in source:
+        return source
+    return _ESCAPE.sub(lambda found: b"\n".ljust(len(found[0])) if found[1] else found[0], source)
 
 
 def _bound_lambda(node: Node) -> Found | None:
@@ -42,26 +52,33 @@ def _pattern_variable(node: Node, names: Names) -> None:
     name = field(node, "name") or (None if field(node, "left") else node.named_children[-1])
     if name is None or name.type != "identifier":
         return
-    test, parent = node, node.parent
-    while parent and parent.type.startswith(("record_pattern", "pattern", "instanceof")):
-        test, parent = parent, parent.parent
-    passed = True
-    while parent and (
-        parent.type in ("parenthesized_expression", "unary_expression")
-        or kind(field(parent, "operator")) == ("&&" if passed else "||")
-    ):
-        passed ^= parent.type == "unary_expression"
-        test, parent = parent, parent.parent
+    if (found := _whole_test(node)) is None:
+        return
+    test, parent, passed = found
     end = test.end_byte
     branch = field(parent, "consequence") if test == field(parent, "condition") else None
-    if parent and parent.type == "switch_label" and parent.parent:
+    if parent.type == "switch_label" and parent.parent:
         end = parent.parent.end_byte
     elif passed and (branch := branch or field(parent, "body")):
         end = branch.end_byte
-    elif parent and branch and _jumps(branch) and not field(parent, "alternative"):
+    elif branch and _jumps(branch) and not field(parent, "alternative"):
         names.bind_between(name, [(name.start_byte, end), (parent.end_byte, None)])
         return
     names.bind_between(name, [(name.start_byte, end)])
+
+
+def _whole_test(pattern: Node) -> tuple[Node, Node, bool] | None:
+    """The largest expression that implies a match, its parent, and the value with which it does."""
+    outcome = True
+    for test, parent in ancestors(pattern):
+        if parent.type == "unary_expression":
+            outcome = not outcome
+        elif not (
+            parent.type.startswith(("record_pattern", "pattern", "instanceof", "parenthesized"))
+            or kind(field(parent, "operator")) == ("&&" if outcome else "||")
+        ):
+            return test, parent, outcome
+    return None
 
 
 def _jumps(statement: Node) -> bool:
@@ -96,6 +113,7 @@ LANGUAGE = Language(
         "lambda_expression": Definition("function", find=_bound_lambda),
     },
     surroundings=inside("class W {...}"),
+    prepare=_decode_line_ends,
     scoping=Scoping(
         functions="""method_declaration constructor_declaration compact_constructor_declaration
             lambda_expression""",

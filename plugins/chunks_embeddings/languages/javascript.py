@@ -31,8 +31,11 @@ if TYPE_CHECKING:
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
-# JSX drops the whitespace around a line end, and keeps all other.
-_JSX_LINE = re.compile(rb"(?:\A[ \t]*)?[^ \t\n](?:[^\n]*[^ \t\n])?(?:[ \t]*\Z)?|\A[ \t]+\Z")
+# JSX drops the whitespace around a line end, or makes one space of it between words. So two
+# tokens in a row stand for one space, and any other whitespace is part of a token.
+_JSX_WORD = re.compile(
+    rb"(?:\A[ \t]++)?[^ \t\n]++(?:(?! [^ \t])[ \t]++[^ \t\n]++)*+(?:[ \t]++\Z)?|\A[ \t]++\Z"
+)
 
 
 def bound_value(node: Node) -> Found | None:
@@ -42,6 +45,8 @@ def bound_value(node: Node) -> Found | None:
         return None
     name = node.named_children[0] if node.type in ("pair", "assignment_expression") else None
     name = name or field(node, "name") or field(node, "property")
+    if word(name) == "module.exports" and field(value, "name"):
+        return None  # its own name says more
     is_member = kind(name) == "member_expression"
     name = field(name, "property") if is_member else name
     if name is None or name.type.endswith(("pattern", "expression")):
@@ -79,11 +84,18 @@ def _jsx_children(node: Node, source: bytes) -> Sequence[Node | Piece]:
     position = node.start_byte
     for part in node.children:
         if part.type not in ("jsx_text", "html_character_reference", "comment"):
-            for line in _JSX_LINE.finditer(source[position : part.start_byte]):
-                parts.append(literal_piece(position + line.start(), position + line.end()))
+            for text in _JSX_WORD.finditer(source[position : part.start_byte]):
+                parts.append(literal_piece(position + text.start(), position + text.end()))
             parts.append(part)
             position = part.end_byte
     return parts
+
+
+def _may_leak(function: Node) -> bool:
+    """Outside strict mode, a function that is declared in a block is seen after it too."""
+    parent = function.parent
+    is_block = parent is not None and parent.type == "statement_block"
+    return not (parent and is_block and kind(parent.parent) in FUNCTIONS.split())
 
 
 def _jsx_tag(node: Node, names: Names) -> None:
@@ -110,10 +122,8 @@ SCOPING = Scoping(
         Binder("for_in_statement.left", Visible.SCOPE, when=has("let", "const")),
         Binder("for_in_statement.left", Visible.FUNCTION, when=has("var")),
         Binder("function_expression.name generator_function.name class.name", Visible.SCOPE),
-        Binder(
-            "function_declaration.name generator_function_declaration.name class_declaration.name",
-            Visible.OUTSIDE,
-        ),
+        Binder("generator_function_declaration.name class_declaration.name", Visible.OUTSIDE),
+        Binder("function_declaration.name", Visible.OUTSIDE, keep=_may_leak),
     ),
     patterns="""variable_declarator.name array_pattern>* object_pattern>* pair_pattern.value
         rest_pattern>* assignment_pattern.left object_assignment_pattern.left""",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -25,9 +26,11 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     LAYOUT,
     LITERAL,
     STATEMENT_END,
+    SYNTAX,
     VARIABLE,
     Piece,
     Stream,
+    Token,
     literal_piece,
     piece,
 )
@@ -41,7 +44,11 @@ _TEMPLATE_NAME = re.compile(rb"\\.|\$([A-Za-z_\x80-\xff][\w\x80-\xff]*|`[^`\n]+`
 _RAW_TEMPLATE_NAME = re.compile(_TEMPLATE_NAME.pattern.removeprefix(rb"\\.|"))
 # The grammar joins a line that starts with one of these to the line before. Kotlin does not.
 _STARTS_STATEMENT = frozenset(("+", "-", "++", "--", "(", "[", "::"))
+_ENDS_OPERAND = frozenset((")", "]", "}", "!!", "++", "--", "this", "class"))
 _SPACED_BRACE = re.compile(rb'''""".*?"""|"(?:\\.|[^"\\\n])*"|//[^\n]*| \}''', re.DOTALL)
+_LONE_MODIFIER = re.compile(
+    rb"(?m)^(@[^\n]*\n)((?!enum |fun )[a-z]+)(?= (?:class|fun|interface|object) )"
+)
 _CLASSES = "class_declaration object_declaration companion_object"
 
 
@@ -69,35 +76,49 @@ def _break_before_braces(source: bytes) -> bytes:
     return _SPACED_BRACE.sub(lambda found: b"\n}" if found[0] == b" }" else found[0], source)
 
 
+def _hide_modifiers(source: bytes) -> bytes:
+    """The grammar may read `@A(b) actual class C` as an expression with the operator `class`."""
+    return _LONE_MODIFIER.sub(lambda found: found[1] + b" " * len(found[2]), source)
+
+
+def _restore_modifiers(stream: Stream) -> None:
+    edits = []
+    for found in _LONE_MODIFIER.finditer(stream.source):
+        index = bisect_left(stream.starts, found.start(2))
+        # In a comment or a string, the keyword after it is no token.
+        if stream.starts[index : index + 1] == [found.end(2) + 1]:
+            stop = index + (stream.sorts[index] == LAYOUT)
+            edits.append((index, stop, [(found.start(2), found[2].decode(), SYNTAX)]))
+    stream.splice(edits)
+
+
 def _mend(stream: Stream) -> None:
+    _restore_modifiers(stream)
     texts, sorts = stream.texts, stream.sorts
     brackets = ["{"]
-    edits = []
+    head_end = -1  # a line end after `if (a)` or `@A(b)` ends nothing
+    edits: list[tuple[int, int, list[Token]]] = []
     for index, text in enumerate(texts):
-        if text in _STARTS_STATEMENT and brackets[-1] == "{" and _follows_line(stream, index):
+        if index - 1 == head_end:
+            if sorts[index] == LAYOUT:
+                edits.append((index, index + 1, []))
+        elif text in _STARTS_STATEMENT and brackets[-1] == "{" and _follows_line(stream, index):
             edits.append((index, index, [(stream.starts[index], STATEMENT_END, LAYOUT)]))
         if sorts[index] == VARIABLE:
             sorts[index] = LITERAL if text in ("true", "false", "null") else VARIABLE
         elif text in ("(", "[", "{", "${"):
-            brackets.append(text)
-        elif text in (")", "]", "}") and len(brackets) > 1:
-            brackets.pop()
+            is_head = texts[index - 1] in ("if", "for") or texts[max(index - 2, 0)] == "@"
+            brackets.append("head" if text == "(" and is_head else text)
+        elif text in (")", "]", "}") and len(brackets) > 1 and brackets.pop() == "head":
+            head_end = index
     stream.splice(edits)
 
 
 def _follows_line(stream: Stream, index: int) -> bool:
     """Whether a token starts a line, after one that could end an expression."""
-    before = index - 1
-    is_operand = stream.sorts[before] in (VARIABLE, LITERAL) or stream.texts[before] in (
-        ")",
-        "]",
-        "}",
-        "!!",
-        "++",
-        "--",
-        "this",
-    )
-    return index > 0 and is_operand and b"\n" in stream.gap(index)
+    sort, text = stream.sorts[index - 1], stream.texts[index - 1]
+    is_operand = sort in (VARIABLE, LITERAL) or text in _ENDS_OPERAND
+    return is_operand and b"\n" in stream.gap(index)
 
 
 def _keyword(node: Node) -> Found | None:
@@ -162,6 +183,8 @@ LANGUAGE = Language(
         "class_declaration object_declaration": Definition("class", ""),
         "companion_object": Definition("class", "class_body", _keyword),
     },
+    # At the top of a file, the grammar may read `@A(b)` as an expression of its own.
+    attributes="annotated_expression",
     surroundings=inside("...", "class W {...}"),
     scoping=Scoping(
         functions="""function_declaration anonymous_function secondary_constructor lambda_literal
@@ -200,6 +223,7 @@ LANGUAGE = Language(
         },
     ),
     splitters={"string_literal multiline_string_literal": _string},
+    prepare=_hide_modifiers,
     repair=_break_before_braces,
     refine=_mend,
 )

@@ -17,12 +17,14 @@ from clonegraph.plugins.chunks_embeddings.language import (
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     always,
     descendants,
+    drop_final_line_end,
     field,
     kind,
     word,
 )
 from clonegraph.plugins.chunks_embeddings.stream import (
     ACCESSOR,
+    LITERAL,
     SYNTAX,
     VARIABLE,
     Stream,
@@ -41,6 +43,14 @@ def _bound_closure(node: Node) -> Found | None:
     assignment = node.parent
     name = field(assignment, "left") if kind(assignment) == "assignment_expression" else None
     return Found(name, extent=assignment) if name and name.type == "variable_name" else None
+
+
+def _mend(stream: Stream) -> None:
+    if stream.texts and stream.sorts[0] == LITERAL:  # the grammar skips a page's first blanks
+        stream.texts[0] = stream.source[: stream.end(0)].decode()
+        stream.starts[0] = 0
+    drop_final_line_end(stream)
+    _mend_accessors(stream)
 
 
 def _mend_accessors(stream: Stream) -> None:
@@ -125,5 +135,5 @@ LANGUAGE = Language(
             require_once_expression""": _freeze,
         },
     ),
-    refine=_mend_accessors,
+    refine=_mend,
 )

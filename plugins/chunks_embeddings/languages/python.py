@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 MAX_INDENTATION_DEPTH = 200
 
 _INDENTATION = re.compile(rb"\n([ \t]*)[^\s#]")
+_BRACKET_OR_LINE_END = (
+    rb"(?s)(\"\"\"|''')(?:\\.|.)*?(?:\1|\Z)|\"(?:\\.|[^\"\\\n])*+\"?|'(?:\\.|[^'\\\n])*+'?"
+    rb"|#[^\n]*\n|\\\n|[][(){}\n]"
+)
 _HEADER = re.compile(r"^([ \t]*)(?:@|def\b|class\b|async\b)", re.MULTILINE)
 
 
@@ -32,6 +36,18 @@ def _refuse_deep_indentation(source: bytes) -> bytes:
         if len(levels) > MAX_INDENTATION_DEPTH:
             raise AnalysisError(f"it is indented more than {MAX_INDENTATION_DEPTH} levels deep")
     return source
+
+
+def _join_bracketed_lines(source: bytes) -> bytes:
+    """The grammar ends a block at a line inside brackets that is indented less than it."""
+    shown = bytearray(source)
+    depth = 0
+    for found in re.finditer(_BRACKET_OR_LINE_END, source):
+        if found[0] == b"\n" and depth > 0:
+            shown[found.start()] = ord(" ")
+        elif len(found[0]) == 1:
+            depth = max(0, depth + (found[0] in b"([{") - (found[0] in b")]}"))
+    return bytes(shown)
 
 
 def _replacement_field(node: Node, source: bytes) -> Sequence[Node | Piece]:
@@ -74,6 +90,7 @@ LANGUAGE = Language(
     wrappers="decorated_definition",
     surroundings=_surroundings,
     canonicaliser="clonegraph.plugins.chunks_embeddings.canonical.python",
+    repair=_join_bracketed_lines,
     lexer="clonegraph.plugins.chunks_embeddings.languages._python_lexer",
     prepare=_refuse_deep_indentation,
     splitters={"interpolation format_expression": _replacement_field},

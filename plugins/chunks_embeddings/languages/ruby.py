@@ -17,6 +17,7 @@ from clonegraph.plugins.chunks_embeddings.language import (
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     always,
     descendants,
+    drop_final_line_end,
     field,
     kind,
     word,
@@ -126,7 +127,8 @@ LANGUAGE = Language(
         barriers=f"{_BODIES} {_CLASSES}",
         binders=(
             Binder(
-                "method_parameters>* lambda_parameters>* block_parameters>* block_parameters.locals",
+                """method_parameters>* lambda_parameters>* block_parameters>*
+                block_parameters.locals""",
                 Visible.ONWARD,
             ),
             Binder("keyword_parameter.name", Visible.ONWARD, keep=always),
@@ -146,5 +148,6 @@ LANGUAGE = Language(
         calls_are_not_variables=True,
         special={"pair keyword_pattern": _key, "regex": _named_groups},
     ),
+    refine=drop_final_line_end,
     splitters={"argument_list": _arguments},
 )

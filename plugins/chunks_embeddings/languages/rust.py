@@ -95,8 +95,8 @@ LANGUAGE = Language(
     literals="""string_literal raw_string_literal char_literal integer_literal float_literal
         boolean_literal""",
     shorthands="shorthand_field_identifier",
-    members="""macro_invocation.macro field_identifier label>identifier lifetime>identifier scoped_identifier.path
-        scoped_type_identifier.path attribute>identifier""",
+    members="""macro_invocation.macro field_identifier label>identifier lifetime>identifier
+        scoped_identifier.path scoped_type_identifier.path attribute>identifier""",
     accessors=". ::",
     types="primitive_type",
     definitions={

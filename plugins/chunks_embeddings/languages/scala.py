@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from clonegraph.plugins.chunks_embeddings.language import (
@@ -14,10 +15,18 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Visible,
 )
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    ancestors,
     field,
     inside,
     kind,
     word,
+)
+from clonegraph.plugins.chunks_embeddings.stream import (
+    BLOCK_END,
+    BLOCK_START,
+    STATEMENT_END,
+    Piece,
+    layout_piece,
 )
 
 if TYPE_CHECKING:
@@ -25,6 +34,19 @@ if TYPE_CHECKING:
 
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
 
+_CLOSING = (
+    "compilation_unit",
+    "block",
+    "indented_block",
+    "template_body",
+    "with_template_body",
+    "enum_body",
+    "case_block",
+    "indented_cases",
+    "arguments",
+    "function_definition",
+)
+_BRANCHING = re.compile(r"\b(?:if|try)\b")
 _CLASSES = "class_definition object_definition trait_definition enum_definition"
 
 
@@ -37,6 +59,21 @@ def _bound_lambda(node: Node) -> Found | None:
     name = field(node, "pattern")
     is_function = kind(field(node, "value")) == "lambda_expression"
     return Found(name) if name and name.type == "identifier" and is_function else None
+
+
+def _indented(node: Node, source: bytes) -> Sequence[Node | Piece]:
+    """One statement is the same on the next line, unless what follows could be a part of it."""
+    statements = [it for it in node.children if it.is_named and not it.is_extra]
+    around = (it for _, it in ancestors(node) if it.type in _CLOSING or it.end_byte > node.end_byte)
+    outer = kind(next(around, None))
+    is_closed, is_branch = outer in _CLOSING, outer in ("if_expression", "try_expression")
+    if len(statements) == 1 and (is_closed or (is_branch and not _BRANCHING.search(word(node)))):
+        return node.children
+    parts: list[Node | Piece] = [layout_piece(BLOCK_START)]
+    later = {it.id for it in statements[1:]}
+    for part in node.children:
+        parts += [layout_piece(STATEMENT_END), part] if part.id in later else [part]
+    return [*parts, layout_piece(BLOCK_END)]
 
 
 def _enumerator(node: Node, names: Names) -> None:
@@ -71,13 +108,14 @@ LANGUAGE = Language(
     calls="infix_expression.operator",
     labels="arguments>assignment_expression.left",
     statement_lists="""compilation_unit block case_clause case_block enumerators""",
-    indented_blocks="indented_block indented_cases template_body enum_body with_template_body",
+    indented_blocks="indented_cases template_body enum_body with_template_body",
     definitions={
         "function_definition": Definition("function", find=_named),
         "val_definition": Definition("function", "", _bound_lambda),
         _CLASSES: Definition("class", ""),
     },
     surroundings=inside("object W {...}"),
+    splitters={"indented_block": _indented},
     scoping=Scoping(
         functions="""function_definition function_declaration lambda_expression colon_argument
             extension_definition""",

@@ -23,6 +23,7 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
 )
 from clonegraph.plugins.chunks_embeddings.stream import (
     MEMBER,
+    SYNTAX,
     Piece,
     literal_piece,
     piece,
@@ -166,6 +167,8 @@ LANGUAGE = Language(
         call_suffix.name enum_type_parameters>simple_identifier""",
     splitters={
         "pattern": _labelled_pattern,
+        # `try! a` is not `try !a`.
+        "try_operator": lambda node, _: [piece(*node.byte_range, SYNTAX)],
         "line_string_literal multi_line_string_literal raw_string_literal": _string,
     },
     statement_lists="source_file statements class_body enum_class_body protocol_body",
