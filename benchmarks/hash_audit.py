@@ -94,8 +94,11 @@ def compare(folder: Path, copy: Path, wanted: list[str] | None, examples: int) -
     tally = Tally()
     for path, content, before in analyses(folder, wanted):
         language = before.language
-        rewritten = (copy / path.relative_to(folder)).read_bytes()
-        if rewritten == content:
+        twin = copy / path.relative_to(folder)
+        if not twin.is_file():
+            print(f"skipped {path}: it is not in {copy}", file=sys.stderr)
+            continue
+        if (rewritten := twin.read_bytes()) == content:
             continue
         after = CHUNKER.analyze(rewritten, language)
         if _names(before) != _names(after):
@@ -106,7 +109,9 @@ def compare(folder: Path, copy: Path, wanted: list[str] | None, examples: int) -
             place = f"{path}:{old.begin_line} {old.symbol}"
             if old.exact != new.exact:
                 tally.add(language, "Rewritten")
-            if old.canonical != new.canonical:
+            if (old.canonical is None) != (new.canonical is None):
+                tally.add(language, "Parses in one only", place)
+            elif old.canonical != new.canonical:
                 unexplained = old.lexical == new.lexical or language == "python"
                 tally.add(language, "Canonical moved", place if unexplained else None)
             if old.lexical != new.lexical:
@@ -116,7 +121,7 @@ def compare(folder: Path, copy: Path, wanted: list[str] | None, examples: int) -
                     edit = "layout in code that does not parse"
                 tally.add(language, edit, place)
     columns = ["Chunks", "Rewritten", "Lexical moved", LAYOUT_ONLY, "Canonical moved"]
-    tally.show([*columns, "Files cut differently"], examples)
+    tally.show([*columns, "Parses in one only", "Files cut differently"], examples)
     return not any(counts[LAYOUT_ONLY] for counts in tally.counts.values())
 
 
