@@ -192,6 +192,12 @@ def test_many_copies_give_a_short_answer(check, shop):
     assert len(json.dumps(report.to_json())) < 5000
 
 
+def test_each_of_very_many_copies_has_an_id_of_its_own(check):
+    report = check("".join(f"def even{n}(k):\n    return k % 2 == 0\n" for n in range(120)))
+    assert {match.id.rpartition("-")[2] for match in report.matches} == set(map(str, range(2, 122)))
+    assert {match.path for match in report.matches if "many more" in match.message} == {"util.py"}
+
+
 @pytest.mark.parametrize(
     ("code", "language", "reason"),
     [

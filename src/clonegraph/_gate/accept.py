@@ -78,9 +78,11 @@ def _require_valid(named: Sequence[CloneId], reason: str, until: date | None, to
 
 
 def _indexed_root(store: Store, start: Path) -> Path | None:
+    """The folder of the bundle that `check` would search from here."""
     with suppress(StoreError), snapshot(store) as view:
-        bundle = naming.holding(view.bundles.values(), start)
-        return Path(bundle.origin) if bundle else None
+        latest = naming.latest(view.bundles.values())
+        bundle = naming.holding(latest, start) or (latest[0] if len(latest) == 1 else None)
+        return Path(bundle.origin) if bundle and bundle.is_working_tree else None
     return None
 
 
@@ -105,13 +107,11 @@ def _describe(
             view=view,
             passes_over=lambda file: NOT_CODE if file.language == "text" else None,
         )
-        shelves = shelves_of(view, documents)
-        if view is not None:
-            latest = naming.latest(view.bundles.values())
-            others = (b for b in latest if not Path(b.origin).is_relative_to(root))
-            shelves += (bundle_shelf(view, bundle) for bundle in others)
-        corpus = Corpus(Reader(view, executor), shelves)
-        return [_places(corpus, root, clone_id) for clone_id in named]
+        latest = naming.latest(view.bundles.values()) if view else []
+        stored = [bundle_shelf(view, bundle) for bundle in latest] if view else []
+        corpus = Corpus(Reader(view, executor), [*shelves_of(view, documents), *stored])
+        own = {bundle.name for bundle in latest if Path(bundle.origin).is_relative_to(root)}
+        return [_places(corpus, root, own, clone_id) for clone_id in named]
 
     with suppress(StoreError), snapshot(store) as view:
         require_current_scheme(view)
@@ -119,12 +119,16 @@ def _describe(
     return search(None)
 
 
-def _places(corpus: Corpus, root: Path, named: CloneId) -> tuple[str, tuple[str, ...]]:
+def _places(
+    corpus: Corpus, root: Path, own: set[str], named: CloneId
+) -> tuple[str, tuple[str, ...]]:
+    """`own` names the folder's bundles, which count only for what it does not hold now."""
     clones = [d for d in _innermost(corpus.with_fingerprint(named.clone)) if not d.document.bundle]
     # Of several equal copies, the one that was saved last is taken for the new one.
     clones.sort(key=lambda definition: (_saved_at(root, definition), definition.position))
     clone = clones[-1] if len(clones) >= named.copies else None
     originals = [d for d in _innermost(corpus.with_fingerprint(named.over)) if d != clone]
+    originals = [d for d in originals if d.document.bundle not in own] or originals
     if not originals:
         raise InputError(
             f"nothing in {printable_path(str(root))} or the store is what {named} duplicates: run"

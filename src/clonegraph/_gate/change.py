@@ -31,6 +31,7 @@ from clonegraph.errors import InputError, StoreError
 
 # Code can be reused, and so duplicated, only within one of these.
 _KINDRED = ({"javascript", "typescript", "tsx"}, {"c", "cpp"})
+_MANY_FILES = 500
 
 
 def check_change(
@@ -99,7 +100,7 @@ class _Run:
         subject = self._subject(documents, head, bases)
         unchanged = self._unchanged([f for f in head.files if f in known], subject.candidates)
         corpus = Corpus(self.reader, shelves_of(self.reader.view, [*documents, *unchanged]))
-        judge = Judge(corpus, subject, policy, notes)
+        judge = Judge(corpus, subject, policy, notes, self.tree.progress)
         top = repository.top
         report = build_report(
             judge,
@@ -209,6 +210,12 @@ class _Run:
         self.notes.warnings += (
             f"{skip.path} was not searched: {skip.reason}" for skip in skipped if is_failure(skip)
         )
+        parsed = sum(not isinstance(document.analysis, int) for document in documents)
+        if parsed > _MANY_FILES and self.change.head is None:
+            self.notes.warnings.append(
+                f"{parsed:,} unchanged files were parsed: `clonegraph index .` saves the next"
+                " checks that time"
+            )
         return documents
 
     def _code(

@@ -105,38 +105,37 @@ class Reader:
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
-    """Shelves, less what the checked code or the working tree has replaced.
-
-    A search gives only chunks of a like kind, and none that overlaps the one asked about.
-    """
+    """Shelves, less what the checked code or the working tree has replaced."""
 
     reader: Reader
     shelves: Sequence[Shelf]
     hidden: Container[Document | Place] = frozenset()
 
-    def copies(self, definition: Definition) -> list[tuple[Definition, Level]]:
-        """The matches at a hash level."""
+    def copies(self, fragment: Fragment) -> list[Definition]:
+        """The chunks that match at a hash level, the fragment's own among them."""
         places = (
             place
             for shelf in self.shelves
-            for place in shelf.placed(shelf.directory.with_hashes_of(definition.fragment))
+            for place in shelf.placed(shelf.directory.with_hashes_of(fragment))
+            if self._is_shown(place)
         )
         return [
-            (other, level)
-            for other in self.reader.definitions(self.comparable(definition, places))
-            if (level := hash_level(definition.fragment, other.fragment))
+            other
+            for other in self.reader.definitions(places)
+            if family(other.fragment.kind) == family(fragment.kind)
+            and hash_level(fragment, other.fragment)
         ]
 
-    def similar(self, definition: Definition, threshold: float) -> list[tuple[Definition, float]]:
-        """The near matches, among which hash matches may be."""
+    def similar(self, definition: Definition, threshold: float) -> Iterator[tuple[Place, float]]:
+        """The near matches, best first. Hash matches may be among them."""
         scores = {
             place: found.score
             for shelf in self.shelves
             for found in shelf.similar(self.reader.view, *self.reader.tokens(definition), threshold)
             for place in shelf.placed([(found.analysis_id, found.ordinal)])
         }
-        others = self.reader.definitions(self.comparable(definition, scores))
-        return [(other, scores[other.document, other.ordinal]) for other in others]
+        ranked = sorted(scores, key=lambda p: (-scores[p], p[0].bundle, p[0].path, p[1]))
+        return ((place, scores[place]) for place in self.comparable(definition, ranked))
 
     def with_fingerprint(self, fingerprint: str) -> list[Definition]:
         return self.reader.definitions(
@@ -175,12 +174,15 @@ class Corpus:
         return shelf.directory.callers(name, partial(shelf.blinded, self.reader.view))
 
     def comparable(self, definition: Definition, places: Iterable[Place]) -> Iterator[Place]:
+        """Those of a like kind that neither enclose the definition nor lie within it."""
         kind = family(definition.fragment.kind)
-        for place in places:
-            if place[0] not in self.hidden and place not in self.hidden:
-                other = Definition(*place, self.reader.fragment(*place))
-                if family(other.fragment.kind) == kind and not definition.overlaps(other):
-                    yield place
+        for place in filter(self._is_shown, places):
+            other = Definition(*place, self.reader.fragment(*place))
+            if family(other.fragment.kind) == kind and not definition.overlaps(other):
+                yield place
+
+    def _is_shown(self, place: Place) -> bool:
+        return place[0] not in self.hidden and place not in self.hidden
 
 
 def hash_level(a: Fragment, b: Fragment) -> Level | None:

@@ -38,7 +38,7 @@ class Directory:
         )
         self._functions = np.flatnonzero(is_function)
         self._symbols: Sequence[str] = symbols
-        self._hashes = np.array(lexical, f"S{_PREFIX}"), np.array(canonical, f"S{_PREFIX}")
+        self._hashes = _numbers(lexical), _numbers(canonical)
         self._calls: tuple[NDArray[np.uint16], NDArray[np.int64]] | None = None
 
     @staticmethod
@@ -69,14 +69,14 @@ class Directory:
     def with_hashes_of(self, fragment: Fragment) -> list[Spot]:
         """Every fragment that matches at a hash level, and perhaps a few that do not."""
         lexical, canonical = self._hashes
-        found = lexical == _prefix(fragment.lexical)
+        found = lexical == _numbers([_prefix(fragment.lexical)])
         for value in (fragment.canonical and _prefix(fragment.canonical), _key(fragment)):
             if value:
-                found |= canonical == value
+                found |= canonical == _numbers([value])
         return self._spots(np.flatnonzero(found))
 
     def with_fingerprint(self, fingerprint: str) -> list[Spot]:
-        return self._spots(np.flatnonzero(self._hashes[1] == _prefix(fingerprint)))
+        return self._spots(np.flatnonzero(self._hashes[1] == _numbers([_prefix(fingerprint)])))
 
     def named_like(self, name: str) -> Iterator[tuple[list[Spot], Signal, float]]:
         """For each name that gives a signal with this one, the fragments that have it."""
@@ -123,6 +123,11 @@ class Directory:
         ordered = np.sort(np.concatenate(pairs))
         distinct = ordered[np.diff(ordered, prepend=-1) != 0]
         return (distinct >> 32).astype(np.uint16), distinct & 0xFFFFFFFF
+
+
+def _numbers(prefixes: Sequence[bytes]) -> NDArray[np.uint64]:
+    """Numbers compare many times faster than strings."""
+    return np.array(prefixes, "S8").view(np.uint64)
 
 
 def _prefix(digest: str) -> bytes:

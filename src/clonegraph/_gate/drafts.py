@@ -64,6 +64,8 @@ def read_draft(path: str, language: str | None, most_bytes: int) -> Draft:
         ) from error
     except OSError as error:
         unreadable = f"unreadable: {error.strerror}"
+    if len(content) > most_bytes:
+        unreadable = _oversized(most_bytes)
     place = os.path.realpath(path)
     return Draft(
         content=content, path=place, language=language, whole_file=True, unreadable=unreadable
@@ -82,7 +84,7 @@ def _job(draft: Draft, settings: Settings) -> AnalysisJob | Failure:
     if draft.unreadable:
         return Failure(draft.unreadable)
     if len(draft.content) > settings.max_file_size:
-        return Failure(f"oversized: over the max-file-size of {settings.max_file_size} bytes")
+        return Failure(_oversized(settings.max_file_size))
     language = _language(draft)
     if language == "text":
         known = ", ".join(name for name in chunker().languages() if name != "text")
@@ -93,6 +95,10 @@ def _job(draft: Draft, settings: Settings) -> AnalysisJob | Failure:
     if nature_of("", draft.content, language) == "binary":
         return Failure("binary")
     return AnalysisJob(draft.content, language, snippet=True)
+
+
+def _oversized(most_bytes: int) -> str:
+    return f"oversized: over the max-file-size of {most_bytes} bytes"
 
 
 def _language(draft: Draft) -> str:

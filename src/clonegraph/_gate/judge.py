@@ -1,20 +1,25 @@
 """Deciding which of the checked code's matches are findings."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from clonegraph._gate import wording
 from clonegraph._gate.allowances import CloneId, fingerprint
-from clonegraph._gate.corpus import Corpus, hash_level
+from clonegraph._gate.corpus import Corpus, Place, hash_level
 from clonegraph._gate.policy import Entry, Policy
 from clonegraph._gate.results import Allowance
 from clonegraph._gate.shelves import Definition, Document
 from clonegraph._gate.subject import Notes, Subject, is_broken
 from clonegraph._near.scorer import score, similarity
-from clonegraph._results import LEVELS, Level
+from clonegraph._near.sketch import family
+from clonegraph._results import LEVELS, Level, Progress
+
+# Of hash matches, and of near ones, for one chunk. It keeps a thousand copies from a million pairs.
+MOST_HITS = 50
 
 
 class Hit(NamedTuple):
@@ -34,11 +39,15 @@ class Judge:
     subject: Subject
     policy: Policy
     notes: Notes
+    progress: Progress | None = None
     allowed: dict[Allowance, None] = field(default_factory=dict)
+    _classes: dict[tuple[str, str], list[Definition]] = field(default_factory=dict)
     _hits: dict[Definition, list[Hit]] = field(default_factory=dict)
 
     def findings(self) -> Iterator[Finding]:
-        for candidate in self.subject.candidates:
+        for done, candidate in enumerate(self.subject.candidates):
+            if self.progress is not None:
+                self.progress("Comparing", done, len(self.subject.candidates))
             if not self._is_outranked(candidate):
                 hits = [hit for hit in self.hits(candidate) if self._is_news(candidate, hit)]
                 if named := self._unaccepted(candidate, self._unsuppressed(candidate, hits)):
@@ -47,8 +56,7 @@ class Judge:
     def hits(self, definition: Definition) -> list[Hit]:
         """Everything that a definition matches, best first, whether or not it is a finding."""
         if definition not in self._hits:
-            found = (hit for hit in self._search(definition) if not self._is_off_limits(hit.other))
-            ranked = sorted(found, key=lambda hit: self._merit(definition, hit))
+            ranked = sorted(self._search(definition), key=lambda hit: self._merit(definition, hit))
             self._hits[definition] = list(_without_overlaps(ranked))
         return self._hits[definition]
 
@@ -62,7 +70,7 @@ class Judge:
         )
 
     def is_suppressed(self, definition: Definition) -> bool:
-        return self._is_off_limits(definition) or (
+        return not self._is_in_play(definition) or (
             definition.fragment.ignored and self.policy.trusts_new_comments
         )
 
@@ -71,15 +79,43 @@ class Judge:
         return other not in self._ranks or self._ranks[other] < self._ranks[candidate]
 
     def _search(self, definition: Definition) -> Iterator[Hit]:
-        copies = dict(self.corpus.copies(definition))
+        copies = (other for other in self._copies(definition) if not definition.overlaps(other))
+        taken = list(islice(copies, MOST_HITS))
         loosest = LEVELS.index(self.policy.settings.level)
-        for other, level in copies.items():
-            if LEVELS.index(level) <= loosest:
+        for other in taken:
+            level = hash_level(definition.fragment, other.fragment)
+            if level and LEVELS.index(level) <= loosest:
                 yield Hit(other, level, 1.0)
-        if self.policy.finds_near and self._can_be_scored(definition):
-            for other, value in self.corpus.similar(definition, self.policy.threshold):
-                if other not in copies and self.is_substantial(other):
-                    yield Hit(other, "near", value)
+        if self.policy.finds_near and self._can_be_scored(definition) and len(taken) < MOST_HITS:
+            yield from self._near(definition, set(taken))
+
+    def _near(self, definition: Definition, copies: set[Definition]) -> Iterator[Hit]:
+        reader = self.corpus.reader
+
+        def is_wanted(found: tuple[Place, float]) -> bool:
+            other = Definition(*found[0], reader.fragment(*found[0]))
+            return other not in copies and self.is_substantial(other) and self._is_in_play(other)
+
+        similar = self.corpus.similar(definition, self.policy.threshold)
+        scores = dict(islice(filter(is_wanted, similar), MOST_HITS))
+        for other, value in zip(reader.definitions(scores), scores.values(), strict=True):
+            yield Hit(other, "near", value)
+
+    def _copies(self, definition: Definition) -> list[Definition]:
+        """The chunks with its hash, its own too: those that were there before, then the newer."""
+        fragment = definition.fragment
+        key = family(fragment.kind), fragment.canonical or fragment.lexical
+        if key not in self._classes:
+            found = filter(self._is_in_play, self.corpus.copies(fragment))
+            self._classes[key] = sorted(found, key=self._seniority)
+        return self._classes[key]
+
+    def _seniority(self, definition: Definition) -> tuple[Any, ...]:
+        return (
+            self._ranks.get(definition, (-1, definition.document.bundle in self.subject.foreign)),
+            not self.policy.is_source(definition.document.path),
+            definition.position,
+        )
 
     def _can_be_scored(self, definition: Definition) -> bool:
         analysis = definition.document.analysis
@@ -170,15 +206,15 @@ class Judge:
         tokens = self.corpus.reader.tokens
         return score(*tokens(old_a), *tokens(old_b), self.policy.threshold) is not None
 
-    def _is_off_limits(self, definition: Definition) -> bool:
-        """Whether a path rule covers it, or an ignore comment that it had before."""
+    def _is_in_play(self, definition: Definition) -> bool:
+        """Whether neither a path rule covers it, nor an ignore comment that it had before."""
         if self.policy.suppresses_path(definition.document.path):
-            return True
+            return False
         before = self.subject.before(definition) if definition.fragment.ignored else None
-        return before is not None and before.fragment.ignored
+        return before is None or not before.fragment.ignored
 
     def _unsuppressed(self, candidate: Definition, hits: list[Hit]) -> list[Hit]:
-        if self._is_off_limits(candidate):
+        if not self._is_in_play(candidate):
             return []
         commented = [h for h in hits if candidate.fragment.ignored or h.other.fragment.ignored]
         if commented and self.is_substantial(candidate):
@@ -209,12 +245,13 @@ class Judge:
 
     def _copy_number(self, definition: Definition) -> int:
         """Its number among the project's chunks with its fingerprint: a further copy has more."""
-        return 1 + sum(
-            other.document.bundle not in self.subject.foreign
-            and not self._is_off_limits(other)
-            and (definition not in self._ranks or self.comes_after(definition, other))
-            for other, _ in self.corpus.copies(definition)
-        )
+        copies = self._copies(definition)
+        existing = bisect_left(copies, ((-1, True),), key=self._seniority)
+        checked = bisect_left(copies, ((0, 0),), key=self._seniority)
+        if definition not in self._ranks:
+            return existing + len(copies) - checked
+        older = bisect_left(copies, (self._ranks[definition],), key=self._seniority) - checked
+        return existing + older + 1
 
     def _accepts(self, clone: Definition, entries: list[tuple[CloneId, Entry]], copy: int) -> bool:
         objections = []

@@ -18,6 +18,7 @@ from clonegraph._results import Match
 
 _LEAST_LIKENESS = 0.6  # of a class or file that was both moved and edited
 _MOST_RIVALS = 100
+_LEAST_TWIN_SCORE = 0.9  # looser copies have gone their own ways already
 
 
 def pair(
@@ -101,6 +102,8 @@ def _was_left_behind(judge: Judge, old: Definition, new: Definition, hit: Hit) -
         return False  # the copies were merged: one now calls the other
     if hit.level != "near":
         return True
+    if hit.score < _LEAST_TWIN_SCORE:
+        return False
     # An edit that brings a near copy closer to its twin is catching up with it.
     before, after, target = (
         reader.sketch(d.document).excerpt(d.fragment).verbatim for d in (old, new, twin)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
@@ -47,7 +48,10 @@ class Policy:
         self.finds_near = settings.level in ("near", "embedding")
         # Where overriding is restricted, a comment that the change adds is no way round that.
         self.trusts_new_comments = settings.override_groups is None
-        self._rules, self._prefix = Rules(settings), prefix
+        rules = Rules(settings)
+        self.suppresses_path = cache(lambda path: rules.suppresses_path(path.removeprefix(prefix)))
+        # Whether a path holds neither test nor vendored code.
+        self.is_source = cache(lambda path: rules.category(path.removeprefix(prefix)) == "source")
         self._entries: defaultdict[str, list[tuple[CloneId, Entry]]] = defaultdict(list)
         today = datetime.now(UTC).date().isoformat()
         for allowance, objection in entries:
@@ -55,13 +59,6 @@ class Policy:
                 objection = f"it expired after {allowance.until}"
             named = CloneId.parse(allowance.id)
             self._entries[named.clone].append((named, Entry(allowance, objection)))
-
-    def suppresses_path(self, path: str) -> bool:
-        return self._rules.suppresses_path(path.removeprefix(self._prefix))
-
-    def is_source(self, path: str) -> bool:
-        """Whether it is neither test nor vendored code."""
-        return self._rules.category(path.removeprefix(self._prefix)) == "source"
 
     def entries_for(self, clone: str, over: str | None = None) -> list[tuple[CloneId, Entry]]:
         """The entries that accept a fingerprint, over anything or over one other."""

@@ -7,7 +7,7 @@ from itertools import islice
 from clonegraph._gate import wording
 from clonegraph._gate.corpus import Place, chunk_of, fields_of
 from clonegraph._gate.hints import hints_for, sign_between
-from clonegraph._gate.judge import Finding, Judge
+from clonegraph._gate.judge import MOST_HITS, Finding, Judge
 from clonegraph._gate.results import CheckMatch, CheckReport, Drift, Hint
 from clonegraph._gate.shelves import Definition
 from clonegraph._near.differences import differences
@@ -16,6 +16,7 @@ from clonegraph._results import Chunk, Difference
 # An answer has to fit an agent's context.
 MATCHES_FOR_EACH = 3
 _HINTS = 10
+_HINTED = 300  # candidates that are tried for one
 _DIFFERENCES = 10
 _LONGEST_SIDE = 80
 
@@ -54,9 +55,11 @@ def build_report(
 
 def _matches(judge: Judge, finding: Finding) -> Iterator[CheckMatch]:
     candidate, hits = finding
+    is_complete = len(judge.hits(candidate)) < MOST_HITS
+    unlisted = str(len(hits) - MATCHES_FOR_EACH) if is_complete else "many"
     for n, ((other, level, score), named) in enumerate(hits[:MATCHES_FOR_EACH]):
         short = not judge.is_substantial(candidate, other)
-        more = 0 if n else len(hits[MATCHES_FOR_EACH:])
+        more = None if n or len(hits) <= MATCHES_FOR_EACH else unlisted
         where = _located(judge, other)
         yield CheckMatch(
             **fields_of(other),
@@ -89,7 +92,7 @@ def brief_differences(judge: Judge, a: Definition, b: Definition) -> tuple[Diffe
 def _hints(judge: Judge, cosines: Cosines) -> Iterator[Hint]:
     """Those for new definitions first. In a change, an edited one was named long ago."""
     subject = judge.subject
-    for candidate in sorted(subject.candidates, key=subject.earlier.__contains__):
+    for candidate in sorted(subject.candidates, key=subject.earlier.__contains__)[:_HINTED]:
         if subject.only_new and candidate in subject.earlier:
             return
         if judge.has_copy(candidate):

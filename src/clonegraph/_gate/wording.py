@@ -43,12 +43,18 @@ def located(definition: Definition, *, with_bundle: bool = False) -> str:
 
 
 def advice(
-    candidate: Definition, other: str, level: Level, named: CloneId, *, short: bool, more: int
+    candidate: Definition,
+    other: str,
+    level: Level,
+    named: CloneId,
+    *,
+    short: bool,
+    more: str | None,
 ) -> str:
     """What to do about a match, in one sentence."""
     fact = f"{name(candidate)} {_SAMENESS[level].format(other)}"
     if more:
-        fact += f", and matches {more:,} more that are not listed"
+        fact += f", and matches {more} more that are not listed"
     if short:
         return f"{fact}: reuse that if it fits, though code this short never blocks."
     remedy = "extend that to cover the differences" if level == "near" else "reuse that"
