@@ -299,3 +299,10 @@ def test_layout_that_may_matter_counts_inside_a_syntax_error(language, a, b):
 )
 def test_a_final_newline_is_no_difference_after_raw_text(language, text):
     assert len({analyze(text + end, language).fragments[0].lexical for end in ("", "\n")}) == 1
+
+
+def test_a_python_lambda_bound_to_a_name_is_a_function():
+    text = b"f = lambda x: x * x\ng = lambda y: y * y\na = b = lambda: 1\nsort(key=lambda z: z)\n"
+    _, f, g = TreeSitterChunker().analyze(text, "python").fragments
+    assert (f.kind, f.symbol, g.symbol) == ("function", "f", "g")
+    assert f.canonical == g.canonical is not None

@@ -23,6 +23,7 @@ class É(F, k=1):
     async def m(self, a: H = 1, /, *b, **c) -> I | None:
         if a is  not b: return rb'\\'' "a" f"{a!r:>{b}} {{ {c = }" \\
             """ # "" """
+        twice = lambda n: n * 2
         match = [z := a[1:2], lambda q=1: q]
         match a:
             case {"k": v} if v not in b: a >>= 1

@@ -46,8 +46,8 @@ _TOKEN = re.compile(
 )
 
 # Sorts that last only while the tokens are being made.
-_COMMENT, _F_STRING, _UNKNOWN, _SOFT_KEYWORD, _COMMA, _EQUALS, _COLON = range(20, 27)
-_SETTLED = bytes([*range(_COMMA), SYNTAX, OPERATOR, SYNTAX]).ljust(256, b"\0")
+_COMMENT, _F_STRING, _UNKNOWN, _SOFT_KEYWORD, _COMMA, _EQUALS, _COLON, _LAMBDA = range(20, 28)
+_SETTLED = bytes([*range(_COMMA), SYNTAX, OPERATOR, SYNTAX, SYNTAX]).ljust(256, b"\0")
 _IS_PLAIN = bytes(sort not in (_COMMENT, _F_STRING) for sort in range(256))
 _KNOWN = {
     **dict.fromkeys([*keyword.kwlist, *")[]{};"], SYNTAX),
@@ -58,12 +58,13 @@ _KNOWN = {
     ",": _COMMA,
     "=": _EQUALS,
     ":": _COLON,
+    "lambda": _LAMBDA,
     "\\\n": _COMMENT,
 }
-# Where an argument's name or an annotation may start.
+# Where an argument's name, an annotation or a bound lambda may start.
 _QUESTION = re.compile(
-    b"%c(?<=[%c%c]%c)%c|%c[^%c]"
-    % (VARIABLE, PARENTHESIS, _COMMA, VARIABLE, _EQUALS, _COLON, LAYOUT)
+    b"%c(?<=[%c%c]%c)%c|%c[^%c]|%c%c"
+    % (VARIABLE, PARENTHESIS, _COMMA, VARIABLE, _EQUALS, _COLON, LAYOUT, _EQUALS, _LAMBDA)
 )
 _COMPOUND = """function_definition class_definition if_statement elif_clause else_clause
     for_statement while_statement try_statement except_clause finally_clause with_statement
@@ -144,7 +145,7 @@ class Lexer:
         return Stream(source, starts, texts, bytearray([LAYOUT]) * len(starts), nodes=nodes)
 
     def _ask(self, root: Node, stream: Stream) -> None:
-        """Note the nodes that give tokens the role of a label or a type."""
+        """Note the nodes that give tokens the role of a label or a type, or are definitions."""
         starts = stream.starts
         for found in _QUESTION.finditer(stream.sorts):
             index = found.start()

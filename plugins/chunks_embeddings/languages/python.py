@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from clonegraph.errors import AnalysisError
-from clonegraph.plugins.chunks_embeddings.language import Definition, Language
+from clonegraph.plugins.chunks_embeddings.language import Definition, Found, Language
 from clonegraph.plugins.chunks_embeddings.stream import Piece, literal_piece
 
 if TYPE_CHECKING:
@@ -60,6 +60,15 @@ def _replacement_field(node: Node, source: bytes) -> Sequence[Node | Piece]:
     return node.children
 
 
+def _bound_lambda(node: Node) -> Found | None:
+    """`f = lambda: ...` as a statement of its own, with no annotation."""
+    name, value = node.child(0), node.child(2)
+    is_statement = node.parent is not None and node.parent.type == "expression_statement"
+    if name and name.type == "identifier" and value and value.type == "lambda" and is_statement:
+        return Found(name)
+    return None
+
+
 def _surroundings(snippet: str) -> Iterator[tuple[str, str]]:
     yield "if 1:\n", ""
     # A decorated method, cut at its first byte, has lost the indentation of its first line only.
@@ -86,6 +95,7 @@ LANGUAGE = Language(
     definitions={
         "function_definition": Definition("function"),
         "class_definition": Definition("class"),
+        "assignment": Definition("function", body="right", find=_bound_lambda),
     },
     wrappers="decorated_definition",
     surroundings=_surroundings,
