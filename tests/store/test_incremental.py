@@ -114,6 +114,20 @@ def test_any_sequence_of_changes_ends_as_a_fresh_index_would(
         assert answers(store) == answers(fresh)
 
 
+def test_more_revisions_cost_disk_only_for_what_changed(store, tmp_path):
+    repo = GitRepo(tmp_path / "r")
+    repo.commit({f"m{n}.py": module(n, 50) for n in range(40)}, "start", tag="v0")
+    clonegraph.index(store, repo, revisions=["v0"])
+    one = disk_bytes(store.directory)
+    for n in range(1, 5):
+        repo.commit({"m0.py": module(100 + n, 10)}, "edit", tag=f"v{n}")
+        clonegraph.index(store, repo, revisions=[f"v{n}"])
+        assert disk_bytes(store.directory) < 1.3 * one
+    with clonegraph.Store(tmp_path / "fresh") as fresh:
+        clonegraph.index(fresh, repo, revisions=[f"v{n}" for n in range(5)])
+        assert triples(store) == triples(fresh)
+
+
 def test_a_removed_bundle_gives_its_space_back_and_leaves_nothing(store, tmp_path):
     clonegraph.index(store, write_tree(tmp_path / "small", {"a.py": TOTAL}))
     graph, size = triples(store), disk_bytes(store.directory)

@@ -75,6 +75,10 @@ class GraphSync:
             return {}
         if self._progress is not None:
             self._progress("Writing the graph", 0, None)
+        # History piles up, so its disk is worth some time. A working tree's run must stay quick.
+        bundles = self._catalog.bundles.values()
+        if any(bundle.commit and bundle.name in self._before for bundle in bundles):
+            self._update.pack(self._live + sum(bundle.files for bundle in bundles))
         return {
             "manifest": self._update.finish(self._manifest),
             "generation": self._update.number,

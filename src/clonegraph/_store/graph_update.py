@@ -1,5 +1,6 @@
 """Filling the next generation of the graph."""
 
+import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,10 +12,16 @@ from clonegraph._store import generations
 from clonegraph.model import Triple
 
 # Oxigraph sorts a bulk load in memory, so this bounds the memory of a run of any size.
-_BATCH_TRIPLES = 200_000
+_BATCH_TRIPLES = 80_000
 # Below this, a transaction is quicker than writing and ingesting tables.
 _BULK_TRIPLES = 5_000
 _SUBJECTS_PER_DELETE = 2_000
+# A bulk load writes compressed tables, at 80 to 100 bytes a triple. When RocksDB later merges a
+# small write into them, it writes them uncompressed, at about 160.
+_LOOSE_BYTES_A_TRIPLE = 105
+_LOOSE_SLACK_BYTES = 100_000
+# Packing takes a second for each 100,000. A larger graph is merged during its first load anyway.
+_MOST_TRIPLES_TO_PACK = 200_000
 
 
 class GraphUpdate:
@@ -46,10 +53,16 @@ class GraphUpdate:
             values = " ".join(subjects[start : start + _SUBJECTS_PER_DELETE])
             self._update(f"DELETE {{ ?s ?p ?o }} WHERE {{ VALUES ?s {{ {values} }} ?s ?p ?o }}")
 
+    def pack(self, triples: int) -> None:
+        """Compress a small graph again, of about this many triples, if merges have loosened it."""
+        if self._base and triples <= _MOST_TRIPLES_TO_PACK:
+            self._send()
+            self._then(lambda: self._pack(triples * _LOOSE_BYTES_A_TRIPLE + _LOOSE_SLACK_BYTES))
+
     def finish(self, base_manifest: generations.Manifest) -> generations.Manifest:
         """Close the generation, and return its manifest."""
         self._send()
-        self._then(lambda: self._open().flush())
+        self._then(self._flush)
         self._wait()
         self.close()
         return generations.seal(self._path, base_manifest if self._base else {})
@@ -57,6 +70,10 @@ class GraphUpdate:
     def close(self) -> None:
         self._loader.shutdown()
         self._graph = None  # it has no `close`: dropping the last reference does that
+
+    def _flush(self) -> None:
+        if self._graph is not None or not self._path.exists():
+            self._open().flush()
 
     def _update(self, request: str) -> None:
         self._send()
@@ -74,6 +91,17 @@ class GraphUpdate:
             self._open().bulk_load(document, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
         else:
             self._open().load(document, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
+
+    def _pack(self, most_bytes: int) -> None:
+        self._open().flush()
+        self._graph = None  # which ends the merges that are under way
+        if sum(table.stat().st_size for table in self._path.glob("*.sst")) > most_bytes:
+            document = pyoxigraph.Store.read_only(str(self._path)).dump(
+                format=pyoxigraph.RdfFormat.N_TRIPLES, from_graph=pyoxigraph.DefaultGraph()
+            )
+            shutil.rmtree(self._path)
+            self._base = None
+            self._load(document or b"", bulk=True)
 
     def _then(self, step: Callable[[], None]) -> None:
         self._wait()
