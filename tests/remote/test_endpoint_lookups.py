@@ -159,9 +159,9 @@ def test_a_silent_server_is_given_up_on():
 def test_a_query_that_the_real_server_times_out_is_an_error(examples):
     with Oxigraph("--timeout-s", "1") as hasty:
         clonegraph.publish(examples, "shop", Endpoint(hasty.url))
-        query = """SELECT DISTINCT ?b { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?n ?o
-            FILTER NOT EXISTS { ?a ?e ?i . ?j ?n ?j } }"""
-        with pytest.raises(UnavailableError, match=r"truncated|refused"):
+        query = """SELECT ?b { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l
+            BIND(EXISTS { ?a ?b ?l } AS ?x) FILTER(?x && ?a = ?j && ?d = ?g) }"""
+        with pytest.raises(UnavailableError, match="has been cancelled"):
             clonegraph.sparql(Endpoint(hasty.url), query)
 
 

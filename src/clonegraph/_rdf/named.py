@@ -1,6 +1,6 @@
 """The SPARQL queries that ship with clonegraph, and binding their parameters.
 
-A file in `queries/` runs as it is on any SPARQL engine. Its first comment describes it, a comment
+A file in `queries/` is standard SPARQL as it stands. Its first comment describes it, a comment
 `# ?name (type): text` declares a parameter, and `VALUES ?name { default }` is where that goes.
 """
 
