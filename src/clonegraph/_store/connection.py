@@ -71,6 +71,8 @@ def store_errors(directory: Path) -> Iterator[None]:
         if name.startswith(("SQLITE_ERROR", "SQLITE_CONSTRAINT")) or not name:
             raise  # a fault of the program
         raise _unusable(directory, error) from error
+    except BrokenPipeError:
+        raise  # whoever read our output has gone, which is no fault of the store
     except OSError as error:
         raise _unusable(directory, error) from error
 
