@@ -85,6 +85,15 @@ def found_pairs(
     }
 
 
+def chained(pairs: set[frozenset[str]]) -> set[frozenset[str]]:
+    """jscpd may report each of many copies against one other only, so chains get it credit too."""
+    linked: dict[str, set[str]] = {}
+    for pair in pairs:
+        component = set(pair).union(*(linked.get(name, ()) for name in pair))
+        linked.update(dict.fromkeys(component, component))
+    return {frozenset((a, b)) for a, component in linked.items() for b in component if a < b}
+
+
 def print_table(labelled: list[tuple[frozenset[str], str]], results: dict[str, set]) -> None:
     totals = Counter(label for _, label in labelled)
     print("| Label | Pairs | " + " | ".join(results) + " |")
@@ -117,6 +126,8 @@ def main() -> None:
         if not arguments.no_peer:
             matches["jscpd"] = jscpd_matches(jscpd, folder)
         results = {tool: found_pairs(found, lengths) for tool, found in matches.items()}
+    if "jscpd" in results:
+        results["jscpd, through chains"] = chained(results["jscpd"])
     with (arguments.data / "pairs.csv").open(encoding="utf-8-sig", newline="") as rows:
         labelled = [(frozenset((r["id1"], r["id2"])), r["label"]) for r in csv.DictReader(rows)]
     large = [row for row in labelled if all(tokens[name] >= MIN_TOKENS for name in row[0])]

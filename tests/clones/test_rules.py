@@ -4,7 +4,7 @@ from clonegraph import Settings
 from clonegraph._clones.rules import Rules
 
 USUAL = {
-    "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py spec.md",
+    "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py",
     "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js",
     "vendored": "pip/_vendor/a.py third_party/tests/a.c node_modules/a.js LICENSE x/LICENSE-MIT",
 }

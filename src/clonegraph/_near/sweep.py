@@ -102,7 +102,7 @@ class _Sweep(ThreadPoolExecutor):
 
     def candidates(self, effort: Effort) -> Numbers:
         laxness = max(1, (1 - self._threshold) / (1 - DEFAULT_THRESHOLD))
-        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._folded)) * laxness**2)
+        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._folded)) * laxness**3)
         pairs = partial(self._index.pairs, effort=Effort(*(round(n * factor) for n in effort)))
         return _united(self.map(pairs, self._index.blocks))
 
