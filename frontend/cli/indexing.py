@@ -23,6 +23,7 @@ from clonegraph.frontend.terminal import counted, printable, progress_bar, warn
 
 # Past this size the near sweep would hold up the prompt, so the preview keeps to the hashes.
 _PREVIEW_NEAR_LINES = 200_000
+_PREVIEW_GROUPS = 5
 _SKIPS_NAMED = 10
 _ROUTINE_SKIPS = ("binary", "generated", "minified", "symbolic link", "submodule")
 
@@ -151,8 +152,10 @@ def _preview_clones(
     ):
         settings = dataclasses.replace(settings, level="canonical")
     with progress_bar() as progress:
-        clones = clonegraph.duplicates(store, [report.bundle], settings=settings, progress=progress)
+        clones = clonegraph.duplicates(
+            store, [report.bundle], settings=settings, limit=_PREVIEW_GROUPS, progress=progress
+        )
     click.echo()
-    text.print_top_groups(clones)
+    text.print_top_groups(clones, _PREVIEW_GROUPS)
     hint = f"{wording.criteria(clones.summary)} `clonegraph duplicates` gives the full report."
     click.echo(click.style(hint, dim=True))

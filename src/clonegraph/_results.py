@@ -1,7 +1,7 @@
 """The answers that several commands share, and their JSON form."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, fields
 from functools import cache
 from types import MappingProxyType, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -154,9 +154,6 @@ class Difference(Result):
     to: str
     line: int  # in the match's file
     from_line: int  # in the compared chunk's file
-    # Where each side's tokens lie in its file's `SourceText.utf8`, end exclusive, for highlighting.
-    from_span: tuple[int, int] | None = field(default=None, metadata=NOT_IN_JSON)
-    to_span: tuple[int, int] | None = field(default=None, metadata=NOT_IN_JSON)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -64,12 +64,10 @@ def test_a_changed_type_is_told_once():
     assert told(code, code.replace("Foo", "Bar"), "java") == [("type", "Foo", "Bar")]
 
 
-def test_lines_and_spans_point_into_each_file():
+def test_lines_point_into_each_file():
     other = "# naïve\n\n" + TOTAL.replace("16", "'é'")
     (found,) = differences(*first(TOTAL), *first(other))
     assert (found.from_line, found.line) == (6, 8)
-    assert TOTAL.encode()[slice(*found.from_span)] == b"16"
-    assert other.encode()[slice(*found.to_span)].decode() == "'é'"
 
 
 def test_long_texts_are_cut_around_what_differs():

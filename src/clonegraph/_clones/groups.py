@@ -2,15 +2,15 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from typing import NamedTuple
 
 from clonegraph._clones.clusters import Cluster, weakest
 from clonegraph._clones.corpus import Corpus, Site, Tokenized
 from clonegraph._clones.extension import Compare, Likeness
 from clonegraph._clones.outermost import Finding
-from clonegraph._clones.results import Group, Member, Part
+from clonegraph._clones.results import Category, Group, Member, Part
 from clonegraph._clones.rules import CATEGORIES, group_category
 from clonegraph._clones.sites import same_hash
 from clonegraph._near.differences import differences
@@ -21,19 +21,48 @@ _ID_DIGITS = 16
 _Changes = dict[Site, tuple[Difference, ...]]
 
 
-def ranked_groups(
-    corpus: Corpus, findings: Iterable[Finding], compare: Compare
-) -> tuple[Group, ...]:
+class Ranked(NamedTuple):
+    """A finding with what ranks it, which is cheap to know. Describing it is not."""
+
+    finding: Finding
+    id: str
+    category: Category
+    saved_tokens: int
+    saved_lines: int
+
+
+def ranked(findings: Iterable[Finding]) -> list[Ranked]:
+    by_file = sorted(findings, key=lambda finding: finding.cluster.sites[0].number)
+    best_first = sorted(
+        map(_valued, by_file), key=lambda r: (CATEGORIES.index(r.category), -r.saved_tokens, r.id)
+    )
+    return list(_with_unique_ids(best_first))
+
+
+def described(corpus: Corpus, ranking: Sequence[Ranked], compare: Compare) -> tuple[Group, ...]:
     # In order of file, since a store keeps only recent files' tokens at hand.
-    ordered = sorted(findings, key=lambda finding: finding.cluster.sites[0].number)
-    sites = [site for finding in ordered for site in finding.cluster.sites]
+    clusters = {r.id: r.finding.cluster for r in ranking}
+    by_file = sorted(clusters, key=lambda group_id: clusters[group_id].sites[0].number)
+    sites = [site for group_id in by_file for site in clusters[group_id].sites]
     with ThreadPoolExecutor(1) as aside:  # workers hash while this process compares
         completion = aside.submit(corpus.complete, sites)
-        changes = [_changes(finding.cluster, corpus.tokens) for finding in ordered]
+        changes = {group_id: _changes(clusters[group_id], corpus.tokens) for group_id in by_file}
         completion.result()
-    groups = [_group(*found, compare) for found in zip(ordered, changes, strict=True)]
-    groups.sort(key=lambda group: (CATEGORIES.index(group.category), -group.saved_tokens, group.id))
-    return tuple(_with_unique_ids(groups))
+    return tuple(_group(r, changes[r.id], compare) for r in ranking)
+
+
+def _valued(finding: Finding) -> Ranked:
+    cluster = finding.cluster
+    # What differs would survive a merge, and take about as much again to tell the cases apart.
+    spare = [(s.fragment, max(0, 2 * cluster.likeness[s].score - 1)) for s in finding.distinct[1:]]
+    hashes = sorted({site.fragment.lexical for site in cluster.sites})
+    return Ranked(
+        finding,
+        id=hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:_ID_DIGITS],
+        category=group_category(site.category for site in cluster.sites),
+        saved_tokens=round(sum(f.token_count * share for f, share in spare)),
+        saved_lines=round(sum((f.end_line - f.begin_line + 1) * share for f, share in spare)),
+    )
 
 
 def _changes(cluster: Cluster, tokens: Tokenized) -> _Changes:
@@ -47,8 +76,8 @@ def _changes(cluster: Cluster, tokens: Tokenized) -> _Changes:
     }
 
 
-def _group(finding: Finding, changes: _Changes, compare: Compare) -> Group:
-    cluster = finding.cluster
+def _group(rank: Ranked, changes: _Changes, compare: Compare) -> Group:
+    finding, cluster = rank.finding, rank.finding.cluster
     members = tuple(
         Member(
             **site.fields(),
@@ -58,15 +87,12 @@ def _group(finding: Finding, changes: _Changes, compare: Compare) -> Group:
         )
         for site in cluster.sites
     )
-    # What differs would survive a merge, and take about as much again to tell the cases apart.
-    spare = [(s.fragment, max(0, 2 * cluster.likeness[s].score - 1)) for s in finding.distinct[1:]]
-    hashes = sorted({site.fragment.lexical for site in cluster.sites})
     return Group(
-        id=hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:_ID_DIGITS],
+        id=rank.id,
         **cluster.weakest._asdict(),
-        category=group_category(member.category for member in members),
-        saved_tokens=round(sum(f.token_count * share for f, share in spare)),
-        saved_lines=round(sum((f.end_line - f.begin_line + 1) * share for f, share in spare)),
+        category=rank.category,
+        saved_tokens=rank.saved_tokens,
+        saved_lines=rank.saved_lines,
         members=members,
         parts=tuple(_part(site, inner, cluster, compare) for site, inner in finding.parts),
     )
@@ -91,9 +117,9 @@ def _part(site: Site, inner: Cluster, outer: Cluster, compare: Compare) -> Part:
     )
 
 
-def _with_unique_ids(groups: Iterable[Group]) -> Iterator[Group]:
+def _with_unique_ids(ranking: Iterable[Ranked]) -> Iterator[Ranked]:
     """At level `exact`, two groups can have the same tokens."""
     uses: Counter[str] = Counter()
-    for group in groups:
-        uses[group.id] += 1
-        yield group if uses[group.id] == 1 else replace(group, id=f"{group.id}-{uses[group.id]}")
+    for rank in ranking:
+        uses[rank.id] += 1
+        yield rank if uses[rank.id] == 1 else rank._replace(id=f"{rank.id}-{uses[rank.id]}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from clonegraph._clones.corpus import Corpus, File, Site
 from clonegraph._clones.results import CloneReport
 from clonegraph._clones.rules import Rules
-from clonegraph._clones.search import collector_paused, find_clones
+from clonegraph._clones.search import collector_paused, find_clones, require_group_limit
 from clonegraph._near.sketch import Excerpt, Sketch
 from clonegraph._pipeline.analysis import CanonicalJob, canonical_hashes
 from clonegraph._pipeline.reading import AnalyzedFile, analyze_listing
@@ -32,6 +32,7 @@ def scan(
     paths: StrPath | Iterable[StrPath],
     *,
     settings: Settings | None = None,
+    limit: int | None = None,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The groups that `duplicates` would give for these folders and files, storing nothing.
@@ -39,6 +40,7 @@ def scan(
     A chunk's `bundle` is its folder as it was typed, or for a file the folder part of its path.
     """
     settings = settings or Settings()
+    require_group_limit(limit)
     typed = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not typed:
         raise InputError("there is nothing to scan: name a folder or a file")
@@ -76,7 +78,7 @@ def scan(
             content=scanned.content,
             local_path=lambda file: _joined(file.bundle, file.path),
         )
-        report = find_clones(corpus, settings, progress)
+        report = find_clones(corpus, settings, limit, progress)
     scanned.ended = True
     return report
 

@@ -8,15 +8,16 @@ from contextlib import contextmanager
 from clonegraph._clones.clusters import Cluster, cluster_of
 from clonegraph._clones.corpus import Corpus, File
 from clonegraph._clones.extension import Extension
-from clonegraph._clones.groups import ranked_groups
+from clonegraph._clones.groups import described, ranked
 from clonegraph._clones.outermost import outermost
 from clonegraph._clones.pairs import direct_pairs
-from clonegraph._clones.results import CloneReport, FileCoverage, Group, Summary
+from clonegraph._clones.results import CloneReport, FileCoverage, Summary
 from clonegraph._clones.sites import Copies, hash_classes, same_hash, select_sites
 from clonegraph._near.scorer import DEFAULT_THRESHOLD
 from clonegraph._pipeline.workers import available_cores
 from clonegraph._results import HASH_LEVELS, LEVELS, Progress
 from clonegraph._settings import Settings
+from clonegraph.errors import InputError
 from clonegraph.model import Tokens
 
 
@@ -32,20 +33,27 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def find_clones(corpus: Corpus, settings: Settings, progress: Progress | None) -> CloneReport:
+def require_group_limit(limit: int | None) -> None:
+    if limit is not None and limit < 0:
+        raise InputError(f"limit must be 0 or more, not {limit}")
+
+
+def find_clones(
+    corpus: Corpus, settings: Settings, limit: int | None, progress: Progress | None
+) -> CloneReport:
     if progress is not None:
         progress("Matching", 0, None)
     sites, suppressed = select_sites(corpus, settings.min_tokens)
     classes = hash_classes(corpus, sites, settings.level)
     threshold, extension = _extend(corpus, classes, settings)
-    findings = outermost(list(_clusters(classes, extension)))
-    groups = ranked_groups(corpus, findings, extension.compare)
+    findings = list(outermost(list(_clusters(classes, extension))))
+    clusters = [finding.cluster for finding in findings]
 
     files = {(file.bundle, file.path): file for file in corpus.files}
-    coverage = _coverage(corpus.files, groups)
+    coverage = _coverage(corpus.files, clusters)
     return CloneReport(
-        groups=groups,
-        summary=_summary(corpus, settings, threshold, groups, coverage, suppressed),
+        groups=described(corpus, ranked(findings)[:limit], extension.compare),
+        summary=_summary(corpus, settings, threshold, clusters, coverage, suppressed),
         skipped=corpus.skipped,
         warnings=corpus.warnings(),
         files=coverage,
@@ -90,11 +98,11 @@ def _clusters(classes: Sequence[Copies], extension: Extension) -> Iterator[Clust
             yield cluster
 
 
-def _coverage(files: Iterable[File], groups: Iterable[Group]) -> tuple[FileCoverage, ...]:
+def _coverage(files: Iterable[File], clusters: Iterable[Cluster]) -> tuple[FileCoverage, ...]:
     spans = defaultdict(list)
-    for group in groups:
-        for member in group.members:
-            spans[member.bundle, member.path].append((member.begin_line, member.end_line))
+    for site in (site for cluster in clusters for site in cluster.sites):
+        lines = site.fragment.begin_line, site.fragment.end_line
+        spans[site.file.bundle, site.file.path].append(lines)
     return tuple(
         FileCoverage(
             bundle=file.bundle,
@@ -119,13 +127,13 @@ def _summary(
     corpus: Corpus,
     settings: Settings,
     threshold: float,
-    groups: Sequence[Group],
+    clusters: Sequence[Cluster],
     coverage: Sequence[FileCoverage],
     suppressed: int,
 ) -> Summary:
     lines = sum(file.lines for file in coverage)
     duplicated = sum(file.duplicated_lines for file in coverage)
-    by_level = Counter(group.level for group in groups)
+    by_level = Counter(cluster.weakest.level for cluster in clusters)
     return Summary(
         bundles=corpus.bundles,
         level=settings.level,
@@ -136,7 +144,7 @@ def _summary(
         lines=lines,
         duplicated_lines=duplicated,
         duplicated_share=round(duplicated / lines, 4) if lines else 0.0,
-        groups=len(groups),
+        groups=len(clusters),
         groups_by_level={level: by_level[level] for level in LEVELS if by_level[level]},
         suppressed=suppressed,
         skipped=len(corpus.skipped),

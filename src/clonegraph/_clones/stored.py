@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from clonegraph._clones.corpus import Corpus, File, Site
 from clonegraph._clones.results import CloneReport
 from clonegraph._clones.rules import Rules
-from clonegraph._clones.search import collector_paused, find_clones
+from clonegraph._clones.search import collector_paused, find_clones, require_group_limit
 from clonegraph._near.index import load_sketch, load_strings
 from clonegraph._near.sketch import Excerpt, Sketch, cut
 from clonegraph._results import Progress
@@ -32,10 +32,15 @@ def duplicates(
     bundles: Sequence[str] = (),
     *,
     settings: Settings | None = None,
+    limit: int | None = None,
     progress: Progress | None = None,
 ) -> CloneReport:
-    """The clone groups in and between bundles: with none named, the latest of each repository."""
+    """The clone groups in and between bundles: with none named, the latest of each repository.
+
+    With `limit` only the best groups are described, which is quicker. The summary counts them all.
+    """
     settings = settings or Settings()
+    require_group_limit(limit)
     names = [bundles] if isinstance(bundles, str) else bundles
     with collector_paused(), snapshot(store) as view:
         chosen = {view.bundle(name) for name in names} or set(view.latest)
@@ -44,11 +49,11 @@ def duplicates(
         ordered = sorted(chosen, key=lambda bundle: bundle.name)
         # A server is asked for one report page by page. Reports are large, so only one is kept.
         last: dict[object, CloneReport] = view.keep("clone report", dict)
-        question = tuple(ordered), settings
+        question = tuple(ordered), settings, limit
         if (report := last.get(question)) is None:
             last.clear()
             corpus = _corpus(view, ordered, settings)
-            report = last[question] = find_clones(corpus, settings, progress)
+            report = last[question] = find_clones(corpus, settings, limit, progress)
         return report
 
 

@@ -89,8 +89,6 @@ def _difference(
         to=after,
         line=b.line(new[0]),
         from_line=a.line(old[0]),
-        from_span=a.span(*old),
-        to_span=b.span(*new),
     )
 
 
@@ -131,12 +129,6 @@ class _Side:
             elif text == "\n" and not spelled.endswith(("{", "}", ";")):
                 gap = "; "
         return spelled
-
-    def span(self, first: int, end: int) -> tuple[int, int] | None:
-        if first == end:
-            return None
-        width = 0 if self.roles[end - 1] == _LAYOUT else len(self.texts[end - 1].encode())
-        return self._starts[first], self._starts[end - 1] + width
 
     def blocks(self, first: int, end: int) -> str:
         """For a change of layout alone, which has no text."""
