@@ -70,8 +70,9 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
         """List the groups of duplicated functions, classes and files, best worth merging first.
 
         Test and vendored code ranks last. A member's level, score and differences compare it with
-        its group's first member; only the first few differences and parts are given. `chunk_detail`
-        has a member's source. The first call compares everything, and later pages are quick.
+        its group's first member; only the first few differences and parts are given. Changed names
+        and literals can take a near score under the threshold. `chunk_detail` has a member's
+        source. The first call compares everything, and later pages are quick.
         """
         given = {"level": level, "min_tokens": min_tokens, "threshold": threshold}
         chosen: dict[str, Any] = {key: value for key, value in given.items() if value is not None}

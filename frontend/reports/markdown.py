@@ -44,7 +44,7 @@ def comment(head: str, sections: Iterable[str], foot: Callable[[int], str]) -> s
 
 
 def report_comment(report: clonegraph.CloneReport, *, limit: int | None, diff: bool = False) -> str:
-    wanted, total = report.groups[:limit], len(report.groups)
+    wanted, total = report.groups[:limit], report.summary.groups
 
     def foot(shown: int) -> str:
         if shown == total:
@@ -53,11 +53,12 @@ def report_comment(report: clonegraph.CloneReport, *, limit: int | None, diff: b
         return f"_Cut to the top {shown:,} of {total:,} groups{reason}. `--format html` has all._"
 
     sections = (_section(report, group, rank, diff) for rank, group in enumerate(wanted, 1))
-    return comment(_head(report), sections, foot)
+    return comment(_head(report, wanted), sections, foot)
 
 
-def _head(report: clonegraph.CloneReport) -> str:
-    notes = [_escaped(sentence) for sentence in wording.omissions(report)]
+def _head(report: clonegraph.CloneReport, shown: Iterable[clonegraph.Group]) -> str:
+    notes = wording.score_notes(report.summary, shown)
+    notes += [_escaped(sentence) for sentence in wording.omissions(report)]
     notes += [f"Warning: {code(warning)}" for warning in report.warnings[:_NOTES]]
     if more := len(report.warnings[_NOTES:]):
         notes.append(f"And {counted(more, 'more warning')}.")

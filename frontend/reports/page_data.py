@@ -81,7 +81,8 @@ def page_data(report: clonegraph.CloneReport) -> tuple[dict[str, Any], list[str]
             group.score,
             wording.likeness(group.level, group.score),
             group.category,
-            group.saved_lines,
+            {"tokens": group.saved_tokens, "lines": group.saved_lines},
+            " ".join(wording.score_notes(report.summary, [group])),
             ": ".join(wording.shared_parts(group)) if group.parts else "",
             list(map(member_row, group.members)),
         ]

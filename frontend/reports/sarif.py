@@ -142,6 +142,7 @@ def _group_result(report: clonegraph.CloneReport, group: clonegraph.Group) -> Js
             "score": group.score,
             "category": group.category,
             "copies": len(group.members),
+            "savedTokens": group.saved_tokens,
             "savedLines": group.saved_lines,
         },
     )

@@ -15,6 +15,10 @@ from clonegraph.frontend.terminal import counted, printable
 _LONGEST_SIDE = 60
 _PARTS = 4
 _SCORED = ("near", "embedding")
+UNDER_THRESHOLD = (
+    "A near score can be under the threshold: changed names and literals lower the score,"
+    " but do not stop a match."
+)
 
 
 def name(chunk: clonegraph.Chunk) -> str:
@@ -73,11 +77,12 @@ def line_count(chunk: clonegraph.Chunk) -> int:
 
 
 def group_facts(group: clonegraph.Group) -> str:
-    """`3 copies of 20 lines, merging saves 40`."""
+    """`3 copies of 20 lines, merging saves 310 tokens (40 lines)`. The tokens give its rank."""
     first = group.members[0]
     facts = (
         f"{len(group.members):,} copies of {counted(line_count(first), 'line')},"
-        f" merging saves {group.saved_lines:,}"
+        f" merging saves {counted(group.saved_tokens, 'token')}"
+        f" ({counted(group.saved_lines, 'line')})"
     )
     return facts if group.category == "source" else f"{facts}, {group.category} code"
 
@@ -113,9 +118,16 @@ def duplicated_percent(summary: clonegraph.Summary) -> str:
 
 
 def criteria(summary: clonegraph.Summary) -> str:
-    scored = summary.level in _SCORED
-    threshold = f", threshold {summary.threshold:g}" if scored else ""
+    measure = {"near": "threshold", "embedding": "cosine"}.get(summary.level)
+    threshold = f", {measure} {summary.threshold:g}" if measure else ""
     return f"Level {summary.level}{threshold}, at least {counted(summary.min_tokens, 'token')}."
+
+
+def score_notes(summary: clonegraph.Summary, shown: Iterable[clonegraph.Group]) -> list[str]:
+    """Why a group that is shown seems to miss the threshold, if one does."""
+    members = (member for group in shown for member in group.members)
+    under = any(member.level == "near" and member.score < summary.threshold for member in members)
+    return [UNDER_THRESHOLD] if under and summary.level == "near" else []
 
 
 def skip_kind(skip: clonegraph.Skip) -> str:

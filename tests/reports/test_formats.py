@@ -71,6 +71,28 @@ def test_text_gives_the_share_of_duplicated_lines(report):
     )
 
 
+def test_the_saving_shown_falls_down_the_list(report):
+    saved = [int(n) for n in re.findall(r"merging saves (\d+) tokens", as_text(report))]
+    own = [group.saved_tokens for group in report.groups if group.category == "source"]
+    assert len(own) > 1 and saved[: len(own)] == sorted(own, reverse=True)
+
+
+@pytest.mark.parametrize("threshold", [0.8, 0.995])
+def test_a_score_under_the_threshold_is_explained(tmp_path, threshold):
+    tree = write_tree(tmp_path, {"a.py": PARSE, "b.py": PARSE.replace("16", "8")})
+    report = clonegraph.scan([tree], settings=clonegraph.Settings(jobs=1, threshold=threshold))
+    (group,) = report.groups
+    assert 0.8 < group.score < 0.995
+    for shown in (as_text(report), markdown.report_comment(report, limit=None)):
+        assert ("can be under the threshold" in shown) == (group.score < threshold)
+
+
+def test_the_least_cosine_does_not_read_as_the_threshold_of_near_matches(report):
+    summary = replace(report.summary, level="embedding", threshold=0.995)
+    shown = as_text(replace(report, summary=summary))
+    assert "cosine 0.995" in shown and "threshold" not in shown
+
+
 def test_nothing_compared_does_not_read_as_no_clones(tmp_path):
     shown = as_text(scanned(tmp_path, {"a.png": b"\0"}))
     assert "nothing was compared" in shown and "No clones" not in shown

@@ -256,3 +256,11 @@ def test_ten_thousand_copies_can_each_be_compared(opened, report):
     expect(page.locator("#copies [aria-selected=true]")).to_contain_text("copy9998")
     expect(page.locator("#code mark")).to_have_text(["16", "8"])
     assert page.locator("body *").count() < 1000
+
+
+def test_a_group_gives_the_saving_that_ranks_it_and_explains_a_low_score(opened, tmp_path):
+    tree = write_tree(tmp_path / "tree", {"a.py": PARSE, "b.py": PARSE.replace("16", "8")})
+    report = clonegraph.scan([tree], settings=clonegraph.Settings(jobs=1, threshold=1))
+    page = opened(report, "near")
+    expect(page.locator(".facts")).to_contain_text(f"saves {report.groups[0].saved_tokens} tokens")
+    expect(page.locator("#group-facts")).to_contain_text("can be under the threshold")

@@ -28,7 +28,8 @@ const groupList = new ListBox(byId("groups"), {
 
 function groupRow(group) {
   const [first] = group.copies;
-  const facts = `${number(group.copies.length)} copies, saves ${counted(group.saved, "line")}`;
+  const saved = counted(group.saved.tokens, "token");
+  const facts = `${number(group.copies.length)} copies, saves ${saved}`;
   return [
     span("rank", number(group.rank)),
     span("symbol", first.name),

@@ -26,8 +26,8 @@ const unpackCopy = ([file, name, kind, begin, end, level, likeness, category, ..
 };
 
 const groups = stored.groups.map(([id, level, score, likeness, category, ...rest], k) => {
-  const [saved, parts, copies] = rest;
-  const group = { id, level, score, likeness, category, saved, parts, rank: k + 1 };
+  const [saved, note, parts, copies] = rest;
+  const group = { id, level, score, likeness, category, saved, note, parts, rank: k + 1 };
   return { ...group, copies: copies.map(unpackCopy) };
 });
 

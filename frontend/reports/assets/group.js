@@ -35,7 +35,9 @@ class GroupView {
     byId("group-facts").textContent =
       `${number(group.copies.length)} copies of a ${first.kind} of ${counted(first.lines, "line")},` +
       ` in ${counted(where, "file")}. ${MEANINGS[group.level]}` +
-      ` Merging them would save about ${counted(group.saved, "line")}.` +
+      (group.note && ` ${group.note}`) +
+      ` Merging saves about ${counted(group.saved.tokens, "token")}` +
+      ` (${counted(group.saved.lines, "line")}).` +
       (group.parts && ` ${group.parts[0].toUpperCase()}${group.parts.slice(1)}`);
     const candidates = others.some(preferred) ? others.filter(preferred) : others;
     // The closest copy at the group's own level shows what varies, and is the easiest to read.
