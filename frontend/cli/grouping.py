@@ -7,6 +7,7 @@ import sys
 import click
 
 import clonegraph
+from clonegraph.errors import InputError
 from clonegraph.frontend.cli.options import (
     LEVELS,
     format_option,
@@ -14,6 +15,7 @@ from clonegraph.frontend.cli.options import (
     settings_for,
     unused_store_option,
 )
+from clonegraph.frontend.reports import wording
 from clonegraph.frontend.terminal import counted, printable, progress_bar, warn
 
 _EXCERPT_WIDTH = 96
@@ -49,8 +51,13 @@ def group(
     """
     if file == "-" and sys.stdin.isatty():
         raise click.UsageError('Pipe in JSON Lines {"id", "text"}, or name a FILE.')
-    with click.open_file(file, "rb") as stream:
-        drafts = clonegraph.read_drafts(stream)
+    try:
+        with click.open_file(file, "rb") as stream:
+            drafts = clonegraph.read_drafts(stream)
+    except OSError as error:
+        raise InputError(
+            f"cannot read {file!r} ({error.strerror}): name a file of JSON Lines, or pipe them in"
+        ) from error
     with progress_bar() as progress:
         result = clonegraph.group(
             drafts,
@@ -67,10 +74,16 @@ def group(
     texts = {draft.id: draft.text for draft in drafts}
     for found in result.groups:
         _print_group(found, texts[found.representative])
+    # Prose and code each have their own.
+    criteria = dict.fromkeys(
+        f"method {how.method}, threshold {how.threshold:g}" for how in result.groups or (result,)
+    )
     click.echo(
         f"{counted(len(drafts), 'draft')} in {counted(len(result.groups), 'group')}"
-        f" (method {result.method}, threshold {result.threshold:g})."
+        f" ({'; '.join(criteria)})."
     )
+    if any(g.method == "near" and g.similarity < g.threshold for g in result.groups):
+        click.echo(wording.UNDER_THRESHOLD)
 
 
 def _print_group(found: clonegraph.DraftGroup, text: str) -> None:

@@ -101,6 +101,30 @@ def test_export_is_no_difference_but_a_statement_beside_a_function_is():
     assert members(result) == [[1, 2], [3]]
 
 
+def test_a_markdown_fence_around_code_is_no_difference():
+    code = {1: LOOP, 2: f"```python\n{LOOP}```\n", 3: f"\n```\n{LOOP}\n```".replace("\n", "\r\n")}
+    result = clonegraph.group(records(code, language="python"), method="lexical")
+    assert (members(result), result.warnings) == ([[1, 2, 3]], ())
+
+
+def test_code_that_does_not_parse_is_not_silently_alone():
+    code = {"fine": LOOP, "chatty": f"Sure, here it is:\n{LOOP}", "cut": "def f(a:"}
+    (warning,) = clonegraph.group(records(code, language="python")).warnings
+    assert warning.startswith("draft 'chatty' does not parse as python (nor do 1 more)")
+
+
+def test_the_threshold_reported_is_the_one_applied():
+    result = clonegraph.group(records(PROSE), method="exact", threshold=0.5)
+    assert result.threshold == 1 and "no effect" in result.warnings[0]
+
+
+def test_the_text_gives_the_criteria_of_both_prose_and_code():
+    model_folder()
+    drafts = records(PROSE) + records({"code": LOOP}, language="python")
+    shown = run("group", input="\n".join(map(json.dumps, drafts))).stdout
+    assert "(method embedding, threshold 0.55; method near, threshold 0.8)" in shown
+
+
 def test_prose_never_groups_with_code():
     drafts = [clonegraph.Draft(1, LOOP), clonegraph.Draft(2, LOOP, "python")]
     assert members(clonegraph.group(drafts, method="near")) == [[1], [2]]
@@ -138,6 +162,7 @@ def test_the_partition_is_that_of_plain_complete_linkage(seed):
         ('{"id": true, "text": "x"}', '"id" must be'),
         ('{"id": "b", "text": null}', '"text" must be'),
         ('{"id": "b", "text": "x", "language": "klingon"}', "unknown language.*python"),
+        ('{"id": "b", "text": "x", "lang": "Python"}', '"lang" is not read.*"language"'),
         ('{"id": "a", "text": "y"}', 'the id "a" repeats line 1'),
     ],
     ids=lambda value: value[:20],
@@ -149,7 +174,7 @@ def test_a_bad_line_is_named_by_its_number(line, cause):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_lines_are_read_as_people_save_them(encoding):
-    content = '\r\n{"id": 1, "text": "é\u2028\x85", "agent": "x"}\r\n \r\n{"id": "b", "text": ""}'
+    content = '\r\n{"id": 1, "text": "é\u2028\x85", "lang": "fr"}\r\n \r\n{"id": "b", "text": ""}'
     expected = [clonegraph.Draft(1, "é\u2028\x85"), clonegraph.Draft("b", "")]
     assert read(content.encode(encoding)) == expected
 
@@ -163,7 +188,8 @@ def test_too_much_input_is_refused():
 def test_the_command_on_empty_bad_and_odd_input(tmp_path):
     assert run("group", "--format", "json", input="\n").json["groups"] == []
     assert "line 1" in run("group", input="nonsense", status=2).stderr
-    assert "absent.jsonl" in run("group", tmp_path / "absent.jsonl", status=2).stderr
+    absent = run("group", tmp_path / "absent.jsonl", status=2).stderr
+    assert "absent.jsonl" in absent and "pipe them in" in absent
     (tmp_path / "drafts").write_text(json.dumps({"id": "\x1b[2J", "text": "\x1b]0;title\x07"}))
     shown = run("group", tmp_path / "drafts", "--method", "near").stdout
     assert "\x1b" not in shown and "1 draft in 1 group" in shown

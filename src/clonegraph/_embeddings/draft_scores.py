@@ -21,6 +21,7 @@ from clonegraph.model import Fragment
 
 # For two positions, the lower first, the score of their match.
 Scores = dict[tuple[int, int], float]
+Code = tuple[Sketch | None, Fragment]
 
 _WORD = re.compile(r"\w+|[^\w\s]")
 # A definition with no more than these around it is still only that definition.
@@ -47,8 +48,7 @@ def prose_scores(drafts: Sequence[Draft], how: Comparison) -> Scores:
     return scores | _equal(texts)
 
 
-def code_scores(drafts: Sequence[Draft], how: Comparison) -> Scores:
-    code = _analyzed(drafts, how.settings)
+def code_scores(drafts: Sequence[Draft], code: Sequence[Code], how: Comparison) -> Scores:
     scores: Scores = {}
     if how.method == "embedding":
         scores = _cosines([code_text(s, f) if s else "" for s, f in code], how)
@@ -95,7 +95,7 @@ def _shared_words(
             yield (a, b), min(share, HIGHEST_SCORE)
 
 
-def _near(code: Sequence[tuple[Sketch | None, Fragment]], threshold: float) -> Scores:
+def _near(code: Sequence[Code], threshold: float) -> Scores:
     # Drafts answer one task, so a function may match a script.
     alike = [(n, s, replace(f, kind="function")) for n, (s, f) in enumerate(code) if s is not None]
     return {
@@ -105,10 +105,10 @@ def _near(code: Sequence[tuple[Sketch | None, Fragment]], threshold: float) -> S
     }
 
 
-def _analyzed(drafts: Sequence[Draft], settings: Settings) -> list[tuple[Sketch | None, Fragment]]:
+def analyzed(drafts: Sequence[Draft], settings: Settings) -> list[Code]:
     # The text is decoded already. The mark keeps a coding line in it from being obeyed.
     contents = (
-        codecs.BOM_UTF8 + draft.text.removeprefix("\ufeff").encode(errors="replace")
+        codecs.BOM_UTF8 + _unfenced(draft.text.removeprefix("\ufeff")).encode(errors="replace")
         for draft in drafts
     )
     jobs = (
@@ -124,6 +124,13 @@ def _analyzed(drafts: Sequence[Draft], settings: Settings) -> list[tuple[Sketch 
                 )
             code.append((analysis.sketch, _whole(analysis)))
     return code
+
+
+def _unfenced(text: str) -> str:
+    """The code in a text that is one Markdown code block, as models answer."""
+    lines = text.strip().split("\n")
+    fences = [number for number, line in enumerate(lines) if line.lstrip().startswith("```")]
+    return "\n".join(lines[1:-1]) + "\n" if fences == [0, len(lines) - 1] else text
 
 
 def _whole(analysis: Analysis) -> Fragment:

@@ -80,10 +80,19 @@ def _draft(record: object) -> Draft:
         raise InputError(f'"id" must be a string or a whole number, not {_shown(id_)}')
     if not isinstance(text, str):
         raise InputError(f'"text" must be a string, not {_shown(text)}')
-    if language is not None and str(language).lower() not in chunker().languages():
+    if language is None:
+        _refuse_misspelled_language(record)
+    elif str(language).lower() not in chunker().languages():
         known = ", ".join(chunker().languages())
         raise InputError(f"unknown language {_shown(language)}: use one of {known}")
     return Draft(id_, text, None if language is None else str(language).lower())
+
+
+def _refuse_misspelled_language(record: Mapping[Any, Any]) -> None:
+    """Code would be compared as prose. Other fields are the user's own, `"lang": "en"` too."""
+    for key, value in record.items():
+        if str(key).lower().startswith("lang") and str(value).lower() in chunker().languages():
+            raise InputError(f'{_shown(key)} is not read: name it "language" to compare code')
 
 
 def _shown(value: object) -> str:

@@ -6,11 +6,26 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from clonegraph._embeddings.draft_scores import Comparison, Scores, code_scores, prose_scores
+from clonegraph._embeddings.draft_scores import (
+    Code,
+    Comparison,
+    Scores,
+    analyzed,
+    code_scores,
+    prose_scores,
+)
 from clonegraph._embeddings.drafts import Draft, checked
 from clonegraph._embeddings.models import model_name
 from clonegraph._near.scorer import DEFAULT_THRESHOLD
-from clonegraph._results import LEVELS, Level, Progress, Result, require_choice, require_threshold
+from clonegraph._results import (
+    HASH_LEVELS,
+    LEVELS,
+    Level,
+    Progress,
+    Result,
+    require_choice,
+    require_threshold,
+)
 from clonegraph._settings import Settings
 
 _PROSE_COSINE = 0.55
@@ -62,14 +77,24 @@ def group(
 
     def comparison(*, of_code: bool) -> Comparison:
         chosen = method or ("near" if of_code else "embedding")
-        least = _default_threshold(chosen, of_code) if threshold is None else threshold
+        least = threshold
+        if least is None or chosen in HASH_LEVELS:
+            least = _default_threshold(chosen, of_code)
         return Comparison(chosen, least, settings or Settings(), progress)
 
     groups: list[DraftGroup] = []
-    for kind, scores_of in ((prose, prose_scores), (code, code_scores)):
-        if kind:
-            how = comparison(of_code=kind is code)
-            groups += _groups(kind, scores_of(kind, how), how)
+    warnings: list[str] = []
+    if threshold is not None and method in HASH_LEVELS:
+        warnings.append(f"the threshold has no effect: method {method} groups only what is equal")
+    if prose:
+        how = comparison(of_code=False)
+        groups += _groups(prose, prose_scores(prose, how), how)
+        warnings += _script_warnings(prose, how)
+    if code:
+        how = comparison(of_code=True)
+        parsed = analyzed(code, how.settings)
+        groups += _groups(code, code_scores(code, parsed, how), how)
+        warnings += _syntax_warnings(code, parsed)
     order = {draft.id: position for position, draft in enumerate(given)}
     groups.sort(key=lambda found: (-len(found.members), order[found.members[0]]))
     main = comparison(of_code=bool(code) and not prose)
@@ -77,12 +102,22 @@ def group(
         groups=tuple(groups),
         threshold=main.threshold,
         method=main.method,
-        warnings=tuple(_warnings(prose, main)),
+        warnings=tuple(warnings),
     )
 
 
-def _warnings(prose: Sequence[Draft], how: Comparison) -> Iterator[str]:
-    if prose and how.method == "embedding" and model_name(how.settings.model) == model_name(None):
+def _syntax_warnings(drafts: Sequence[Draft], parsed: Sequence[Code]) -> Iterator[str]:
+    broken = [draft for draft, (_, whole) in zip(drafts, parsed, strict=True) if whole.has_errors]
+    if broken:
+        more = f" (nor do {len(broken) - 1:,} more)" * (len(broken) > 1)
+        yield (
+            f"draft {broken[0].id!r} does not parse as {broken[0].language}{more}, so its matches"
+            " may be missed: give the code alone, in its own language"
+        )
+
+
+def _script_warnings(prose: Sequence[Draft], how: Comparison) -> Iterator[str]:
+    if how.method == "embedding" and model_name(how.settings.model) == model_name(None):
         for draft in prose:
             if len(_OTHER_LETTER.findall(draft.text)) > len(_LATIN_LETTER.findall(draft.text)):
                 yield (
