@@ -78,6 +78,8 @@ def sparql(
         click.echo(printable(query.rstrip(), "\n\t"))
     else:
         _print_answer(clonegraph.sparql(store, query, limits=limits), output_format)
+        if isinstance(store, clonegraph.Store) and not clonegraph.list_bundles(store).bundles:
+            warn(f"the store {store.directory} is empty: run `clonegraph index PATH` first")
 
 
 def _list_queries(output_format: str) -> None:

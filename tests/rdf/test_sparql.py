@@ -167,3 +167,8 @@ def test_the_tool_pages_with_a_total_and_reports_errors(examples):
     refused = call(examples, "sparql", query="CLEAR ALL")
     assert refused.is_error
     assert "read-only" in refused.content[0].text
+
+
+def test_no_rows_from_an_empty_store_do_not_read_as_no_clones(examples, store):
+    assert "is empty" in run("sparql", "--named", "clones-within-bundle", store=store).stderr
+    assert not run("sparql", "ASK { ?s cbm:path 'absent' }", store=examples).stderr
