@@ -48,6 +48,11 @@ class _Request:
     limit: int | None  # None is no limit
     diff: bool
 
+    @property
+    def groups(self) -> int | None:
+        """How many groups it needs described."""
+        return 0 if self.format == "pairs" else self.limit
+
 
 def _report_options(command: F) -> F:
     options: tuple[Callable[[F], F], ...] = (
@@ -99,8 +104,11 @@ def duplicates(bundles: tuple[str, ...], store: clonegraph.Store, **flags: Any) 
     """
     request = _take_request(flags)
     settings = settings_for(**flags)
+    _warn_of_idle_flags(flags, settings.level)
     with progress_bar() as progress:
-        report = clonegraph.duplicates(store, bundles, settings=settings, progress=progress)
+        report = clonegraph.duplicates(
+            store, bundles, settings=settings, limit=request.groups, progress=progress
+        )
     _deliver(report, request)
 
 
@@ -121,8 +129,9 @@ def scan(paths: tuple[str, ...], **flags: Any) -> None:
     """
     request = _take_request(flags)
     settings = settings_for(*paths, **flags)
+    _warn_of_idle_flags(flags, settings.level)
     with progress_bar() as progress:
-        report = clonegraph.scan(paths, settings=settings, progress=progress)
+        report = clonegraph.scan(paths, settings=settings, limit=request.groups, progress=progress)
     _deliver(report, request)
 
 
@@ -148,6 +157,14 @@ def _take_request(flags: dict[str, Any]) -> _Request:
     return _Request(chosen, output, limit or None, diff)
 
 
+def _warn_of_idle_flags(flags: dict[str, Any], level: clonegraph.Level) -> None:
+    """Else "no clones" would seem to cover what the flag asked for."""
+    if flags["model"] is not None and level != "embedding":
+        warn(f"--model has no effect at level {level}: add --level embedding")
+    if flags["threshold"] is not None and level not in ("near", "embedding"):
+        warn(f"--threshold has no effect at level {level}, which needs equal hashes")
+
+
 def _deliver(report: clonegraph.CloneReport, request: _Request) -> None:
     from clonegraph.frontend.reports import output, wording
 
@@ -170,7 +187,6 @@ def _deliver(report: clonegraph.CloneReport, request: _Request) -> None:
 def _write(report: clonegraph.CloneReport, request: _Request, stream: TextIO) -> None:
     from clonegraph.frontend.reports import markdown, page, pairs, sarif, text
 
-    top = dataclasses.replace(report, groups=report.groups[: request.limit])
     match request.format:
         case "text":
             for line in text.report_lines(report, limit=request.limit, diff=request.diff):
@@ -178,10 +194,10 @@ def _write(report: clonegraph.CloneReport, request: _Request, stream: TextIO) ->
         case "markdown":
             stream.write(markdown.report_comment(report, limit=request.limit, diff=request.diff))
         case "json":
-            print(json.dumps(top.to_json()), file=stream)
+            print(json.dumps(report.to_json()), file=stream)
         case "sarif":
-            print(json.dumps(sarif.report_log(top)), file=stream)
+            print(json.dumps(sarif.report_log(report)), file=stream)
         case "html":
-            page.write_page(top, stream)
+            page.write_page(report, stream)
         case "pairs":
             pairs.write_pairs(report, stream)

@@ -160,3 +160,9 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         with output.opened(str(pipe)) as file:
             file.write("through")
         assert reader.read() == "through" and pipe.is_fifo()
+
+
+def test_a_flag_that_the_level_does_not_use_is_owned_up_to(projects):
+    flags = ("--level", "lexical", "--threshold", "0.5", "--model", "some/model")
+    warnings = in_process("scan", projects / "tools", "--jobs", 1, *flags).stderr
+    assert "--threshold has no effect" in warnings and "add --level embedding" in warnings
