@@ -1,11 +1,11 @@
 """The latency of `check_code` from a real MCP client, beside jscpd's `check_duplication`.
 
-    python benchmarks/check_latency.py [TREE] [--calls N] [--no-peer]
+    python benchmarks/check_latency.py [TREE] [--calls N] [--peer-calls N]
 
 TREE defaults to this Python's standard library. It is copied, less `site-packages`, and the copy is
-indexed. Both servers get the same functions of at least 50 tokens, drawn evenly from the copy.
-jscpd does not look at the working tree between scans, so only clonegraph has the row in which a
-file is saved before each call.
+indexed. Both servers get the same functions of at least 50 tokens, drawn evenly from the copy;
+jscpd gets only the first few, as each takes it about a second. It does not look at the working tree
+between scans, so only clonegraph has the row in which a file is saved before each call.
 """
 
 import argparse
@@ -65,7 +65,10 @@ async def timed(label, client, tool, calls, found, before=None):
     warm = sorted(waits[WARM_UP_CALLS:])
     each = (server_cpu() - cpu) * 1000 / len(warm)
     p50, p95 = warm[len(warm) // 2], warm[int(len(warm) * 0.95)]
-    print(f"{label:<44}{waits[0]:>8.0f}{p50:>8.0f}{p95:>8.0f}{each:>10.0f}{hits:>7}", flush=True)
+    print(
+        f"{label:<44}{waits[0]:>8.0f}{p50:>8.0f}{p95:>8.0f}{each:>10.0f}{f'{hits}/{len(calls)}':>9}",
+        flush=True,
+    )
     return p95
 
 
@@ -114,7 +117,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tree", nargs="?", default=sysconfig.get_path("stdlib"))
     parser.add_argument("--calls", type=int, default=200)
-    parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--peer-calls", type=int, default=20, help="the first N; 0 is none")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, clonegraph.Store(f"{scratch}/store") as store:
         tree = Path(scratch, "tree").resolve()
@@ -129,10 +132,10 @@ def main():
         print(
             f"{indexed.files:,} files, {indexed.lines:,} lines, {len(chunks)} calls, {hardware()}"
         )
-        print(f"{'milliseconds':<44}{'first':>8}{'p50':>8}{'p95':>8}{'mean CPU':>10}{'found':>7}")
+        print(f"{'milliseconds':<44}{'first':>8}{'p50':>8}{'p95':>8}{'mean CPU':>10}{'found':>9}")
         p95 = asyncio.run(ours(store, tree, functions))
-        if not options.no_peer:
-            ratio = asyncio.run(peer(tree, functions)) / p95
+        if options.peer_calls > 0:
+            ratio = asyncio.run(peer(tree, functions[: options.peer_calls + WARM_UP_CALLS])) / p95
             print(f"At p95, jscpd with the same kinds of clone takes {ratio:.1f} times as long.")
 
 

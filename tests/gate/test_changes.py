@@ -148,6 +148,13 @@ def test_catching_up_with_a_twin_or_calling_it_is_no_drift(change, after):
     assert change({"cart.py": after}, before={"twin.py": twin}).drift == ()
 
 
+def test_a_loose_copy_is_no_twin(change, repo, store):
+    loose = EDITED.replace("    return", "    audit(taxed, items)\n" * 3 + "    return")
+    repo.stage({"twin.py": loose})
+    assert clonegraph.check_change(store).matches[0].score < 0.9
+    assert change({"cart.py": FIXED}).drift == ()
+
+
 def test_a_new_function_gets_hints(change):
     (hint,) = change({"a.py": "def readRows(x):\n    return x\n"}).hints
     assert (hint.symbol, hint.matched_on) == ("read_rows", ("name",))

@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import httpx2
@@ -105,6 +106,16 @@ def test_an_unknown_bundle_gets_404_with_the_valid_names(client):
     answer = client.post("/bundles/nope/dedup-check", json={"code": TOTAL})
     assert (answer.status_code, "shop" in answer.json()["error"]) == (404, True)
     assert client.get(CHECK).status_code == 405
+
+
+def test_checks_at_once_each_get_their_own_answer(client):
+    def candidate(number):
+        code = TOTAL.replace("def total", f"def total{number}")
+        answer = client.post(CHECK, json={"code": code, "language": "python"})
+        return answer.json()["matches"][0]["candidate"]["symbol"]
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(candidate, range(16))) == [f"total{n}" for n in range(16)]
 
 
 def test_a_path_is_only_a_label(client, root):
