@@ -126,3 +126,20 @@ def test_bytes_that_do_not_decode_still_tell_two_literals_apart():
         before, after = mark + "A = 'x".encode(encoding), "y'\n".encode(encoding)
         one, other = (semantic_hashes(before + fault + after, "python") for fault in faults)
         assert one != other
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_a_stray_byte_leaves_the_rest_of_a_file_utf_8(mark, line_end):
+    code = "/* caf? */ function f() { return 'é日本'; }\nfunction g() { return '?'; }\n"
+    clean = code.replace("?", "é").encode()
+    content = mark + code.encode().replace(b"?", b"\xe9").replace(b"\n", line_end)
+    assert semantic_hashes(content, "javascript") == semantic_hashes(clean, "javascript")
+    _, f, g = CHUNKER.analyze(content, "javascript").fragments
+    assert content[f.begin_byte : f.end_byte] == "function f() { return 'é日本'; }".encode()
+    assert content[g.begin_byte : g.end_byte] == b"function g() { return '\xe9'; }"
+
+
+def test_windows_1252_that_is_partly_valid_utf_8_by_accident_stays_windows_1252():
+    text = "A = '„groß“, für später'\n"
+    assert SourceText(text.encode("cp1252")).text == text

@@ -109,6 +109,8 @@ class Resolver:
                     continue
                 if sort != VARIABLE and (sorts[index - 1] == ACCESSOR or texts[index - 1] in _TAGS):
                     continue
+                if sort == TYPE and index < last and texts[index + 1] == "::":
+                    continue  # a namespace, which no variable hides
                 if (variable := names.look_up(texts[index], starts[index])) is None:
                     continue
                 variables[index] = variable

@@ -107,7 +107,8 @@ class Preprocessor:
             elif group:
                 offset, text = found.start(group), found[group].decode()
                 # `#define F(x)` takes an argument, and `#define F (x)` does not.
-                if count == 3 and (directive, text, offset) == (b"define", "(", position):
+                opens_list = count == 3 and (directive, text) == (b"define", "(")
+                if opens_list and not source[position:offset].replace(b"\\\n", b""):
                     yield offset, NO_SPACE, LAYOUT
                 if group == "literal" and text.startswith(("$", "@$")):
                     yield from _interpolated(offset, found[group])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     LAYOUT,
     LITERAL,
     NO_SPACE,
+    SPACE,
     STATEMENT_END,
     SYNTAX,
     Piece,
@@ -48,6 +50,8 @@ _UNFINISHED = {
     "in",
 }
 _DESCRIPTOR = re.compile(rb"(?<![^\s;&|(])(?:\d+|\{\w+\})\Z")
+_CONTINUED_WORD = re.compile(rb"[^\s;&|()<>]\\\n\Z")
+_ASSIGNED_KEY = re.compile(rb"\[[^\[\]\n]*+\](?=\+?=)")
 
 
 def _heredoc(node: Node, source: bytes) -> Sequence[Node | Piece]:
@@ -72,7 +76,9 @@ def _substitution(node: Node, source: bytes) -> Sequence[Node | Piece]:
 
 def _add_layout(stream: Stream) -> None:
     """Mark where a command ends, and where two tokens are one word."""
+    _restore_words(stream)
     texts, sorts = stream.texts, stream.sorts
+    keys = _inside_keys(stream)
     edits: list[tuple[int, int, list[Token]]] = []
     contexts = [""]
     for index in range(1, len(texts)):
@@ -85,9 +91,40 @@ def _add_layout(stream: Stream) -> None:
             contexts.pop()
         if after in _REDIRECTIONS and "((" not in contexts[-1] and _is_descriptor(stream, index):
             edits.append((index, index, [(stream.starts[index], NO_SPACE, LAYOUT)]))
+        elif index in keys and gap not in (b"", b" "):
+            edits.append((index, index, [(stream.starts[index], SPACE + gap.decode(), LAYOUT)]))
         elif mark := _mark(before, gap, after, contexts[-1], texts[index - 2]):
             edits.append((index, index, [(stream.starts[index], mark, LAYOUT)]))
     stream.splice(edits)
+
+
+def _restore_words(stream: Stream) -> None:
+    """A `#` that continues a word starts no comment, and one in backquotes ends with them."""
+    source = stream.source
+    words = [
+        (start, end)
+        for start, end in stream.comments
+        if _CONTINUED_WORD.search(source, max(0, start - 3), start)
+        or (source.count(b"`", start, end) % 2 and _is_backquoted(stream, start))
+    ]
+    if words:
+        stream.comments = sorted({*stream.comments} - {*words})
+        tokens = [(start, source[start:end].decode(), LITERAL) for start, end in words]
+        stream.splice((at := bisect_left(stream.starts, it[0]), at, [it]) for it in tokens)
+
+
+def _is_backquoted(stream: Stream, offset: int) -> bool:
+    line_start = stream.source.rfind(b"\n", 0, offset) + 1
+    return stream.source.count(b"`", line_start, offset) % 2 == 1
+
+
+def _inside_keys(stream: Stream) -> set[int]:
+    """The tokens after the `[` of `a[b  c]=1`, where spaces may be part of an array's key."""
+    return {
+        index
+        for key in _ASSIGNED_KEY.finditer(stream.source)
+        for index in range(*stream.span(key.start() + 1, key.end()))
+    }
 
 
 def _is_descriptor(stream: Stream, index: int) -> bool:

@@ -25,7 +25,7 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
     kind,
     word,
 )
-from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, Stream
+from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, NO_SPACE, Stream, Token
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -38,12 +38,26 @@ _QUOTING_MACRO = re.compile(
     r"(?i:.*(?:offset_?of|container_?of|_entry\w*|string(?:if|iz)\w+))|_*X?STR|CONTAINING_RECORD"
     r"|(?:S?LIST|S?TAILQ|SIMPLEQ|RB|SPLAY)_\w+"
 )
+_SPLIT_TOKEN = re.compile(
+    rb"""\\\n(?:(?<=[\w$.\x80-\xff]\\\n)(?:\\\n)*+(?=[\w$.\x80-\xff"'])"""
+    rb"|(?<=[-+*/%&|^<>=!#:]\\\n)(?:\\\n)*+(?=[-+*/&|<>=#:]))"
+)
 
 
 def _mend(stream: Stream) -> None:
     if " " in stream.texts or "\n" in stream.texts:  # the semicolons of `hide_macros`
         stream.splice((i, i + 1, ()) for i, text in enumerate(stream.texts) if text.isspace())
     _PREPROCESSOR.add_directives(stream)
+    if b"\\\n" in stream.source:
+        stream.splice(_split_tokens(stream))
+
+
+def _split_tokens(stream: Stream) -> Iterator[tuple[int, int, list[Token]]]:
+    """A backslash and a line end may stand inside a token, where they are not a space."""
+    for found in _SPLIT_TOKEN.finditer(stream.source):
+        index = bisect_left(stream.starts, found.end())
+        if index and stream.starts[index : index + 1] == [found.end()]:
+            yield index, index, [(found.end(), NO_SPACE, LAYOUT)]
 
 
 def declarators(node: Node) -> Iterator[Node]:
@@ -152,7 +166,8 @@ SCOPING = Scoping(
     patterns="""init_declarator.declarator pointer_declarator.declarator array_declarator.declarator
         function_declarator.declarator parenthesized_declarator>* attributed_declarator>*""",
     never_bound="",
-    unsure="enumerator.name gnu_asm_input_operand.symbol gnu_asm_output_operand.symbol",
+    unsure="""enumerator.name gnu_asm_input_operand.symbol gnu_asm_output_operand.symbol
+        attribute_specifier>argument_list attribute.name""",
     types_are_variables=True,
     special={
         "function_definition": _parameters,

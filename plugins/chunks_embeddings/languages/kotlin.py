@@ -132,6 +132,12 @@ def _bound_lambda(node: Node) -> Found | None:
     return Found(name) if name and child(node, "lambda_literal", "anonymous_function") else None
 
 
+def _is_delegated(declaration: Node) -> bool:
+    """`val a by map` reads the key `a`: a delegate is told the name. These two ignore it."""
+    delegate = child(declaration, "property_delegate")
+    return delegate is not None and not re.match(r"by\s+(?:lazy|remember)\b", word(delegate))
+
+
 def _is_function(node: Node) -> bool:
     declared = child(node, "variable_declaration") or node
     return "->" in word(declared) or has("lambda_literal", "anonymous_function")(node)
@@ -196,6 +202,7 @@ LANGUAGE = Language(
                 """parameter>identifier property_declaration>variable_declaration
                 property_declaration>multi_variable_declaration""",
                 Visible.AFTER,
+                keep=_is_delegated,
                 callable=_is_function,
             ),
             Binder(

@@ -49,8 +49,24 @@ def _mend(stream: Stream) -> None:
     if stream.texts and stream.sorts[0] == LITERAL:  # the grammar skips a page's first blanks
         stream.texts[0] = stream.source[: stream.end(0)].decode()
         stream.starts[0] = 0
+    _keep_data(stream)
     drop_final_line_end(stream)
     _mend_accessors(stream)
+
+
+def _keep_data(stream: Stream) -> None:
+    """All that follows `__halt_compiler();` is data, however much it looks like code."""
+    if b"__halt_compiler" not in stream.source.lower():
+        return
+    texts = stream.texts
+    for index, text in enumerate(texts[:-3]):
+        if text.lower() == "__halt_compiler" and texts[index + 1 : index + 4] == ["(", ")", ";"]:
+            end = stream.end(index + 3)
+            data = stream.source[end:].decode()
+            stream.splice([(index + 4, len(texts), [(end, data, LITERAL)] if data.strip() else [])])
+            stream.comments = [span for span in stream.comments if span[0] < end]
+            stream.nodes = [node for node in stream.nodes if node.end_byte <= end]
+            return
 
 
 def _mend_accessors(stream: Stream) -> None:

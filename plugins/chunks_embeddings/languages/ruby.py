@@ -93,6 +93,13 @@ def _named_groups(node: Node, names: Names) -> None:
         names.mentions.append((names.tokens(node)[0], name))
 
 
+def _inherited(method: Node, names: Names) -> None:
+    """`super` calls the inherited method of this one's name, so that name counts."""
+    tokens = names.tokens(method)
+    if "super" in names.stream.texts[tokens.start : tokens.stop]:
+        names.mentions.append((tokens.start, word(field(method, "name"))))
+
+
 _BODIES = "method singleton_method"
 _CLASSES = "class module singleton_class"
 
@@ -146,7 +153,7 @@ LANGUAGE = Language(
         receivers="self",
         implicit_receiver=True,
         calls_are_not_variables=True,
-        special={"pair keyword_pattern": _key, "regex": _named_groups},
+        special={"pair keyword_pattern": _key, "regex": _named_groups, _BODIES: _inherited},
     ),
     refine=drop_final_line_end,
     splitters={"argument_list": _arguments},

@@ -163,8 +163,9 @@ LANGUAGE = Language(
     literals="""integer_literal real_literal hex_literal oct_literal bin_literal boolean_literal
         nil_literal regex_literal""",
     variables="simple_identifier",
-    members="""value_argument.name tuple_expression.name tuple_type_item>simple_identifier
-        call_suffix.name enum_type_parameters>simple_identifier""",
+    members="""value_argument.name value_argument.reference_specifier tuple_expression.name
+        tuple_type_item>simple_identifier call_suffix.name
+        enum_type_parameters>simple_identifier""",
     splitters={
         "pattern": _labelled_pattern,
         # `try! a` is not `try !a`.

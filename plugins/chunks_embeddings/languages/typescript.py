@@ -22,7 +22,7 @@ SCOPING = replace(
             keep=has("accessibility_modifier", "readonly", "override_modifier"),
         ),
     ),
-    unsure=f"{javascript.SCOPING.unsure} enum_assignment.value",
+    unsure=f"{javascript.SCOPING.unsure} enum_assignment.value nested_type_identifier.module",
     special={},
 )
 

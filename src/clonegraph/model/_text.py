@@ -24,6 +24,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _WINDOWS_1252 = "".join(
     bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)
 )
+# What `surrogateescape` makes of a byte that is not UTF-8.
+_STRAY = re.compile("[\udc80-\udcff]")
 _ASCII_PROBE = "# coding: <?xml\\u0041+~\r\n"
 
 
@@ -31,22 +33,22 @@ class SourceText:
     """A file's text with LF line ends and no byte-order mark, whatever it was saved as.
 
     The encoding is that of the byte-order mark, else of a coding line or XML declaration, else
-    UTF-8, else Windows-1252.
+    UTF-8, else Windows-1252. In a file that is mostly UTF-8, only the stray bytes are the latter.
     """
 
     def __init__(self, content: bytes) -> None:
         self.content = content
         self._mark_size, self._decoded, self._stored_size = _decode(content)
-        self.text = self._decoded.replace("\r\n", "\n").replace("\r", "\n")
+        self.text = _without_strays(self._decoded).replace("\r\n", "\n").replace("\r", "\n")
         self.utf8 = self.text.encode()
 
     def stored_offset(self, offset: int) -> int:
         """The offset in `content` of an offset in `utf8`."""
         if self._unchanged:
             return offset
-        starts, stored_starts = self._line_starts
+        lines, starts, stored_starts = self._lines
         line = bisect_right(starts, offset) - 1
-        before = self.utf8[starts[line] : offset].decode(errors="ignore")
+        before = lines[line][: len(self.utf8[starts[line] : offset].decode(errors="ignore"))]
         # The last character of a file that was cut short is smaller than it should be.
         return min(stored_starts[line] + self._stored_size(before), len(self.content))
 
@@ -71,10 +73,12 @@ class SourceText:
         return self.utf8 == self.content
 
     @cached_property
-    def _line_starts(self) -> tuple[list[int], list[int]]:
+    def _lines(self) -> tuple[list[str], list[int], list[int]]:
+        """The lines as decoded, with where each starts in `utf8` and in `content`."""
         lines = _LINE.findall(self._decoded)
-        sizes = (len(line.encode()) - line.endswith("\r\n") for line in lines)
+        sizes = map(len, self.utf8.splitlines(keepends=True))
         return (
+            [*lines, ""],
             list(accumulate(sizes, initial=0)),
             list(accumulate(map(self._stored_size, lines), initial=self._mark_size)),
         )
@@ -89,7 +93,18 @@ def _decode(content: bytes) -> tuple[int, str, Callable[[str], int]]:
             return len(mark), text, _sizer(encoding)
     if marked not in (None, "utf-8"):
         return len(mark), _salvage(body, str(marked)), _sizer(str(marked))
+    text = body.decode(errors="surrogateescape")
+    strays = len(_STRAY.findall(text))
+    # Windows-1252 is valid UTF-8 only by accident, so in a minority of its characters.
+    if marked or len(text) - len(text.encode("ascii", "ignore")) >= 2 * strays:
+        return len(mark), text, lambda part: len(part.encode(errors="surrogateescape"))
     return len(mark), codecs.charmap_decode(body, "strict", _WINDOWS_1252)[0], len
+
+
+def _without_strays(text: str) -> str:
+    if text.isascii():
+        return text
+    return _STRAY.sub(lambda stray: _WINDOWS_1252[ord(stray[0]) & 0xFF], text)
 
 
 def _salvage(content: bytes, encoding: str) -> str:
