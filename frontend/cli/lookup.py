@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import textwrap
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -88,9 +89,10 @@ def _placer(
         if chunk.bundle in folders:
             file = os.path.join(folders[chunk.bundle], chunk.path)
             if os.path.isfile(file):
-                shortest = min(os.path.relpath(file), file, key=len)
+                with suppress(FileNotFoundError):  # the current folder was deleted
+                    file = min(os.path.relpath(file), file, key=len)
                 other = "" if chunk.bundle == home else f"[{chunk.bundle}] "
-                return printable(f"{other}{shortest}:{chunk.begin_line}")
+                return printable(f"{other}{file}:{chunk.begin_line}")
         return printable(f"[{chunk.bundle}] ") + place(chunk)
 
     return where

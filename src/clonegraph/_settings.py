@@ -1,8 +1,9 @@
 """Settings, and reading them from `clonegraph.toml` or `pyproject.toml`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -60,10 +61,13 @@ class Settings:
         they are the current folder's.
         """
         for start in starts or (".",):
-            first = Path(os.path.abspath(start))
+            try:
+                first = Path(os.path.abspath(start))
+            except FileNotFoundError:  # the current folder was deleted
+                continue
             for folder in (first, *first.parents):
                 if (values := _settings_in(folder)) is not None:
-                    return cls(**_rebased(values, first.relative_to(folder).as_posix()))
+                    return cls(**_rebased(values, first.relative_to(folder).parts))
                 if os.path.lexists(folder / ".git"):
                     break
         return cls()
@@ -81,24 +85,46 @@ def _settings_in(folder: Path) -> dict[str, Any] | None:
     return None
 
 
-def _rebased(values: dict[str, Any], subfolder: str) -> dict[str, Any]:
+def _rebased(values: dict[str, Any], subfolder: tuple[str, ...]) -> dict[str, Any]:
     """Settings for a subfolder of the one that they were written for."""
-
-    def rebase(key: str, pattern: str) -> str:
-        negation, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
-        body = body.removeprefix("/")
-        if f"{subfolder}/".startswith(body.rstrip("/") + "/"):
-            # It covers the whole subfolder, which is read even if excluded: it was asked for.
-            return pattern if key == "exclude" else f"{negation}**"
-        if body.startswith(f"{subfolder}/"):
-            return negation + body.removeprefix(subfolder)
-        return pattern
-
     return values | {
-        key: tuple(rebase(key, pattern) for pattern in value)
+        key: tuple(
+            rebased
+            for pattern in value
+            # A subfolder that is excluded as a whole is read all the same: it was asked for.
+            for rebased in _rebased_pattern(pattern, subfolder, may_cover=key != "exclude")
+        )
         for key, value in values.items()
-        if _TYPES[key] is _PATTERNS and subfolder != "."
+        if _TYPES[key] is _PATTERNS and subfolder
     }
+
+
+def _rebased_pattern(pattern: str, subfolder: tuple[str, ...], *, may_cover: bool) -> list[str]:
+    """The patterns that match, from the subfolder, what this one does from above it."""
+    negation, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    name = body.rstrip("/")
+    if not name or pattern.startswith("#"):
+        return [pattern]
+    is_anchored = "/" in name
+    steps = name.removeprefix("/").split("/") if is_anchored else ["**", name]
+    rests, covers = {tuple(steps)}, False
+    for folder in subfolder:
+        rests = {rest for left in rests for rest in _after(left, folder)}
+        covers = covers or () in rests
+    if covers and may_cover:
+        return [f"{negation}**"]
+    if not is_anchored:
+        return [pattern]
+    return [f"{negation}/{'/'.join(rest)}{body[len(name) :]}" for rest in sorted(rests) if rest]
+
+
+def _after(steps: tuple[str, ...], folder: str) -> Iterator[tuple[str, ...]]:
+    """What may be left of a pattern's steps once a folder has been entered."""
+    while steps[:1] == ("**",):
+        yield steps
+        steps = steps[1:]
+    if steps and fnmatchcase(folder, steps[0]):
+        yield steps[1:]
 
 
 def parse_settings(content: bytes, source: str) -> dict[str, Any] | None:

@@ -173,3 +173,46 @@ def test_a_name_defined_twice_in_one_file_is_its_own_duplicate(store, tmp_path):
     result = clonegraph.find(store, "a.py:1", bundle="r@v1", scope="global")
     assert [(m.bundle, m.begin_line) for m in result.duplicates] == [("r@v1", 6)]
     assert [(m.bundle, m.begin_line) for m in result.revisions] == [("r@HEAD", 1)]
+
+
+def test_lookups_work_after_the_current_folder_is_deleted(shops, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    assert found(shops, "a.py::total", level="exact") == [("shop", "copy.py", "exact")]
+    assert clonegraph.list_chunks(shops, "shop", path="copy.py").total == 2
+    assert len(clonegraph.history(shops, "a.py::total", bundle="shop").versions) == 1
+    assert clonegraph.Settings.load() == clonegraph.Settings()
+    with pytest.raises(InputError, match="name a bundle"):
+        clonegraph.find(shops, 0)
+
+
+def test_a_relative_path_is_from_the_current_folder_each_time(shops, monkeypatch):
+    shop = next(it.origin for it in clonegraph.list_bundles(shops).bundles if it.name == "shop")
+    for folder, first in (("", "a.py"), ("/web", "web/cart.py")):
+        monkeypatch.chdir(shop + folder)
+        assert clonegraph.list_chunks(shops, "shop", path=".").chunks[0].path == first
+
+
+def test_the_head_of_a_url_is_the_latest_only_until_a_newer_commit_is_stored(store, tmp_path):
+    repo = GitRepo(tmp_path / "shop")
+    url = repo.path.as_uri()
+    repo.commit({"a.py": TOTAL}, "one", tag="v1")
+    clonegraph.index(store, url)
+    repo.commit({"a.py": OTHER}, "two", tag="v2")
+    for revision, latest in (("v1", "shop"), ("v2", "shop@v2")):
+        clonegraph.index(store, url, revisions=[revision])
+        assert [it.name for it in clonegraph.list_bundles(store).bundles if it.latest] == [latest]
+
+
+@pytest.mark.parametrize(
+    ("path", "hint"),
+    [
+        ("web", "that is a folder, so give a file such as web/cart.py"),
+        ("Cart.py", "did you mean web/cart.py"),
+        ("web/cart.py:3", "did you mean web/cart.py"),
+        ("new.py", "index it again"),
+    ],
+)
+def test_an_unknown_path_gets_a_remedy_that_fits(shops, path, hint):
+    with pytest.raises(InputError, match=hint):
+        clonegraph.find(shops, clonegraph.Target(path=path), bundle="shop")

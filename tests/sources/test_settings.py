@@ -1,6 +1,7 @@
 import pytest
 
 from clonegraph import Settings
+from clonegraph._sources.patterns import Patterns
 from clonegraph.errors import InputError
 from support.cli import run
 from support.samples import TOTAL
@@ -63,3 +64,18 @@ def test_flags_win(tmp_path):
     write_tree(tmp_path, {"clonegraph.toml": "max-file-size = 30", "a.py": TOTAL})
     assert len(run("chunks", tmp_path, "--format", "json").json["skipped"]) == 1
     assert not run("chunks", tmp_path, "--max-file-size", "1k", "--format", "json").json["skipped"]
+
+
+@pytest.mark.parametrize("subfolder", ["lib", "lib/gen", "app/lib"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("/gen", "/lib", "gen", "gen/", "lib/", "lib/gen", "*/gen", "l?b/gen/*.py", "**/gen"),
+        *("lib/**", "**/lib/gen/", "lib/**/a.py", "app/*/a.py", "/*.py", "*.py", "gen/a.py"),
+    ],
+)
+def test_a_pattern_matches_the_same_files_from_a_subfolder(tmp_path, subfolder, pattern):
+    (tmp_path / "clonegraph.toml").write_text(f'suppress = ["{pattern}"]')
+    above, below = Patterns([pattern]), Patterns(Settings.load(tmp_path / subfolder).suppress)
+    for path in ("a.py", "b.js", "gen", "gen/a.py", "lib/a.py", "lib/gen/a.py", "x/gen/b.js"):
+        assert below.matches(path) == above.matches(f"{subfolder}/{path}"), path

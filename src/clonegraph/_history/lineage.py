@@ -15,7 +15,7 @@ from clonegraph._lookup.source import LocalSource
 from clonegraph._lookup.targets import Target, path_spellings, pick, resolve
 from clonegraph._results import Progress, Skip
 from clonegraph._settings import Settings
-from clonegraph._store.naming import recency
+from clonegraph._store.naming import located, recency
 from clonegraph._store.records import Commit, StoredBundle
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
@@ -46,7 +46,7 @@ def history(
         if revision is not None:
             raise InputError("--rev needs --repo: for a stored revision, pass --bundle NAME@REV")
         with snapshot(store) as view:
-            key = ("history", target, bundle, os.getcwd())
+            key = ("history", target, bundle, located())
             return view.remember(key, lambda: _stored_lineage(view, target, bundle))
     if bundle is not None:
         raise InputError("--bundle names a stored bundle: with --repo, pass --rev")
@@ -120,7 +120,7 @@ def _stored_lineage(view: Snapshot, target: Target, bundle: str | None) -> Linea
     stored = source.stored(resolve(source, target, bundle or _latest_of_only_repository(view)))
     function = _require_function(load_document(view, stored.file), stored.ordinal)
     repository = stored.bundle.repository
-    timeline = sorted((b for b in view.bundles.values() if b.repository == repository), key=_time)
+    timeline = sorted((b for b in view.bundles.values() if b.repository == repository), key=recency)
     here = timeline.index(stored.bundle)
     ended = next((b for b in timeline[here + 1 :] if not _holds(view, b, function)), None)
     until = ended.commit.date if ended and ended.commit else None
@@ -129,11 +129,6 @@ def _stored_lineage(view: Snapshot, target: Target, bundle: str | None) -> Linea
 
 def _latest_of_only_repository(view: Snapshot) -> str | None:
     return view.latest[0].name if len(view.latest) == 1 else None
-
-
-def _time(bundle: StoredBundle) -> tuple[object, ...]:
-    """A URL's `HEAD` has no revision in its name, but takes its place by its date all the same."""
-    return bundle.commit is None, *recency(bundle)[1:]
 
 
 def _holds(view: Snapshot, bundle: StoredBundle, function: Definition) -> bool:

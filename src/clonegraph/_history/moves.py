@@ -52,7 +52,10 @@ def _between_bundles(view: Snapshot, old_name: str, new_name: str) -> MoveReport
     try:
         old, new = view.bundle(old_name), view.bundle(new_name)
     except InputError as error:
-        raise InputError(f"{error}. To compare git revisions instead, pass --repo PATH") from error
+        raise InputError(
+            f"{error}. To compare git revisions, store them with `clonegraph index --rev`, or run"
+            " `clonegraph moves` with --repo PATH"
+        ) from error
     revisions = _revision(old.name, old.commit), _revision(new.name, new.commit)
     report = _report(stored_changes(view, old, new), *revisions)
     if old.selection == new.selection:

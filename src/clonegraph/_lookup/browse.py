@@ -117,7 +117,7 @@ def list_chunks(
     with snapshot(store) as view:
         stored = view.current_bundle(bundle)
         indexes = view.remember(
-            ("chunks", stored.id, path, kind, symbol),
+            ("chunks", stored.id, path, kind, symbol, naming.located()),
             lambda: _indexes(view, stored, path, kind, symbol),
         )
         page = (view.chunk_at(stored, n).chunk() for n in indexes[offset : offset + limit])

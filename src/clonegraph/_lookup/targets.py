@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 from clonegraph._lookup.source import ChunkSource
@@ -75,7 +74,7 @@ def resolve(source: ChunkSource, target: Target, bundle: str | None) -> Chunk:
         return source.chunk_at(naming.current(source.bundles, bundle).name, target.chunk_idx)
     holder = None
     if bundle is None and os.path.isfile(target.path):
-        holder = naming.holding(source.bundles, _absolute(target.path))
+        holder = naming.holding(source.bundles, naming.located(target.path))
     holder = holder or naming.current(source.bundles, bundle)
     return pick(file_chunks(source, holder, target.path), target)
 
@@ -89,22 +88,27 @@ def file_chunks(source: ChunkSource, bundle: BundleIdentity, typed: str) -> list
     for path in spellings:
         if (reason := source.why_skipped(bundle.name, path)) is not None:
             raise InputError(f"{path} was skipped when {bundle.name!r} was indexed: {reason}")
-    name = posixpath.basename(spellings[0])
-    alike = [path for path in source.paths(bundle.name) if posixpath.basename(path) == name]
-    hint = (
-        f"did you mean {' or '.join(alike[:5])}?"
-        if alike
-        else "give a path inside it with :LINE or ::SYMBOL, a chunk_idx or a hash"
-    )
-    raise InputError(f"{bundle.name!r} has no file {typed!r}: {hint}")
+    raise InputError(f"{bundle.name!r} has no file {typed!r}: {_hint(source, bundle, spellings)}")
+
+
+def _hint(source: ChunkSource, bundle: BundleIdentity, spellings: Sequence[str]) -> str:
+    paths = source.paths(bundle.name)
+    if inside := next((path for path in paths if path.startswith(f"{spellings[0]}/")), None):
+        return f"that is a folder, so give a file such as {inside}"
+    # An MCP client may have put a line or symbol into the path.
+    name = posixpath.basename(spellings[0]).partition(":")[0].casefold()
+    if alike := [path for path in paths if posixpath.basename(path).casefold() == name]:
+        return f"did you mean {' or '.join(alike[:5])}?"
+    return "give the path of one that it holds, or index it again if the file is new"
 
 
 def path_spellings(typed: str, origin: str) -> list[str]:
     """What a typed path may be, relative to the folder `origin`, likeliest first."""
     typed = printable_path(typed)
     spellings = [posixpath.normpath(typed), posixpath.normpath(typed.replace("\\", "/"))]
-    if os.path.isabs(origin) and "\0" not in typed and _absolute(typed).is_relative_to(origin):
-        spellings.insert(0, printable_path(_absolute(typed).relative_to(origin).as_posix()))
+    place = naming.located(typed)
+    if place is not None and os.path.isabs(origin) and place.is_relative_to(origin):
+        spellings.insert(0, printable_path(place.relative_to(origin).as_posix()))
     return list(dict.fromkeys(spellings))
 
 
@@ -161,7 +165,7 @@ def _first_with_hash(source: ChunkSource, value: str, bundle: str | None) -> Chu
     chunks = source.with_hashes([(level, value) for level in HASH_LEVELS], name)
     if not chunks:
         raise InputError(f"no chunk of {repr(name) if name else 'any bundle'} has the hash {value}")
-    here = naming.holding(source.bundles, Path.cwd())
+    here = naming.holding(source.bundles, naming.located())
     latest = {identity.name for identity in naming.latest(source.bundles)}
     return min(
         chunks,
@@ -173,7 +177,3 @@ def _first_with_hash(source: ChunkSource, value: str, bundle: str | None) -> Chu
             c.chunk_idx,
         ),
     )
-
-
-def _absolute(path: str) -> Path:
-    return Path(os.path.realpath(path))

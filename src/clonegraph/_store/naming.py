@@ -1,5 +1,6 @@
 """Which bundle a user means."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import TypeVar
@@ -11,10 +12,13 @@ B = TypeVar("B", bound=BundleIdentity)
 _NAMES_IN_ERRORS = 20
 
 
-def recency(bundle: BundleIdentity) -> tuple[bool, str, int, str]:
-    """A sort key that puts a repository's latest bundle last."""
-    date, depth = (bundle.commit.date, bundle.commit.depth) if bundle.commit else ("", 0)
-    return bundle.revision is None, date, depth, bundle.name
+def recency(bundle: BundleIdentity) -> tuple[bool, str, int, bool, str]:
+    """A sort key that puts a repository's latest bundle last.
+
+    A URL's `HEAD` has no revision in its name, but takes its place by its date all the same.
+    """
+    date, depth = (bundle.commit.date, bundle.commit.depth) if bundle.commit else (None, 0)
+    return date is None, date or "", depth, bundle.revision is None, bundle.name
 
 
 def latest(bundles: Collection[B]) -> list[B]:
@@ -33,8 +37,18 @@ def named(bundles: Collection[B], name: str) -> B:
     raise InputError(f"there is no bundle {name!r}: {describe(bundles)}")
 
 
-def holding(bundles: Collection[B], path: Path) -> B | None:
+def located(path: str = os.curdir) -> Path | None:
+    """A path's real place. A relative one has none once the current folder has been deleted."""
+    try:
+        return Path(os.path.realpath(path))
+    except (OSError, ValueError):
+        return None
+
+
+def holding(bundles: Collection[B], path: Path | None) -> B | None:
     """The latest bundle of the innermost indexed folder that an absolute path lies in."""
+    if path is None:
+        return None
     enclosing = [b for b in latest(bundles) if b.origin and path.is_relative_to(b.origin)]
     depth = max((len(bundle.origin) for bundle in enclosing), default=0)
     innermost = [bundle for bundle in enclosing if len(bundle.origin) == depth]
@@ -47,7 +61,7 @@ def current(bundles: Collection[B], name: str | None) -> B:
         return named(bundles, name)
     if len(bundles) == 1:
         return next(iter(bundles))
-    if (here := holding(bundles, Path.cwd())) is not None:
+    if (here := holding(bundles, located())) is not None:
         return here
     raise InputError(f"{'name a' if bundles else 'there is no'} bundle: {describe(bundles)}")
 
