@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TextIO
 
 import click
@@ -107,7 +108,12 @@ def duplicates(bundles: tuple[str, ...], store: clonegraph.Store, **flags: Any) 
     _warn_of_idle_flags(flags, settings.level)
     with progress_bar() as progress:
         report = clonegraph.duplicates(
-            store, bundles, settings=settings, limit=request.groups, progress=progress
+            store,
+            bundles,
+            settings=settings,
+            path_settings=partial(settings_for, **flags),
+            limit=request.groups,
+            progress=progress,
         )
     _deliver(report, request)
 
@@ -131,7 +137,13 @@ def scan(paths: tuple[str, ...], **flags: Any) -> None:
     settings = settings_for(*paths, **flags)
     _warn_of_idle_flags(flags, settings.level)
     with progress_bar() as progress:
-        report = clonegraph.scan(paths, settings=settings, limit=request.groups, progress=progress)
+        report = clonegraph.scan(
+            paths,
+            settings=settings,
+            path_settings=partial(settings_for, **flags),
+            limit=request.groups,
+            progress=progress,
+        )
     _deliver(report, request)
 
 

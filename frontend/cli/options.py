@@ -108,7 +108,10 @@ def reading_options(command: F) -> F:
 
 def threshold_option(command: F) -> F:
     return click.option(
-        "--threshold", type=float, metavar="T", help="Least similarity, from 0 to 1."
+        "--threshold",
+        type=float,
+        metavar="T",
+        help="Least similarity, from 0 to 1. Changed names and literals can take a score under it.",
     )(command)
 
 

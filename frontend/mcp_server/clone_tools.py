@@ -37,6 +37,10 @@ class GroupPage(clonegraph.Result):
 
 
 def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Settings) -> None:
+    def of_folder(path: str) -> clonegraph.Settings:
+        own = clonegraph.Settings.load(path)
+        return settings if own == clonegraph.Settings() else own
+
     @tools.reader()
     def clone_groups(
         bundle: Annotated[
@@ -77,7 +81,9 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
         given = {"level": level, "min_tokens": min_tokens, "threshold": threshold}
         chosen: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
         bundles = (bundle,) if isinstance(bundle, str) else tuple(bundle or ())
-        report = clonegraph.duplicates(store, bundles, settings=replace(settings, **chosen))
+        report = clonegraph.duplicates(
+            store, bundles, settings=replace(settings, **chosen), path_settings=of_folder
+        )
         groups = _selected(report, path, group_id)
         members = slice(member_offset, member_offset + member_limit)
         return GroupPage(

@@ -6,10 +6,13 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
+import clonegraph
 from clonegraph.errors import InputError
 from clonegraph.frontend.cli import cli
 from clonegraph.frontend.reports import output
 from support.cli import COMMAND, run
+from support.mcp import call
+from support.report_samples import PARSE
 from support.sarif import assert_valid_sarif
 from support.trees import write_tree
 
@@ -166,3 +169,48 @@ def test_a_flag_that_the_level_does_not_use_is_owned_up_to(projects):
     flags = ("--level", "lexical", "--threshold", "0.5", "--model", "some/model")
     warnings = in_process("scan", projects / "tools", "--jobs", 1, *flags).stderr
     assert "--threshold has no effect" in warnings and "add --level embedding" in warnings
+
+
+def copies_in(*args):
+    groups = json.loads(in_process(*args, "--format", "json").stdout)["groups"]
+    members = (member for group in groups for member in group["members"])
+    return {os.path.basename(member["path"]): member["category"] for member in members}
+
+
+@pytest.fixture
+def project(tmp_path):
+    names = ("old/a.py", "lib/b.py", "lib/gen/c.py", "lib/qa/d.py", "lib/legacy.py", "src/e.py")
+    settings = 'suppress = ["old/", "lib/legacy.py"]\nexclude = ["lib/gen"]\ntests = ["lib/qa"]\n'
+    files = dict.fromkeys(names, PARSE) | {"clonegraph.toml": settings + "jobs = 1"}
+    return write_tree(tmp_path / "project", files)
+
+
+RULED = {"b.py": "source", "d.py": "test", "e.py": "source"}
+
+
+@pytest.mark.parametrize(
+    "paths", [".", "old lib src", "src lib old", "old/a.py lib/legacy.py lib/b.py lib/qa src"]
+)
+def test_path_rules_hold_however_the_paths_are_named(project, monkeypatch, paths):
+    monkeypatch.chdir(project)
+    assert copies_in("scan", *paths.split()) == RULED
+
+
+@pytest.mark.parametrize("folder", [".", "old", "lib", ".."])
+def test_a_bundle_keeps_its_path_rules_wherever_it_is_asked_for(
+    project, store, monkeypatch, folder
+):
+    clonegraph.index(store, project, settings=clonegraph.Settings.load(project))
+    monkeypatch.chdir(project / folder)
+    assert copies_in("duplicates", "--store", store.directory) == RULED
+    (group,) = call(store, "clone_groups").structured_content["groups"]
+    assert group["total_members"] == len(RULED)
+
+
+def test_find_explains_a_score_under_its_threshold(store, tmp_path):
+    tree = write_tree(tmp_path / "tree", {"a.py": PARSE, "b.py": PARSE.replace("16", "8")})
+    clonegraph.index(store, tree, settings=clonegraph.Settings(jobs=1))
+    target = f"{tree / 'a.py'}:2"
+    find = ("find", target, "--level", "near", "--store", store.directory, "--threshold")
+    assert "can be under the threshold" in in_process(*find, 1).stdout
+    assert "threshold" not in in_process(*find, 0.8).stdout

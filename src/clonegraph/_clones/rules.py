@@ -1,5 +1,6 @@
 """Which code is test, vendored or generated, and which is left out of every finding."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 
@@ -48,13 +49,16 @@ class Rules:
         )
         self._suppress = Patterns(settings.suppress)
 
-    def category(self, path: str, nature: Nature = "source") -> Category:
-        """A `!` pattern takes a path with a usual name out of its category."""
+    def category(self, path: str, nature: Nature = "source", folder: str = "") -> Category:
+        """A `!` pattern takes a path with a usual name out of its category.
+
+        `folder` is where the path starts. Its name counts too, but no pattern sees it.
+        """
         if nature != "source":
             return "generated"
         for category, patterns, usual in self._usual:
             verdict = next(patterns.verdicts(path), None)
-            if verdict or (verdict is None and usual.search(path)):
+            if verdict or (verdict is None and usual.search(posixpath.join(folder, path))):
                 return category
         return "source"
 

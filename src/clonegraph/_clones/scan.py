@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from clonegraph._clones.corpus import Corpus, File, Site
@@ -32,19 +32,21 @@ def scan(
     paths: StrPath | Iterable[StrPath],
     *,
     settings: Settings | None = None,
+    path_settings: Callable[[str], Settings] | None = None,
     limit: int | None = None,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The groups that `duplicates` would give for these folders and files, storing nothing.
 
     A chunk's `bundle` is its folder as it was typed, or for a file the folder part of its path.
+    `path_settings`, such as `Settings.load`, gives each path its own patterns and choice of files.
     """
     settings = settings or Settings()
     require_group_limit(limit)
     typed = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not typed:
         raise InputError("there is nothing to scan: name a folder or a file")
-    listings = _listings(typed, settings)
+    folders = _folders(typed, path_settings or (lambda _: settings))
     alone = len(typed) == 1 and os.path.isdir(typed[0])
     scanned = _Scanned(settings)
     skipped: list[Skip] = []
@@ -60,14 +62,14 @@ def scan(
         return fresh_vectors(model, functions, progress, jobs=settings.jobs)
 
     with collector_paused(), scanned.workers as workers:
-        for bundle, listing in listings.items():
+        for bundle, folder in folders.items():
             analyzed, skips = analyze_listing(
-                listing, settings, workers, defer_canonical=True, progress=progress
+                folder.listing, folder.settings, workers, defer_canonical=True, progress=progress
             )
-            scanned.add(bundle, analyzed, alone=alone)
+            scanned.add(bundle, analyzed, folder.rules, alone=alone)
             skipped += (s if alone else replace(s, path=_joined(bundle, s.path)) for s in skips)
         corpus = Corpus(
-            bundles=tuple(listings),
+            bundles=tuple(folders),
             files=list(scanned.files),
             skipped=tuple(skipped),
             warnings=scanned.warnings,
@@ -83,26 +85,32 @@ def scan(
     return report
 
 
-def _listings(paths: Sequence[str], settings: Settings) -> dict[str, Listing]:
+@dataclass(slots=True)
+class _Folder:
+    settings: Settings
+    listing: Listing = field(default_factory=lambda: Listing(()))
+    # By file, since files that are named one by one each have their own.
+    rules: dict[str, Rules] = field(default_factory=dict)
+
+
+def _folders(paths: Sequence[str], settings_of: Callable[[str], Settings]) -> dict[str, _Folder]:
     """Each bundle's files, in order of name. A file reached twice goes to the outer folder."""
-    listed = []
-    for path in paths:
-        listing = list_path(path, settings)
-        folder = path if os.path.isdir(path) else os.path.dirname(path) or os.curdir
-        listed.append((os.path.realpath(path), path, printable_path(folder), listing))
     seen: set[str] = set()
-    bundles: dict[str, Listing] = {}
-    for real, path, bundle, listing in sorted(listed, key=lambda item: item[0]):
-        is_folder = os.path.isdir(path)
+    bundles: dict[str, _Folder] = {}
+    for path in sorted(paths, key=os.path.realpath):
+        settings, real, is_folder = settings_of(path), os.path.realpath(path), os.path.isdir(path)
+        listing = list_path(path, settings)
         entries = [file.path for file in listing.files] + [skip.path for skip in listing.skipped]
         places = {name: os.path.join(real, name) if is_folder else real for name in entries}
         new = {name for name, place in places.items() if place not in seen}
         seen.update(places.values())
         if new or not entries:
-            earlier = bundles.get(bundle, Listing(()))
-            bundles[bundle] = Listing.of(
-                (*earlier.files, *(file for file in listing.files if file.path in new)),
-                (*earlier.skipped, *(skip for skip in listing.skipped if skip.path in new)),
+            bundle = printable_path(path if is_folder else os.path.dirname(path) or os.curdir)
+            folder = bundles.setdefault(bundle, _Folder(settings))
+            folder.rules |= dict.fromkeys(new, Rules(settings))
+            folder.listing = Listing.of(
+                (*folder.listing.files, *(file for file in listing.files if file.path in new)),
+                (*folder.listing.skipped, *(skip for skip in listing.skipped if skip.path in new)),
             )
     return dict(sorted(bundles.items()))
 
@@ -120,14 +128,15 @@ class _Scanned:
         self.ended = False
         self._settings = settings
         self._warnings: list[str] = []
-        self._rules = Rules(settings)
         self._completed: dict[tuple[tuple[str, str], int], Fragment] = {}
 
-    def add(self, bundle: str, files: Iterable[AnalyzedFile], *, alone: bool) -> None:
+    def add(
+        self, bundle: str, files: Iterable[AnalyzedFile], rules: Mapping[str, Rules], *, alone: bool
+    ) -> None:
         # In `scan src tests`, the folders' own names say what their code is.
         named = not alone and not os.path.isabs(bundle) and os.pardir not in bundle.split(os.sep)
+        folder = os.path.normpath(bundle) if named else ""
         for found in files:
-            ruled = os.path.normpath(_joined(bundle, found.path)) if named else found.path
             file = File(
                 bundle=bundle,
                 repository=bundle,
@@ -138,8 +147,8 @@ class _Scanned:
                 language=found.analysis.language,
                 is_code=found.analysis.is_code,
                 lines=found.analysis.fragments[0].end_line if found.source.size else 0,
-                category=self._rules.category(ruled, found.nature),
-                suppressed=any(map(self._rules.suppresses_path, {ruled, found.path})),
+                category=rules[found.path].category(found.path, found.nature, folder),
+                suppressed=rules[found.path].suppresses_path(found.path),
                 fragments=found.analysis.fragments,
             )
             self.files[file] = found

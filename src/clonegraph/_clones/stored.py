@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -32,12 +33,15 @@ def duplicates(
     bundles: Sequence[str] = (),
     *,
     settings: Settings | None = None,
+    path_settings: Callable[[str], Settings] | None = None,
     limit: int | None = None,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The clone groups in and between bundles: with none named, the latest of each repository.
 
     With `limit` only the best groups are described, which is quicker. The summary counts them all.
+    `path_settings`, such as `Settings.load`, gives each bundle the patterns of the folder that it
+    was indexed from, if that is still there.
     """
     settings = settings or Settings()
     require_group_limit(limit)
@@ -47,23 +51,36 @@ def duplicates(
         if not chosen:
             raise InputError(f"there is nothing to search: {view.describe_bundles()}")
         ordered = sorted(chosen, key=lambda bundle: bundle.name)
+        own = {bundle: _own_settings(bundle, settings, path_settings) for bundle in ordered}
         # A server is asked for one report page by page. Reports are large, so only one is kept.
         last: dict[object, CloneReport] = view.keep("clone report", dict)
-        question = tuple(ordered), settings, limit
+        question = tuple(own.items()), settings, limit
         if (report := last.get(question)) is None:
             last.clear()
-            corpus = _corpus(view, ordered, settings)
+            corpus = _corpus(view, own, settings)
             report = last[question] = find_clones(corpus, settings, limit, progress)
         return report
 
 
-def _corpus(view: Snapshot, bundles: Sequence[StoredBundle], settings: Settings) -> Corpus:
-    rules = Rules(settings)
+def _own_settings(
+    bundle: StoredBundle, settings: Settings, path_settings: Callable[[str], Settings] | None
+) -> Settings:
+    # The origin of an import is a folder too, but of blobs.
+    was_indexed = bundle.is_working_tree or bundle.revision is not None
+    if path_settings is None or not (was_indexed and os.path.isdir(bundle.origin)):
+        return settings
+    own = path_settings(bundle.origin)
+    return replace(settings, suppress=own.suppress, tests=own.tests, vendored=own.vendored)
+
+
+def _corpus(view: Snapshot, own: Mapping[StoredBundle, Settings], settings: Settings) -> Corpus:
+    bundles = list(own)
     ages = _ages(bundles)
     fragments = cache(view.fragments)
     files = []
     analysis_ids = {}
     for bundle in bundles:
+        rules = Rules(own[bundle])
         for stored in view.files(bundle):
             file = File(
                 bundle=bundle.name,
