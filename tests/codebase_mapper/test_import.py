@@ -7,9 +7,11 @@ import pytest
 import clonegraph
 from clonegraph.errors import InputError
 from support.cli import run
+from support.git import GitRepo
 from support.mapped import SAMPLE, SAMPLE_BLOBS, SAMPLE_FILES, write_bundle
 from support.trees import write_tree
 
+SAMPLE_COMMIT = "cdc825a3d13d6d133a8552b11f82cf30736759e1"
 CART = SAMPLE_BLOBS["web/cart.py"]
 
 
@@ -34,6 +36,26 @@ def test_the_chunks_are_those_that_index_gives(store, bundle, tmp_path):
     assert (imported["bundle"], imported["files"], imported["conforms"]) == ("shop", 3, True)
     assert imported.keys() == indexed.keys()
     assert chunks(store, "shop") == chunks(store, "tree")
+
+
+def test_the_hosts_commit_is_kept_and_outlives_a_dated_bundle_of_it(store, bundle, tmp_path):
+    repo = GitRepo(tmp_path / "repo")
+    repo.commit({"a.py": "x = 1"})
+    sha = clonegraph.index(store, repo.path, name="shop", revisions=["HEAD"]).commit
+    rewrite(bundle, SAMPLE_COMMIT, sha)
+    assert clonegraph.import_bundle(store, bundle, name="shop").commit == sha
+    assert clonegraph.duplicates(store).summary.bundles == ("shop",)
+    assert clonegraph.validate(store).conforms
+    clonegraph.remove(store, "shop@HEAD")
+    query = "SELECT ?sha { ?bundle cbm:atCommit/cbm:commitSha ?sha }"
+    assert [row["sha"]["value"] for row in clonegraph.sparql(store, query).rows] == [sha]
+    assert clonegraph.validate(store).conforms
+    assert sha[:10] in run("bundles", store=store).stdout
+
+
+def test_a_commit_that_git_would_not_name_so_is_left_out(store, bundle):
+    rewrite(bundle, f'"{SAMPLE_COMMIT}"', '"HEAD"')
+    assert clonegraph.import_bundle(store, bundle).commit is None
 
 
 def test_two_bundles_with_the_same_paths_do_not_collide(store, bundle):

@@ -8,7 +8,7 @@ from clonegraph._results import Progress
 from clonegraph._settings import Settings
 from clonegraph._sources.codebase_mapper import read_bundle
 from clonegraph._sources.listing import printable_path
-from clonegraph._store.records import BundleIdentity
+from clonegraph._store.records import BundleIdentity, Commit
 from clonegraph._store.store import Store
 
 
@@ -26,11 +26,15 @@ def import_bundle(
     `name` defaults to the folder's.
     """
     settings = settings or Settings()
-    listing = read_bundle(os.fspath(directory), settings, progress)
+    listing, sha = read_bundle(os.fspath(directory), settings, progress)
     model = model_if(embed, settings)
     default = printable_path(os.path.basename(os.path.abspath(directory)))
     origin = printable_path(os.path.realpath(directory))
-    identity = BundleIdentity(repository=default if name is None else name, origin=origin)
+    identity = BundleIdentity(
+        repository=default if name is None else name,
+        origin=origin,
+        commit=None if sha is None else Commit(sha, date=None),
+    )
     source = BundleSource(identity, listing, name_defaulted=name is None)
     report = index_listings(store, [source], settings, progress=progress)
     return with_vectors(store, report, model, settings, progress)

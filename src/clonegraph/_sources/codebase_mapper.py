@@ -24,9 +24,11 @@ _INVENTORY = "inventory.ttl"
 _MANIFEST = "run_manifest.json"
 _BLOBS = "blobs"
 _TYPE = PREFIXES["rdf"] + "type"
-_FILE, _REPOSITORY, _PATH, _SHA256 = (
-    PREFIXES["cbm"] + term for term in ("File", "Repository", "path", "contentSha256")
+_FILE, _REPOSITORY, _PATH, _SHA256, _AT_COMMIT, _COMMIT_SHA = (
+    PREFIXES["cbm"] + term
+    for term in ("File", "Repository", "path", "contentSha256", "atCommit", "commitSha")
 )
+_COMMIT_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _BLOB_NAME = re.compile("[0-9a-f]{64}")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _LONG = 1024 * 1024
@@ -34,10 +36,12 @@ _PROBLEMS_SHOWN = 10
 _PATH_SHOWN = 200
 
 
-def read_bundle(typed: str, settings: Settings, progress: Progress | None) -> Listing:
-    """A bundle's files, once every blob is known to be there and to have its hash."""
+def read_bundle(
+    typed: str, settings: Settings, progress: Progress | None
+) -> tuple[Listing, str | None]:
+    """A bundle's files and commit, once every blob is known to be there and to have its hash."""
     folder = _folder(typed)
-    described = _inventory(folder / _INVENTORY)
+    described, commit = _inventory(folder / _INVENTORY)
     blobs = _blobs_by_path(typed, described)
     sizes = _checked_sizes(typed, folder / _BLOBS, blobs, progress)
     selection = Selection(settings)
@@ -46,7 +50,7 @@ def read_bundle(typed: str, settings: Settings, progress: Progress | None) -> Li
         for path, sha256 in blobs.items()
         if selection.takes(path)
     ]
-    return Listing.of(files, (), len(blobs) - len(files))
+    return Listing.of(files, (), len(blobs) - len(files)), commit
 
 
 def _folder(typed: str) -> Path:
@@ -58,10 +62,10 @@ def _folder(typed: str) -> Path:
     return Path(typed).resolve()
 
 
-def _inventory(file: Path) -> dict[str, dict[str, set[str]]]:
-    """For each file's IRI the values of its path and hash."""
+def _inventory(file: Path) -> tuple[dict[str, dict[str, set[str]]], str | None]:
+    """For each file's IRI the values of its path and hash, and the commit if there is just one."""
     repositories, files = set(), set()
-    values: dict[str, dict[str, set[str]]] = defaultdict(lambda: {_PATH: set(), _SHA256: set()})
+    values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for subject, predicate, value in _triples(file):
         if predicate != _TYPE:
             values[subject][predicate].add(value)
@@ -72,7 +76,10 @@ def _inventory(file: Path) -> dict[str, dict[str, set[str]]]:
     # The host writes the repository last, so a copy of its output that was cut short has none.
     if not repositories and (not files or file.with_name(_MANIFEST).exists()):
         raise InputError(f"{file} describes no repository: copy it again, or map the code again")
-    return {iri: values[iri] for iri in sorted(files)}
+    nodes = [node for repository in repositories for node in values[repository][_AT_COMMIT]]
+    named = " ".join(sha for node in nodes for sha in values[node][_COMMIT_SHA])
+    commit = named if _COMMIT_NAME.fullmatch(named) else None
+    return {iri: values[iri] for iri in sorted(files)}, commit
 
 
 def _triples(file: Path) -> Iterator[tuple[str, str, str]]:
@@ -83,7 +90,8 @@ def _triples(file: Path) -> Iterator[tuple[str, str, str]]:
             abridged = cast(BinaryIO, _Abridged(stream))
             # Lenient, since the host writes a repository's name into its IRI unescaped.
             for quad in parse(abridged, RdfFormat.TURTLE, lenient=True):
-                if (predicate := quad.predicate.value) in (_TYPE, _PATH, _SHA256):
+                predicate = quad.predicate.value
+                if predicate in (_TYPE, _PATH, _SHA256, _AT_COMMIT, _COMMIT_SHA):
                     subject, value = (getattr(t, "value", "") for t in (quad.subject, quad.object))
                     yield subject, predicate, value
     except (SyntaxError, MemoryError) as error:

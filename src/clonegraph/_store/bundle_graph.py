@@ -33,8 +33,9 @@ def header_triples(bundle: BundleIdentity, scheme: str) -> list[Triple]:
             (node, iri("cbm:atCommit"), commit),
             (commit, _TYPE, iri("cbm:Commit")),
             (commit, iri("cbm:commitSha"), literal(bundle.commit.sha)),
-            (commit, iri("cbm:gitCommitTime"), literal(bundle.commit.date, "xsd:dateTime")),
         ]
+        if (date := bundle.commit.date) is not None:
+            triples.append((commit, iri("cbm:gitCommitTime"), literal(date, "xsd:dateTime")))
     return triples
 
 

@@ -12,7 +12,7 @@ from clonegraph.model._graph import chunk_iri, file_iri
 @dataclass(frozen=True, slots=True)
 class Commit:
     sha: str
-    date: str  # the committer's, in UTC: 2024-01-31T12:00:00Z
+    date: str | None  # the committer's, in UTC: 2024-01-31T12:00:00Z. An import has none
     depth: int = 0  # among commits of the same second, a descendant's is higher
 
 
