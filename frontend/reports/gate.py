@@ -33,12 +33,21 @@ Matches = list[clonegraph.CheckMatch]
 
 
 def verdict(report: clonegraph.CheckReport) -> str:
-    """One sentence that holds none of the users' text."""
+    """A line that holds none of the users' text."""
+    drifted = counted(len(report.drift), "copy has", "copies have")
+    return f"{_outcome(report)} {drifted} drifted." if report.drift else _outcome(report)
+
+
+def _outcome(report: clonegraph.CheckReport) -> str:
     checked = counted(report.checked, "chunk")
     if report.status == "unchecked":
         return "Unchecked: the code may well have duplicates."
     if report.status == "clear":
-        return f"Clear: no duplicates in {checked}." if report.checked else "Clear: no new code."
+        return (
+            f"Clear: no duplicates in {checked}."
+            if report.checked
+            else "Clear: nothing new to compare."
+        )
     long, short = _by_candidate(report)
     found = counted(len(long), "duplicate") if long else ""
     brief = f"{counted(len(short), 'short copy', 'short copies')}" if short else ""

@@ -67,6 +67,13 @@ def test_an_entry_survives_comments_and_moves_and_covers_no_further_copy(allow, 
     assert flagged({"z.py": code.replace("10", "20")}) == ["z.py"]
 
 
+def test_the_copy_that_an_entry_does_not_name_is_the_one_flagged(allow, flagged, store):
+    allow(RENAMED)
+    assert flagged({"0.py": RENAMED}) == ["0.py"]
+    assert flagged({"a.py": None, "moved.py": RENAMED, "0.py": TOTAL}) == ["0.py"]
+    assert clonegraph.check_change(store, against="base").skipped == ()
+
+
 def test_one_entry_accepts_a_copy_of_several_originals(allow, flagged, repo):
     repo.commit({f"old{n}.py": TOTAL.replace("10", f"1{n}1") for n in range(5)})
     allow(EDITED)

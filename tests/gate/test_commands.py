@@ -90,6 +90,7 @@ def test_every_format_has_each_kind_of_finding_and_keeps_text_as_text(repo, stor
     for kind in ("Duplicate", "Drift", "Short copy", "Hint"):
         assert f"### {kind}: " in comment
         assert f"{kind.lower()}:" in text
+    assert "1 copy has drifted." in text
     assert "Not checked" in comment and report.matches[0].id in comment
     assert "``net/@all [x](y) \\x1b[2J`.py:1``" in comment
     assert "\x1b[2J" not in text

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from clonegraph._gate import wording
 from clonegraph._gate.allowances import ALLOWED_FILE, CloneId, append_allowances, parse_day
 from clonegraph._gate.corpus import Corpus, Reader
 from clonegraph._gate.parsing import NOT_CODE, parsers
@@ -151,8 +152,5 @@ def _saved_at(root: Path, definition: Definition) -> int:
 
 
 def _label(definition: Definition) -> str:
-    """A target for `find`, after its bundle if that is another's."""
-    document, fragment = definition.document, definition.fragment
-    name = ".".join(filter(None, (fragment.parent_symbol, fragment.symbol)))
-    place = document.path if fragment.kind == "file" else f"{document.path}::{name}"
-    return f"[{document.bundle}] {place}" if document.bundle else place
+    bundle, place = definition.document.bundle, wording.target(definition)
+    return f"[{bundle}] {place}" if bundle else place

@@ -12,7 +12,14 @@ from clonegraph._gate import lineage
 from clonegraph._gate.allowances import ALLOWED_FILE
 from clonegraph._gate.corpus import Corpus, Reader
 from clonegraph._gate.judge import Judge
-from clonegraph._gate.parsing import NOT_CODE, is_code, is_failure, language_of, parsers
+from clonegraph._gate.parsing import (
+    NOT_CODE,
+    is_code,
+    is_failure,
+    is_unsupported_code,
+    language_of,
+    parsers,
+)
 from clonegraph._gate.policy import Overrides, Policy
 from clonegraph._gate.report import build_report
 from clonegraph._gate.results import CheckReport
@@ -141,14 +148,10 @@ class _Run:
         documents, skipped = self.tree.documents(
             sources, _lenient(settings), passes_over=passes_over
         )
-        for skip in skipped:
-            is_lost = is_failure(skip) or skip.reason.startswith(("oversized", "binary"))
-            if (
-                is_lost
-                and is_code(language_of(skip.path))
-                and not policy.suppresses_path(skip.path)
-            ):
-                self.notes.cannot_check(skip)
+        for skip in (skip for skip in skipped if skip.path != ALLOWED_FILE):
+            gap = _gap(skip)
+            if gap is not None and not policy.suppresses_path(skip.path):
+                self.notes.cannot_check(gap)
             else:
                 self.notes.skipped.append(skip)
         return documents
@@ -229,6 +232,14 @@ class _Run:
             view=view,
             passes_over=lambda file: None if file.language in languages else NOT_CODE,
         )
+
+
+def _gap(skip: Skip) -> Skip | None:
+    """The skip as a reason for `unchecked`, if it is of code that should have been compared."""
+    if is_unsupported_code(skip.path):
+        return replace(skip, reason="unknown language: the setting `exclude` can leave it out")
+    is_lost = is_failure(skip) or skip.reason.startswith(("oversized", "binary"))
+    return skip if is_lost and is_code(language_of(skip.path)) else None
 
 
 def _kin(documents: Sequence[Document]) -> set[str]:

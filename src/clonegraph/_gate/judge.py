@@ -139,7 +139,7 @@ class Judge:
     def _ranks(self) -> dict[Definition, tuple[float, int]]:
         """For each candidate, how much of it is new, and then its position."""
         ranks = {}
-        for n, candidate in enumerate(self.subject.candidates):
+        for n, candidate in enumerate(sorted(self.subject.candidates, key=self._unlike_entries)):
             before = self.subject.before(candidate)
             if before is None:
                 ranks[candidate] = 2.0, n
@@ -151,6 +151,14 @@ class Judge:
                 kept = similarity(*tokens(before), *tokens(candidate)) if is_scored else 0.0
                 ranks[candidate] = 1 - kept, n
         return ranks
+
+    def _unlike_entries(self, candidate: Definition) -> tuple[bool, bool]:
+        """Of equal copies, the one that an entry names is the one that it accepts."""
+        entries = self.policy.entries_for(fingerprint(candidate.fragment))
+        named = [entry.allowance.clone for _, entry in entries]
+        symbol = candidate.fragment.symbol
+        has_name = any(place.endswith((f"::{symbol}", f".{symbol}")) for place in named)
+        return wording.target(candidate) not in named, not has_name
 
     @cached_property
     def _by_document(self) -> dict[Document, list[Definition]]:

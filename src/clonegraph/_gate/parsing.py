@@ -1,5 +1,6 @@
 """The gate's worker processes, which stay warm for as long as a store is open."""
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
@@ -13,6 +14,12 @@ NOT_CODE = "not code in a supported language"
 _DELIBERATE = (
     *("binary", "generated", "minified", "oversized", NOT_CODE),
     *("symbolic link", "not a regular file", "vanished"),
+)
+# Programming languages that have no grammar here. Any other unknown file may be prose or data.
+_OTHER_CODE = re.compile(
+    r"""(?ix) \. (?: lua | p[lm] | dart | exs? | [eh]rl | hs | mli? | fsx? | clj[sc]? | lisp | scm
+    | rkt | el | r | jl | mm? | groovy | zig | nim | cr | elm | sol | vb | pas | ad[abs]
+    | f(?:9[05])? | cob | cbl | tcl | ps1 | pyx | cu | vue | svelte | coffee | gd ) $"""
 )
 _DATA_FORMATS = frozenset({"text", "json", "yaml", "xml", "css", "sql"})
 _CALLS_AT_ONCE = 4  # each may start processes, and a server takes any number of requests
@@ -45,6 +52,10 @@ def language_of(path: str) -> str:
 
 def is_code(language: str) -> bool:
     return language not in _DATA_FORMATS
+
+
+def is_unsupported_code(path: str) -> bool:
+    return language_of(path) == "text" and _OTHER_CODE.search(path) is not None
 
 
 def is_failure(skip: Skip) -> bool:

@@ -33,6 +33,12 @@ def name(definition: Definition) -> str:
     return clipped(qualified, _LONGEST_NAME)
 
 
+def target(definition: Definition) -> str:
+    """`web/cart.py::Cart.total`, as `find` takes it and an entry records it."""
+    path = definition.document.path
+    return path if definition.fragment.kind == "file" else f"{path}::{name(definition)}"
+
+
 def located(definition: Definition, *, with_bundle: bool = False) -> str:
     """`Cart.total (web/cart.py:4)`."""
     document, fragment = definition.document, definition.fragment
@@ -54,7 +60,7 @@ def advice(
     """What to do about a match, in one sentence."""
     fact = f"{name(candidate)} {_SAMENESS[level].format(other)}"
     if more:
-        fact += f", and matches {more} more that are not listed"
+        fact += f", and matches {more} more besides those listed"
     if short:
         return f"{fact}: reuse that if it fits, though code this short never blocks."
     remedy = "extend that to cover the differences" if level == "near" else "reuse that"
