@@ -205,3 +205,19 @@ def test_bad_arguments_say_what_is_valid(getters, repo):
         clonegraph.moves(getters, "shop@v1", "shop@v2", changes=["shifted"])
     outcome = run("moves", "shop@v1", "shop@v2", "--exclude", "x", store=getters, status=2)
     assert "--exclude needs --repo" in outcome.stderr
+
+
+def test_a_working_tree_differs_from_its_commit_by_no_ignored_file_or_submodule(store, repo):
+    ignored = {"build/kept.py": TOTAL, "web/local.py": SLUG, "web/wanted.py": HEADERS}
+    sha = repo.commit({**ignored, "gone.py": RETRY}, "code")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{sha},sub")
+    repo.git("commit", "-m", "submodule")
+    repo.write({".gitignore": "build/\nwanted.py\n", "web/.gitignore": "/local.py\n!wanted.py\n"})
+    repo.write({"sub/inner.py": GETTER, "gone.py": None, "web/wanted.py": None})
+    clonegraph.index(store, repo)
+    clonegraph.index(store, repo, revisions=["HEAD"])
+    report = clonegraph.moves(store, "shop@HEAD", "shop")
+    changes = [(change.change, change.before.path) for change in report.changes]
+    assert changes == [("removed", "gone.py"), ("removed", "web/wanted.py")]
+    unread = {skip.path for skip in report.skipped}
+    assert unread == {"build/kept.py", "web/local.py", "sub", "sub/inner.py"}

@@ -7,6 +7,7 @@ from typing import Any
 from clonegraph._history.comparison import FileChanges
 from clonegraph._history.definitions import Definition, Document, HashGroup
 from clonegraph._history.skips import merge_skips
+from clonegraph._history.working_tree import skips_beside
 from clonegraph._lookup.source import stored_with_hashes
 from clonegraph._near.index import load_sketch
 from clonegraph._rdf.named import named_queries
@@ -32,7 +33,7 @@ def load_document(view: Snapshot, file: StoredFile, *, with_sketch: bool = True)
 def stored_changes(view: Snapshot, old: StoredBundle, new: StoredBundle) -> FileChanges:
     sides = view.files(old), view.files(new)
     paths = (file.path for side in sides for file in side)
-    skipped = merge_skips(view.skips(old), view.skips(new), paths)
+    skipped = merge_skips(skips_beside(view, old, new), skips_beside(view, new, old), paths)
     versions = [{(file.path, file.analysis_id) for file in side} for side in sides]
     unchanged = {path for path, _ in versions[0] & versions[1]}
     left_out = unchanged | {skip.path for skip in skipped}
