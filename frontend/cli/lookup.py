@@ -6,6 +6,7 @@ import os
 import textwrap
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import click
@@ -68,6 +69,9 @@ def find(
     for match in result.duplicates:
         click.echo("\n".join(text.match_lines(match, where(match), "  ")))
     click.echo(_tally(result, options))
+    least = options["threshold"] if options["level"] == "near" else None
+    if least and any(match.score < least for match in result.duplicates):
+        click.echo(wording.UNDER_THRESHOLD)
     if result.revisions:
         click.echo("The same definition at other revisions:")
     for match in result.revisions:
@@ -122,7 +126,11 @@ def chunks(paths: tuple[str, ...], normalized: bool, output_format: str, **flags
     settings = settings_for(*paths, **flags)
     with progress_bar() as progress:
         report = clonegraph.chunks(
-            paths, normalized=normalized, settings=settings, progress=progress
+            paths,
+            normalized=normalized,
+            settings=settings,
+            path_settings=partial(settings_for, **flags),
+            progress=progress,
         )
     for warning in report.warnings:
         warn(warning)

@@ -12,6 +12,7 @@ from clonegraph.errors import InputError
 from clonegraph.model import SourceText
 
 SETTINGS_FILES = ("clonegraph.toml", "pyproject.toml")
+_PATTERN_SETTINGS = ("exclude", "include", "suppress", "tests", "vendored")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +42,9 @@ class Settings:
     override_groups: Mapping[str, tuple[str, ...]] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
+        for name in _PATTERN_SETTINGS:  # one pattern would be read as one for each of its letters
+            value = getattr(self, name)
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
         require_choice("level", self.level, LEVELS)
         require_choice("on_duplicate", self.on_duplicate, ("warn", "block"))
         if self.threshold is not None:
@@ -58,16 +62,16 @@ class Settings:
         """The settings for the first of these paths that has any, else the defaults.
 
         A path's settings are the nearest at or above it, within its git repository. With no path,
-        they are the current folder's.
+        they are the current folder's. Patterns are rewritten to start from the first path.
         """
-        for start in starts or (".",):
+        for rank, start in enumerate(starts or (".",)):
             try:
                 first = Path(os.path.abspath(start))
             except FileNotFoundError:  # the current folder was deleted
                 continue
             for folder in (first, *first.parents):
                 if (values := _settings_in(folder)) is not None:
-                    return cls(**_rebased(values, first.relative_to(folder).parts))
+                    return cls(**_rebased(values, () if rank else first.relative_to(folder).parts))
                 if os.path.lexists(folder / ".git"):
                     break
         return cls()
@@ -95,7 +99,7 @@ def _rebased(values: dict[str, Any], subfolder: tuple[str, ...]) -> dict[str, An
             for rebased in _rebased_pattern(pattern, subfolder, may_cover=key != "exclude")
         )
         for key, value in values.items()
-        if _TYPES[key] is _PATTERNS and subfolder
+        if key in _PATTERN_SETTINGS and subfolder
     }
 
 
@@ -191,7 +195,7 @@ _INTEGER: _Type = ("a whole number", lambda value: type(value) is int)
 _NUMBER: _Type = ("a number", lambda value: type(value) in (int, float))
 _TEXT: _Type = ("a string", lambda value: type(value) is str)
 _TYPES: Mapping[str, _Type] = {
-    **dict.fromkeys(("exclude", "include", "suppress", "tests", "vendored"), _PATTERNS),
+    **dict.fromkeys(_PATTERN_SETTINGS, _PATTERNS),
     **dict.fromkeys(("no_ignore", "include_generated", "include_minified"), _FLAG),
     **dict.fromkeys(("max_file_size", "jobs", "min_tokens"), _INTEGER),
     **dict.fromkeys(("max_parse_seconds", "threshold"), _NUMBER),

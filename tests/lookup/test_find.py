@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -216,3 +217,12 @@ def test_the_head_of_a_url_is_the_latest_only_until_a_newer_commit_is_stored(sto
 def test_an_unknown_path_gets_a_remedy_that_fits(shops, path, hint):
     with pytest.raises(InputError, match=hint):
         clonegraph.find(shops, clonegraph.Target(path=path), bundle="shop")
+
+
+def test_a_path_object_names_its_file(shops):
+    assert clonegraph.find(shops, Path("web/cart.py"), bundle="shop").chunk.kind == "file"
+
+
+def test_a_negative_length_of_source_is_refused(shops):
+    with pytest.raises(InputError, match="max_characters must be 0 or more"):
+        clonegraph.chunk_detail(shops, 0, bundle="shop", max_characters=-3)

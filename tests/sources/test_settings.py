@@ -79,3 +79,19 @@ def test_a_pattern_matches_the_same_files_from_a_subfolder(tmp_path, subfolder, 
     above, below = Patterns([pattern]), Patterns(Settings.load(tmp_path / subfolder).suppress)
     for path in ("a.py", "b.js", "gen", "gen/a.py", "lib/a.py", "lib/gen/a.py", "x/gen/b.js"):
         assert below.matches(path) == above.matches(f"{subfolder}/{path}"), path
+
+
+def test_each_of_several_paths_has_the_patterns_that_apply_to_it(tmp_path):
+    files = dict.fromkeys(["app/gen/a.py", "lib/gen/b.py", "lib/c.py"], TOTAL)
+    write_tree(tmp_path, {"clonegraph.toml": 'exclude = ["lib/gen"]', **files})
+    report = run("chunks", "app", "lib", "--format", "json", cwd=tmp_path).json
+    assert {chunk["path"] for chunk in report["chunks"]} == {"gen/a.py", "c.py"}
+
+
+def test_one_pattern_or_a_list_stands_for_a_tuple():
+    assert Settings(exclude="docs/", tests=["a"]) == Settings(exclude=("docs/",), tests=("a",))
+
+
+def test_another_project_gets_the_patterns_as_they_were_written(tmp_path):
+    write_tree(tmp_path, {"shop/clonegraph.toml": 'suppress = ["gen/"]', "shop/gen/a.py": TOTAL})
+    assert Settings.load(tmp_path / "other", tmp_path / "shop/gen").suppress == ("gen/",)

@@ -20,6 +20,7 @@ from clonegraph._sources.listing import printable_path
 from clonegraph._store import naming
 from clonegraph._store.records import StoredBundle, StoredFile
 from clonegraph._store.store import Snapshot, Store, snapshot
+from clonegraph.errors import InputError
 from clonegraph.model import Kind, SourceText
 
 
@@ -157,6 +158,8 @@ def chunk_detail(
     max_characters: int | None = None,
 ) -> ChunkDetail:
     """A chunk with its source, which the store keeps, so the checkout need not exist."""
+    if max_characters is not None and max_characters < 0:
+        raise InputError(f"max_characters must be 0 or more, not {max_characters}")
     with snapshot(store) as view:
         source = LocalSource(view)
         chunk = resolve(source, Target.parse(target), bundle)

@@ -46,7 +46,7 @@ class Target:
             return text
         if isinstance(text, int):
             return Target(chunk_idx=text)
-        text = printable_path(text)
+        text = printable_path(os.fspath(text))
         if _HASH.fullmatch(text):
             return Target(hash=text)
         if re.fullmatch(r"-?[0-9]{1,18}", text):

@@ -1,7 +1,7 @@
 """The chunks and hashes of files, with nothing stored."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from clonegraph._pipeline.analysis import AnalysisJob, missing_canonical_warning
@@ -37,12 +37,18 @@ def chunks(
     *,
     normalized: bool = False,
     settings: Settings | None = None,
+    path_settings: Callable[[str], Settings] | None = None,
     progress: Progress | None = None,
 ) -> ChunkReport:
-    """Cut and hash files or folders. With `normalized`, each chunk is a `NormalizedChunk`."""
+    """Cut and hash files or folders. With `normalized`, each chunk is a `NormalizedChunk`.
+
+    `path_settings`, such as `Settings.load`, gives each path its own choice of files.
+    """
     settings = settings or Settings()
     typed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    listings = {os.fspath(path): list_path(path, settings) for path in typed}
+    named = [os.fspath(path) for path in typed]
+    own = {path: path_settings(path) if path_settings else settings for path in named}
+    listings = {path: list_path(path, own[path]) for path in own}
     skipped = [skip for listing in listings.values() for skip in listing.skipped]
     sources = [(path, file) for path, listing in listings.items() for file in listing.files]
     places: list[tuple[str, str, str]] = []
@@ -51,7 +57,7 @@ def chunks(
         for done, (path, source) in enumerate(sources):
             if progress is not None:
                 progress("Analysing", done, len(sources))
-            if isinstance(file := read_file(source, settings), ReadFile):
+            if isinstance(file := read_file(source, own[path]), ReadFile):
                 places.append((folder_as_typed(path), source.path, file.language))
                 yield AnalysisJob(file.content, file.language)
             else:
