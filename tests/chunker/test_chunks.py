@@ -306,3 +306,18 @@ def test_a_python_lambda_bound_to_a_name_is_a_function():
     _, f, g = TreeSitterChunker().analyze(text, "python").fragments
     assert (f.kind, f.symbol, g.symbol) == ("function", "f", "g")
     assert f.canonical == g.canonical is not None
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "(() => 1)",
+        "(/* c */ async () => 1) as T",
+        "function () {} satisfies T",
+        "(function g() {})",
+    ],
+)
+def test_parentheses_and_types_do_not_hide_a_bound_function(value):
+    code = f"const f = {value};".encode()
+    _, function = CHUNKER.analyze(code, "typescript").fragments
+    assert (function.kind, function.symbol, function.end_byte) == ("function", "f", len(code))

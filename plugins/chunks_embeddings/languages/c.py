@@ -122,7 +122,7 @@ def _declaration(node: Node, names: Names) -> None:
     is_kept = is_extern or _is_conditional(node, names)
     for declarator in node.children_by_field_name("declarator"):
         for variable in names.bind(declarator, Visible.ONWARD, node):
-            variable.is_kept |= is_kept or _is_prototype(declarator)
+            variable.is_kept |= is_kept or _is_prototype(declarator, names)
 
 
 def _is_conditional(declaration: Node, names: Names) -> bool:
@@ -135,7 +135,7 @@ def _is_conditional(declaration: Node, names: Names) -> bool:
     return names.stream.texts[last - 1] != "endif" and names.sorts.find(LAYOUT, index, stop) >= 0
 
 
-def _is_prototype(declarator: Node) -> bool:
+def _is_prototype(declarator: Node, names: Names) -> bool:
     """`int g(int)` names a function. `int (*g)(int)` and C++'s `Lock g(mutex)` name a variable."""
     if declarator.type == "init_declarator":
         return False
@@ -143,9 +143,22 @@ def _is_prototype(declarator: Node) -> bool:
     if called is None or kind(field(called, "declarator")) == "parenthesized_declarator":
         return False
     parameters = field(called, "parameters")
+    if parameters and _passes_local(parameters, names):
+        return False
     arguments = [it.children for it in parameters.named_children] if parameters else []
     are_names = all([it.type for it in parts] == ["type_identifier"] for parts in arguments)
     return not (arguments and are_names and word(arguments[0][0])[:1].islower())
+
+
+def _passes_local(parameters: Node, names: Names) -> bool:
+    """In `Table t(Size(n))`, a local `n` stands where a prototype would have a type."""
+    texts, starts = names.stream.texts, names.stream.starts
+    found = (
+        names.look_up(texts[index], starts[index])
+        for index in names.tokens(parameters)
+        if texts[index - 1] in ("(", ",") and texts[index + 1 : index + 2] in ([")"], [","])
+    )
+    return any(variable and variable.scope.kind != "class" for variable in found)
 
 
 def _call(node: Node, names: Names) -> None:

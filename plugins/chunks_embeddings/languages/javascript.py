@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
+# These leave a value as it is: `(() => {}) as Handler`.
+_WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression")
 # JSX drops the whitespace around a line end, or makes one space of it between words. So two
 # tokens in a row stand for one space, and any other whitespace is part of a token.
 _JSX_WORD = re.compile(
@@ -41,6 +43,8 @@ _JSX_WORD = re.compile(
 def bound_value(node: Node) -> Found | None:
     """A function or class that a declarator, an assignment, a key or a field gives a name."""
     value = field(node, "value") or field(node, "right")
+    while value and value.type in _WRAPPERS:
+        value = next((it for it in value.named_children if not it.is_extra), None)
     if kind(value) not in (*_FUNCTIONS, "class"):
         return None
     name = node.named_children[0] if node.type in ("pair", "assignment_expression") else None
@@ -63,6 +67,8 @@ def _named_expression(node: Node) -> Found | None:
     """`function f() {}` as an argument or a default export, where nothing else names it."""
     name = field(node, "name")
     parent = node.parent if name or node.type != "arrow_function" else None
+    while parent and parent.type in _WRAPPERS:
+        parent = parent.parent
     if parent is None or (parent.type in _BINDING and bound_value(parent)):
         return None
     if name is None and (keyword := child(parent, "default")) and parent.type == "export_statement":

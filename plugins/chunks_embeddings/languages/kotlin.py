@@ -138,6 +138,12 @@ def _is_delegated(declaration: Node) -> bool:
     return delegate is not None and not re.match(r"by\s+(?:lazy|remember)\b", word(delegate))
 
 
+def _generic_call(arguments: Node, names: Names) -> None:
+    """A variable takes no type arguments, so `a<T>()` calls a function."""
+    if (callee := arguments.prev_named_sibling) and callee.type == "identifier":
+        names.keep(word(callee), callee.start_byte)
+
+
 def _is_function(node: Node) -> bool:
     declared = child(node, "variable_declaration") or node
     return "->" in word(declared) or has("lambda_literal", "anonymous_function")(node)
@@ -225,6 +231,7 @@ LANGUAGE = Language(
             "infix_expression": _infix,
             "labeled_expression": _jump,
             "when_subject": _subject,
+            "type_arguments": _generic_call,
             "callable_reference": _reference,
             "do_while_statement": _loop_condition,
         },

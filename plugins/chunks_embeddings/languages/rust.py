@@ -36,6 +36,8 @@ _EXPRESSION_MACROS = re.compile(
     r"(?:e?print|write)(?:ln)?|format(?:_args)?|(?:debug_)?assert(?:_eq|_ne)?|vec|try|panic|todo"
     r"|unreachable|unimplemented|matches|anyhow|bail|ensure"
 )
+# These do after a leading format string. Before it, a bare name is a field's.
+_LOGGING_MACROS = ("trace", "debug", "info", "warn", "error")
 _PLACEHOLDER = re.compile(r"\{\s*(\w+)|(\w+)\$")
 
 
@@ -61,7 +63,10 @@ def _macro(node: Node, names: Names) -> None:
     """A macro's arguments are bare tokens, so their neighbours must say what they are."""
     texts, sorts = names.stream.texts, names.sorts
     tokens = names.tokens(node)
-    is_plain = _EXPRESSION_MACROS.fullmatch(word(field(node, "macro"))) is not None
+    name = word(field(node, "macro")).removeprefix("log::").removeprefix("tracing::")
+    is_plain = _EXPRESSION_MACROS.fullmatch(name) is not None or (
+        name in _LOGGING_MACROS and word(child(node, "token_tree"))[1:].lstrip().startswith('"')
+    )
     for index in tokens[1:-1]:
         text, following = texts[index], texts[index + 1]
         if sorts[index] == LITERAL:
@@ -71,7 +76,7 @@ def _macro(node: Node, names: Names) -> None:
             is_plain = False
         elif sorts[index] != VARIABLE:
             continue
-        elif following in ("!", "::") or texts[index - 1] == "'":
+        elif following in ("!", "::") or texts[index - 1] in ("'", "as"):
             is_plain &= following != "!" or _EXPRESSION_MACROS.fullmatch(text) is not None
             sorts[index] = MEMBER
         elif following in (":", "="):
@@ -85,6 +90,11 @@ def _attribute(node: Node, names: Names) -> None:
     if arguments := field(node, "arguments"):
         for index in names.tokens(arguments):
             names.mentions.append((index, names.stream.texts[index]))
+    statement = (
+        node.parent.next_named_sibling if word(node).startswith("cfg") and node.parent else None
+    )
+    if kind(statement) == "let_declaration" and (pattern := field(statement, "pattern")):
+        names.keep_within(pattern)  # where it is left out, its name means something else
 
 
 LANGUAGE = Language(
