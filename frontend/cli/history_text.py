@@ -170,7 +170,9 @@ def lineage_lines(lineage: clonegraph.Lineage) -> Iterator[str]:
         )
         yield "  ".join(
             (
-                (version.valid_from or "worktree")[:10].ljust(10),
+                (version.valid_from or ("undated" if version.commit else "worktree"))[:10].ljust(
+                    10
+                ),
                 where,
                 click.style(label.ljust(13), fg=COLOURS[version.change]),
                 f"{place(chunk)} {printable(chunk.qualified_name)}",
