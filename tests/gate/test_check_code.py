@@ -339,3 +339,15 @@ def test_an_agent_checks_code_through_the_real_server(indexed, shop):
     assert [match["symbol"] for match in page.structured_content["matches"]] == ["retry"]
     assert saved.structured_content["blocked"]
     assert refused.is_error and "lib, shop" in refused.content[0].text
+
+
+def test_a_server_keeps_answering_after_its_folder_is_deleted(indexed, tmp_path):
+    store, _ = indexed
+    tmp_path.rmdir()
+    report = clonegraph.check_code(store, TOTAL, path="new.py", bundle="shop")
+    assert [match.path for match in report.matches] == ["web/cart.py"]
+    assert os.path.isfile(report.local_path(report.matches[0]))
+    assert clonegraph.check_code(store, TOTAL, path="web/cart.py", bundle="shop").status == "clear"
+    assert clonegraph.check_code(store, TOTAL, path="new.py").status == "unchecked"
+    swept = clonegraph.duplicates(store)
+    assert os.path.isfile(swept.local_path(report.matches[0]))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from clonegraph._clones.corpus import Corpus, File, Site
@@ -15,7 +16,7 @@ from clonegraph._near.index import load_sketch, load_strings
 from clonegraph._near.sketch import Excerpt, Sketch, cut
 from clonegraph._results import Progress
 from clonegraph._settings import Settings
-from clonegraph._store.naming import recency
+from clonegraph._store.naming import located, recency
 from clonegraph._store.records import StoredBundle
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
@@ -169,5 +170,5 @@ def _local_path(folders: dict[str, str], file: File) -> str | None:
     path = os.path.join(folders[file.bundle], file.path)
     if not os.path.isfile(path):
         return None
-    relative = os.path.relpath(path)
-    return path if relative.startswith(os.pardir + os.sep) else relative
+    here = located()
+    return os.path.relpath(path, here) if here and Path(path).is_relative_to(here) else path

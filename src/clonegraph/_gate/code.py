@@ -142,8 +142,8 @@ class _Run:
         if request.bundle is not None:
             self.home = naming.named(stored, request.bundle)
         else:
-            places = [Path(os.path.abspath(draft.label)) for draft in request.drafts if draft.path]
-            holders = (naming.holding(stored, place) for place in (*places, Path.cwd()))
+            places = [_absolute(draft.label) for draft in request.drafts if draft.path]
+            holders = (naming.holding(stored, place) for place in (*places, naming.located()))
             latest = naming.latest(stored)
             self.home = next(filter(None, holders), latest[0] if len(latest) == 1 else None)
         self.bundles = [self.home] if self.home else []
@@ -161,7 +161,7 @@ class _Run:
         folders = [Path(origin)] if os.path.isabs(origin) else []
         if (named := self.request.folder) and not (folders and named.is_relative_to(origin)):
             folders.insert(0, named)
-        return [*folders, Path.cwd()]
+        return [*folders, *filter(None, [naming.located()])]
 
     def _shelves(self, settings: Settings) -> tuple[list[Shelf], Mapping[str, Document]]:
         """All that is searched, and by path the files that the home bundle has now."""
@@ -209,7 +209,7 @@ class _Run:
         """A draft's bundle and its path there, else the current folder and its path from that."""
         if draft.path is None:
             return self.home.name if self.home else os.curdir, draft.label
-        label, absolute = draft.label, Path(os.path.abspath(draft.label))
+        label, absolute = draft.label, _absolute(draft.label)
         paths = []
         if self.home and self.home.origin and absolute.is_relative_to(self.home.origin):
             paths.append(absolute.relative_to(self.home.origin).as_posix())
@@ -259,9 +259,15 @@ class _Run:
         }
 
 
+def _absolute(label: str) -> Path:
+    """With no link followed. It stays relative once the current folder has been deleted."""
+    return Path(os.path.normpath(os.path.join(naming.located() or "", label)))
+
+
 def _from_here(place: Path) -> str:
-    here = Path.cwd()
-    return printable_path(str(place.relative_to(here) if place.is_relative_to(here) else place))
+    here = naming.located()
+    is_inside = here is not None and place.is_relative_to(here)
+    return printable_path(os.path.relpath(place, here) if is_inside else str(place))
 
 
 def _local_path(bundles: Mapping[str, StoredBundle], chunk: Chunk) -> str | None:
