@@ -55,6 +55,11 @@ def _outcome(report: clonegraph.CheckReport) -> str:
     return f"{'Blocked' if report.blocked else 'Found'}: {both} in {checked}."
 
 
+def _score_notes(report: clonegraph.CheckReport) -> list[str]:
+    under = any(match.score < report.threshold for match in report.matches)
+    return [wording.UNDER_THRESHOLD] if under else []
+
+
 def text_lines(report: clonegraph.CheckReport) -> Iterator[str]:
     """Warnings and the reason for `unchecked` are not among them: those go to standard error."""
     long, short = _by_candidate(report)
@@ -79,6 +84,7 @@ def text_lines(report: clonegraph.CheckReport) -> Iterator[str]:
             yield from ("  " + printable(hint.message), *_signature_line(hint.signature))
         yield ""
     yield from (printable(f"Allowed: {_accepted(entry)}") for entry in report.allowed)
+    yield from _score_notes(report)
     if report.skipped:
         yield wording.skip_counts(report.skipped)
     yield click.style(verdict(report), bold=True)
@@ -91,6 +97,7 @@ def comment(report: clonegraph.CheckReport) -> str:
     notes += (f"Allowed: {code(_accepted(entry))}" for entry in report.allowed[:_NOTES])
     if more := len(report.warnings[_NOTES:]) + len(report.allowed[_NOTES:]):
         notes.append(f"And {more:,} more, which `--format json` lists.")
+    notes += _score_notes(report)
     if report.skipped:
         notes.append(code(wording.skip_counts(report.skipped)))
     parts = ("## New duplication", f"**{verdict(report)}**", "\n".join(f"- {n}" for n in notes))

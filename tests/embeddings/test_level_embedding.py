@@ -175,3 +175,15 @@ def test_the_command_embeds_a_list_and_reports_the_count(store, tmp_path):
     assert (done.json["embedded"], done.stderr) == (2, "")
     found = clonegraph.find(store, "a.py:1", bundle="a", scope="global", level="embedding")
     assert levels(found) == {"b.py": "embedding"}
+
+
+def test_in_check_a_match_of_the_model_is_a_hint_that_never_blocks(store, tmp_path):
+    folder = write_tree(tmp_path / "shop", {"loop.py": LOOP, "headers.py": UNRELATED})
+    clonegraph.index(store, folder, embed=True)
+    check = ("check", "-", "--path", "new.py", "--on-duplicate", "block", "--format", "json")
+    report = run(*check, "--level", "embedding", input=COMPREHENSION, cwd=folder, store=store).json
+    assert (report["status"], report["matches"], report["warnings"]) == ("clear", [], [])
+    (hint,) = report["hints"]
+    assert hint["path"] == "loop.py" and "embedding" in hint["matched_on"]
+    plain = clonegraph.check_code(store, COMPREHENSION, language="python")
+    assert not any("embedding" in hint.matched_on for hint in plain.hints)

@@ -102,7 +102,10 @@ def test_an_entry_expires(allow, repo, store):
 
 @pytest.mark.parametrize(
     ("policy", "by", "message"),
-    [(GROUPS, AUTHOR, "none of the override_groups"), ("[override_groups]", LEAD, "nobody")],
+    [
+        (GROUPS, AUTHOR, "none of the override_groups.*ask a member"),
+        ("[override_groups]", LEAD, "nobody.*add a member"),
+    ],
 )
 def test_only_members_may_allow(allow, repo, policy, by, message):
     with pytest.raises(InputError, match=message):

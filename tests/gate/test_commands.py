@@ -124,3 +124,12 @@ def test_pre_commit_installs_the_hook_and_stops_a_duplicate(repo, tmp_path):
     assert (refused.returncode, "duplicate: retry" in refused.stderr) == (1, True), refused.stderr
     repo.write({"net/retry.py": OTHER})
     assert here("git", "commit", "--all", "--message", "Move").returncode == 0
+
+
+@pytest.mark.parametrize("threshold", [0.8, 1])
+def test_a_score_under_the_threshold_is_explained(repo, store, threshold):
+    repo.stage({"a.py": TOTAL.replace("0", "7", 1)})
+    report = clonegraph.check_change(store, threshold=threshold)
+    assert 0.8 < report.matches[0].score < 1
+    for shown in ("\n".join(gate.text_lines(report)), gate.comment(report)):
+        assert ("can be under the threshold" in shown) == (threshold == 1)

@@ -50,7 +50,9 @@ def allow(
     settings = Settings.load(start, root)
     email = author_email(root)
     if objection := objection_to(email, settings):
-        raise InputError(f"{objection}: ask someone who may, or reuse the existing code")
+        anyone_may = any((settings.override_groups or {}).values())
+        remedy = "ask a member" if anyone_may else "add a member to the settings"
+        raise InputError(f"{objection}: reuse the existing code, or {remedy}")
     entries = [
         Allowance(
             id=str(clone_id),
