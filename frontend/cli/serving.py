@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -46,7 +47,9 @@ def serve(
         raise click.UsageError("--host needs --http PORT")
     from clonegraph.frontend.mcp_server import create_server
 
-    create_server(store, settings_for()).run()
+    server = create_server(store, settings_for())
+    gc.freeze()  # or each full collection would walk the SDK's objects, in the middle of an answer
+    server.run()
 
 
 def _serve_http(

@@ -167,6 +167,25 @@ def test_other_revisions_of_a_definition_are_not_its_duplicates(store, tmp_path)
     ]
 
 
+def test_each_of_many_copies_gets_its_own_answer(store, tmp_path):
+    # So many share the canonical hash that the store keeps them. The method has another one.
+    recursive = "def walk(self, n):\n    return walk(n - 1)\n"
+    method = "class A:\n" + "".join(f"    {line}\n" for line in recursive.splitlines())
+    files = {f"m{n:03}.py": recursive.replace("self", f"p{n % 2}") for n in range(120)}
+    files |= {"a.py": recursive + "walk(0, 1)\n", "b.py": method}
+    clonegraph.index(store, write_tree(tmp_path / "r", files))
+    for target, total, first in [
+        ("m000.py:1", 120, ("m002.py", "exact")),
+        ("m001.py:1", 120, ("m003.py", "exact")),
+        ("a.py:1", 121, ("b.py", "lexical")),
+    ]:
+        found = clonegraph.find(store, target, level="canonical")
+        assert (found.total, (found.duplicates[0].path, found.duplicates[0].level)) == (
+            total,
+            first,
+        )
+
+
 def test_a_name_defined_twice_in_one_file_is_its_own_duplicate(store, tmp_path):
     repo = GitRepo(tmp_path / "r")
     repo.commit({"a.py": TOTAL + TOTAL}, "one", tag="v1")

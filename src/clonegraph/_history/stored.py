@@ -8,7 +8,7 @@ from clonegraph._history.comparison import FileChanges
 from clonegraph._history.definitions import Definition, Document, HashGroup
 from clonegraph._history.skips import merge_skips
 from clonegraph._history.working_tree import skips_beside
-from clonegraph._lookup.source import stored_with_hashes
+from clonegraph._lookup.hashes import hash_query, ordinals_by_digest
 from clonegraph._near.index import load_sketch
 from clonegraph._rdf.named import named_queries
 from clonegraph._results import Level
@@ -77,7 +77,8 @@ def _holders(
         for level in _LEVELS
         if (value := getattr(copy.fragment, level))
     }
-    files = {chunk.file for chunk in stored_with_hashes(view, sorted(hashes), old.name)}
+    digests = ordinals_by_digest(view, hash_query(sorted(hashes)))
+    files = {file for file in view.files_with_digests(digests) if file.bundle_id == old.id}
     return [
         load_document(view, file, with_sketch=False) for file in files if file.path in unchanged
     ]

@@ -1,8 +1,8 @@
 """Where else is this chunk?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from clonegraph._lookup.source import ChunkSource, LocalSource, open_source
@@ -47,11 +47,8 @@ class Hit(NamedTuple):
     score: float
 
 
-class _Entry(NamedTuple):
-    """One version of one definition, in each bundle that holds it, the one to show first."""
-
-    hits: list[Hit]
-    position: int
+# One version of one definition, in each bundle that holds it, the one to show first.
+_Entry = list[Hit]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +56,6 @@ class _Ranking:
     """Every match of some hashes. Any chunk with those hashes can page through it."""
 
     entries: list[_Entry]
-    by_file: dict[tuple[str, str], list[_Entry]]  # by repository and path
     warnings: tuple[str, ...] = ()
 
 
@@ -96,13 +92,12 @@ def find(
             ("find", chunk.hashes, family(chunk), chunk.bundle, asker, how),
             lambda: _ranking(source, chunk, *how),
         )
-        repository = naming.named(source.bundles, chunk.bundle).repository
-        own, revisions = _own_entries(chunk, ranking.by_file.get((repository, chunk.path), []))
+        own, revisions = _own_entries(chunk, ranking.entries, source.bundles)
         start = offset
         for position in sorted(own):
             start += position <= start
-        window = ranking.entries[start : start + limit + len(own)]
-        page = [entry.hits for entry in window if entry.position not in own][:limit]
+        window = enumerate(ranking.entries[start : start + limit + len(own)], start)
+        page = [entry for position, entry in window if position not in own][:limit]
         return Duplicates(
             chunk=chunk,
             total=len(ranking.entries) - len(own),
@@ -136,12 +131,12 @@ def _ranking(
 ) -> _Ranking:
     hits = _hits(source, chunk, scope, level, threshold)
     if level != "embedding":
-        return _rank(hits, source.bundles, chunk)
+        return _Ranking(_rank(hits, source.bundles, chunk))
     from clonegraph._lookup.similar import with_embedding_hits
 
     assert isinstance(source, LocalSource)
     hits, warnings = with_embedding_hits(hits, source.view, chunk, scope, model, threshold)
-    return replace(_rank(hits, source.bundles, chunk), warnings=warnings)
+    return _Ranking(_rank(hits, source.bundles, chunk), warnings)
 
 
 def _hits(
@@ -154,10 +149,11 @@ def _hits(
     within = chunk.bundle if scope == "bundle" else None
     levels = HASH_LEVELS[: LEVELS.index(level) + 1]
     hashes = [(at, value) for at in levels if (value := getattr(chunk.hashes, at)) is not None]
+    alike = family(chunk)
     hits = {
         (other.bundle, other.chunk_idx): Hit(other, at, 1.0)
         for other in source.with_hashes(hashes, within)
-        if other.tokens and family(other) == family(chunk)
+        if other.tokens and family(other) == alike
         if (at := hash_level(chunk.hashes, other.hashes)) is not None
     }
     if level not in HASH_LEVELS:
@@ -169,49 +165,60 @@ def _hits(
     return list(hits.values())
 
 
-def _rank(hits: Iterable[Hit], bundles: Collection[BundleIdentity], asker: Chunk) -> _Ranking:
-    """Fold the revisions that hold one match into one entry, and put the entries in order."""
-    repositories = {bundle.name: bundle.repository for bundle in bundles}
-    newest_first = sorted(bundles, key=naming.recency, reverse=True)
+def _rank(hits: list[Hit], bundles: Collection[BundleIdentity], asker: Chunk) -> list[_Entry]:
+    """Strictest first, then the asker's own bundle, then by bundle and place."""
+
+    def order(entry: _Entry) -> tuple[int, float, bool, str, int | None]:
+        chunk, level, score = entry[0]
+        elsewhere = chunk.bundle != asker.bundle
+        return LEVELS.index(level), -score, elsewhere, chunk.bundle, chunk.chunk_idx
+
+    return sorted(_folded(hits, bundles, asker), key=order)
+
+
+def _folded(hits: list[Hit], bundles: Collection[BundleIdentity], asker: Chunk) -> list[_Entry]:
+    """One entry for a match, however many revisions hold it."""
+    revisions = Counter(bundle.repository for bundle in bundles)
+    revised = [bundle for bundle in bundles if revisions[bundle.repository] > 1]
+    repositories = {bundle.name: bundle.repository for bundle in revised}
+    newest_first = sorted(revised, key=naming.recency, reverse=True)
     preference = {bundle.name: n for n, bundle in enumerate(newest_first)} | {asker.bundle: -1}
-    versions: dict[object, list[Hit]] = defaultdict(list)
+    versions: dict[object, _Entry] = defaultdict(list)
     earlier: Counter[object] = Counter()  # one file may define a name twice, with the same code
-    for hit in sorted(hits, key=lambda hit: (preference[hit.chunk.bundle], hit.chunk.chunk_idx)):
+    for hit in sorted(
+        (hit for hit in hits if hit.chunk.bundle in repositories),
+        key=lambda hit: (preference[hit.chunk.bundle], hit.chunk.chunk_idx),
+    ):
         c = hit.chunk
         version = repositories[c.bundle], c.path, c.parent_symbol, c.symbol, c.hashes.lexical
         versions[version, earlier[version, c.bundle]].append(hit)
         earlier[version, c.bundle] += 1
-
-    def order(held: list[Hit]) -> tuple[int, float, bool, str, int | None]:
-        chunk, level, score = held[0]
-        elsewhere = chunk.bundle != asker.bundle
-        return LEVELS.index(level), -score, elsewhere, chunk.bundle, chunk.chunk_idx
-
-    entries = [_Entry(held, n) for n, held in enumerate(sorted(versions.values(), key=order))]
-    by_file = defaultdict(list)
-    for entry in entries:
-        shown = entry.hits[0].chunk
-        by_file[repositories[shown.bundle], shown.path].append(entry)
-    return _Ranking(entries, dict(by_file))
+    return [[hit] for hit in hits if hit.chunk.bundle not in repositories] + [*versions.values()]
 
 
-def _own_entries(chunk: Chunk, in_file: Sequence[_Entry]) -> tuple[set[int], list[list[Hit]]]:
-    """Which entries of the chunk's own file are no duplicates, and its other revisions."""
+def _own_entries(
+    chunk: Chunk, entries: Sequence[_Entry], bundles: Collection[BundleIdentity]
+) -> tuple[set[int], list[_Entry]]:
+    """Where the chunk's own file has entries that are no duplicates, and its other revisions."""
+    repository = naming.named(bundles, chunk.bundle).repository
+    kin = {bundle.name for bundle in bundles if bundle.repository == repository}
     own, revisions = set(), []
-    for entry in in_file:
-        shown = entry.hits[0].chunk
+    for position, entry in enumerate(entries):
+        shown = entry[0].chunk
+        if shown.path != chunk.path or shown.bundle not in kin:
+            continue
         if shown.bundle != chunk.bundle:
             if (shown.parent_symbol, shown.symbol) == (chunk.parent_symbol, chunk.symbol):
-                own.add(entry.position)
-                revisions.append(entry.hits)
+                own.add(position)
+                revisions.append(entry)
         elif encloses(shown, chunk) or encloses(chunk, shown):
-            own.add(entry.position)
-            if shown.chunk_idx == chunk.chunk_idx and len(entry.hits) > 1:
-                revisions.append(entry.hits[1:])
+            own.add(position)
+            if shown.chunk_idx == chunk.chunk_idx and len(entry) > 1:
+                revisions.append(entry[1:])
     return own, revisions
 
 
-def _matches(source: ChunkSource, chunk: Chunk, page: Sequence[list[Hit]]) -> tuple[Match, ...]:
+def _matches(source: ChunkSource, chunk: Chunk, page: Sequence[_Entry]) -> tuple[Match, ...]:
     changes: dict[Chunk, tuple[Difference, ...]] = {}
     if near := [hits[0].chunk for hits in page if hits[0].level == "near"]:
         from clonegraph._lookup.similar import differences_from

@@ -50,13 +50,15 @@ def placed(
     view: Snapshot, scored: Iterable[tuple[int, int, float]], level: Level, bundle: str | None
 ) -> Iterator[Hit]:
     """Each place, in one bundle or all, of fragments given by analysis, ordinal and score."""
-    by_analysis = defaultdict(list)
+    scores: defaultdict[int, dict[int, float]] = defaultdict(dict)
     for analysis_id, ordinal, score in scored:
-        by_analysis[analysis_id].append((ordinal, score))
-    for file in view.files_with_analyses(by_analysis):
-        if bundle in (None, view.bundles[file.bundle_id].name):
-            for ordinal, score in by_analysis[file.analysis_id]:
-                yield Hit(view.chunk(file, ordinal).chunk(), level, score)
+        scores[analysis_id][ordinal] = score
+    files = {(view.bundles[f.bundle_id].name, f.path): f for f in view.files_with_analyses(scores)}
+    ordinals = {file.digest: list(scores[file.analysis_id]) for file in files.values()}
+    for chunk in view.chunks_of_versions(ordinals, None if bundle is None else view.bundle(bundle)):
+        file = files[chunk.bundle, chunk.path]
+        assert chunk.chunk_idx is not None
+        yield Hit(chunk, level, scores[file.analysis_id][chunk.chunk_idx - file.first_idx])
 
 
 def differences_from(

@@ -1,25 +1,16 @@
 """Where lookups get their chunks: the local store, or a SPARQL server."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 from typing import Protocol, TypeVar
 
+from clonegraph._lookup.hashes import chunks_with_hashes
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._results import Chunk, Level
 from clonegraph._store.records import BundleIdentity, StoredChunk
 from clonegraph._store.store import Snapshot, Store, snapshot
-from clonegraph.model import PREFIXES
 
 T = TypeVar("T")
-
-HASH_PREDICATES: Mapping[Level, str] = {
-    "exact": PREFIXES["cbml2"] + "contentSha256",
-    "lexical": PREFIXES["cbml2"] + "semanticHashLexical",
-    "canonical": PREFIXES["cbml2"] + "semanticHashCanonical",
-}
 
 
 class ChunkSource(Protocol):
@@ -73,7 +64,7 @@ class LocalSource:
         return next((skip.reason for skip in skips if skip.path == path), None)
 
     def with_hashes(self, hashes: Sequence[tuple[Level, str]], bundle: str | None) -> list[Chunk]:
-        return [stored.chunk() for stored in stored_with_hashes(self.view, hashes, bundle)]
+        return chunks_with_hashes(self.view, hashes, bundle)
 
     def remember(self, key: Hashable, make: Callable[[], T]) -> T:
         return self.view.remember(key, make)
@@ -89,38 +80,3 @@ def open_source(store: Store | Endpoint) -> Iterator[ChunkSource]:
     else:
         with snapshot(store) as view:
             yield LocalSource(view)
-
-
-def stored_with_hashes(
-    view: Snapshot, hashes: Sequence[tuple[Level, str]], bundle: str | None = None
-) -> list[StoredChunk]:
-    """SPARQL finds the chunks, and the catalog says where each stands in its bundles."""
-    ordinals = defaultdict(list)
-    with view.graph() as graph:
-        for solution in graph.query(hash_query(hashes)):  # type: ignore[union-attr]
-            *_, digest, _, ordinal = solution[0].value.split("/")
-            ordinals[digest].append(int(ordinal))
-    wanted = None if bundle is None else view.bundle(bundle).id
-    fragment = cache(view.fragment)  # copies of a file share their fragments
-    return [
-        StoredChunk(view.bundles[file.bundle_id], file, n, fragment(file.analysis_id, n))
-        for file in view.files_with_digests(ordinals)
-        if wanted in (None, file.bundle_id)
-        for n in ordinals[file.digest]
-    ]
-
-
-def hash_query(hashes: Sequence[tuple[Level, str]]) -> str:
-    from pyoxigraph import Literal, NamedNode
-
-    datatype = NamedNode(PREFIXES["xsd"] + "hexBinary")
-    rows = " ".join(
-        f"({NamedNode(HASH_PREDICATES[level])} {Literal(value, datatype=datatype)})"
-        for level, value in hashes
-    )
-    return _hash_query_template().replace("(UNDEF UNDEF)", rows)
-
-
-@cache
-def _hash_query_template() -> str:
-    return Path(__file__).with_name("chunks_with_hashes.rq").read_text(encoding="utf-8")

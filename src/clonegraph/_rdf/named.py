@@ -12,7 +12,8 @@ from typing import cast
 
 from pyoxigraph import Literal, NamedNode
 
-from clonegraph._lookup.source import HASH_PREDICATES, open_source
+from clonegraph._lookup.hashes import HASH_PREDICATES
+from clonegraph._lookup.source import open_source
 from clonegraph._rdf.terms import abbreviate
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._results import HASH_LEVELS, Level, Result, require_choice

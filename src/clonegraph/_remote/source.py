@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pyoxigraph import Literal, NamedNode, QuerySolution
 
-from clonegraph._lookup.source import HASH_PREDICATES
+from clonegraph._lookup.hashes import HASH_PREDICATES
 from clonegraph._rdf.terms import XSD, abbreviate
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._remote.server import PublishedBundle, Server

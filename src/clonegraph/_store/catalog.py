@@ -4,11 +4,11 @@ import hashlib
 import json
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from clonegraph._results import Skip
+from clonegraph._results import Chunk, Skip
 from clonegraph._store import naming
 from clonegraph._store.records import (
     FRAGMENT_COLUMNS,
@@ -16,6 +16,7 @@ from clonegraph._store.records import (
     StoredBundle,
     StoredChunk,
     StoredFile,
+    chunk_from_row,
     fragment_from_row,
 )
 from clonegraph.errors import InputError, StoreError
@@ -25,6 +26,16 @@ _FILES = """
     SELECT bundle_id, first_idx, signature, files.id, digest, path, nature,
            analysis_id, sha256, language, is_code, lines, chunks
     FROM bundle_files JOIN files ON files.id = file_id JOIN analyses ON analyses.id = analysis_id
+"""
+_CHUNKS = """
+    SELECT bundle_id, first_idx + ordinal, files.path, language, kind, symbol, parent_symbol,
+           begin_line, end_line, begin_byte, end_byte, token_count, exact, lexical, canonical
+    FROM json_each(:ordinals) AS wanted
+    CROSS JOIN files ON digest = wanted.key
+    CROSS JOIN analyses ON analyses.id = files.analysis_id
+    CROSS JOIN bundle_files ON file_id = files.id AND coalesce(:bundle, bundle_id) = bundle_id
+    CROSS JOIN json_each(wanted.value) AS places
+    CROSS JOIN fragments ON fragments.analysis_id = analyses.id AND ordinal = places.value
 """
 
 
@@ -113,6 +124,16 @@ class Catalog:
     def chunks(self, file: StoredFile) -> list[StoredChunk]:
         bundle, fragments = self.bundles[file.bundle_id], self.fragments(file.analysis_id)
         return [StoredChunk(bundle, file, n, fragment) for n, fragment in enumerate(fragments)]
+
+    def chunks_of_versions(
+        self, ordinals: Mapping[str, Sequence[int]], bundle: StoredBundle | None
+    ) -> list[Chunk]:
+        """Chunks given by file digest and ordinal, in one bundle or in each that holds them."""
+        if not ordinals:
+            return []
+        wanted = {"ordinals": json.dumps(ordinals), "bundle": bundle and bundle.id}
+        rows = self.db.execute(_CHUNKS, wanted)
+        return [chunk_from_row(self.bundles[row[0]].name, row) for row in rows]
 
     def chunk_at(self, bundle: StoredBundle, chunk_idx: int) -> StoredChunk:
         if not 0 <= chunk_idx < bundle.chunks:

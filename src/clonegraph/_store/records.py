@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clonegraph._results import Chunk, chunk_fields
+from clonegraph._results import Chunk, Hashes, chunk_fields
 from clonegraph._sources.screening import Nature
 from clonegraph.model import Fragment
 from clonegraph.model._graph import chunk_iri, file_iri
@@ -108,3 +108,25 @@ def fragment_from_row(row: Any) -> Fragment:
     hashes = exact.hex(), lexical.hex(), None if canonical is None else canonical.hex()
     values: Any = (*row[:10], *hashes, bool(ignored), bool(has_errors))
     return Fragment(*values)
+
+
+def chunk_from_row(bundle: str, row: Any) -> Chunk:
+    """A lookup may make ten thousand, so this goes straight from the row."""
+    exact, lexical, canonical = row[12:]
+    return Chunk(
+        bundle=bundle,
+        chunk_idx=row[1],
+        path=row[2],
+        language=row[3],
+        kind=row[4],
+        symbol=row[5],
+        parent_symbol=row[6],
+        begin_line=row[7],
+        end_line=row[8],
+        begin_byte=row[9],
+        end_byte=row[10],
+        tokens=row[11],
+        hashes=Hashes(
+            exact=exact.hex(), lexical=lexical.hex(), canonical=canonical and canonical.hex()
+        ),
+    )
