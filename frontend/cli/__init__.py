@@ -1,6 +1,8 @@
 """The command line. Each command is a thin call into the public API."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -94,4 +96,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    # Nothing needs collecting at the exit, which would take a tenth of a short run.
+    atexit.register(gc.freeze)
     cli(prog_name="clonegraph", color=False if os.environ.get("NO_COLOR") else None)

@@ -15,39 +15,30 @@ _ENCODING = "utf-16-le"
 _COMPRESSION = 1
 
 
-class NearIndexWriter:
-    """Updates the index inside the caller's transaction. It holds nothing back in memory."""
+def packed_rows(sketch: Sketch, fragments: Sequence[Fragment]) -> tuple[bytes, ...]:
+    """The columns of an analysis in `near_signatures`, then those in `near_sketches`."""
+    from clonegraph._near.entries import index_row
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    parts = (
+        sketch.blinded.encode(_ENCODING),
+        sketch.verbatim.encode(_ENCODING),
+        sketch.vocabulary,
+        sketch.roles,
+        _pack(sketch.word_ids),
+        _pack(sketch.starts, ascending=True),
+        _pack(sketch.line_starts, ascending=True),
+    )
+    return *index_row(sketch, fragments), *(zlib.compress(part, _COMPRESSION) for part in parts)
 
-    def add(self, analysis_id: int, sketch: Sketch, fragments: Sequence[Fragment]) -> None:
-        from clonegraph._near.entries import index_row
 
-        parts = (
-            sketch.blinded.encode(_ENCODING),
-            sketch.verbatim.encode(_ENCODING),
-            sketch.vocabulary,
-            sketch.roles,
-            _pack(sketch.word_ids),
-            _pack(sketch.starts, ascending=True),
-            _pack(sketch.line_starts, ascending=True),
-        )
-        self._db.execute(
-            "INSERT INTO near_sketches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (analysis_id, *(zlib.compress(part, _COMPRESSION) for part in parts)),
-        )
-        self._db.execute(
-            "INSERT INTO near_signatures VALUES (?, ?, ?)",
-            (analysis_id, *index_row(sketch, fragments)),
-        )
+def add(db: sqlite3.Connection, analysis_id: int, packed: Sequence[bytes]) -> None:
+    db.execute("INSERT INTO near_signatures VALUES (?, ?, ?)", (analysis_id, *packed[:2]))
+    db.execute(f"INSERT INTO near_sketches VALUES (?{', ?' * 7})", (analysis_id, *packed[2:]))
 
-    def remove(self, analysis_id: int) -> None:
-        for table in _TABLES:
-            self._db.execute(f"DELETE FROM {table} WHERE analysis_id = ?", (analysis_id,))
 
-    def finish(self) -> None:
-        """Nothing is pending: each analysis has rows of its own."""
+def remove(db: sqlite3.Connection, analysis_id: int) -> None:
+    for table in _TABLES:
+        db.execute(f"DELETE FROM {table} WHERE analysis_id = ?", (analysis_id,))
 
 
 def clear(db: sqlite3.Connection) -> None:

@@ -40,8 +40,8 @@ def index(
     revisions = [revisions] if isinstance(revisions, str) else revisions
     model = model_if(embed, settings)
     with (
-        bundle_sources(os.fspath(path_or_url), name, revisions, settings) as sources,
         executor_for(settings, scheduler) as executor,
+        bundle_sources(os.fspath(path_or_url), name, revisions, settings) as sources,
     ):
         report = index_listings(store, sources, settings, progress=progress, executor=executor)
     return with_vectors(store, report, model, settings, progress)
@@ -49,7 +49,7 @@ def index(
 
 def executor_for(settings: Settings, scheduler: str | None) -> AbstractContextManager[Executor]:
     if scheduler is None:
-        return Workers(settings.jobs, settings.max_parse_seconds)
+        return Workers(settings.jobs, settings.max_parse_seconds).started()
     from clonegraph._remote.dask_cluster import cluster
 
     return cluster(scheduler, settings.max_parse_seconds)

@@ -6,13 +6,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from clonegraph._pipeline.analysis import missing_canonical_warning
-from clonegraph._pipeline.reading import ReadFile, analyze_each, read_file
+from clonegraph._pipeline.reading import ReadFile, read_file, run_on_each
 from clonegraph._pipeline.workers import Executor, Failure, Workers
 from clonegraph._results import Progress, Result, Skip
 from clonegraph._settings import Settings
 from clonegraph._sources.listing import Listing
 from clonegraph._sources.screening import refusal, refusal_unread
 from clonegraph._store.catalog import Catalog
+from clonegraph._store.packing import analyze_and_pack
 from clonegraph._store.records import BundleIdentity, StoredBundle
 from clonegraph._store.store import Store, require_current_scheme, snapshot
 from clonegraph._store.writer import Entry, Writer, writing
@@ -111,12 +112,12 @@ class _BundleRun:
     copies: dict[tuple[str, str], list[ReadFile]] = field(default_factory=dict)
 
     def run(self, executor: Executor) -> IndexedBundle:
-        for file, analysis in analyze_each(self._new_contents(), executor):
+        for file, analysis in run_on_each(analyze_and_pack, self._new_contents(), executor):
             files = [file, *self.copies.pop(file.key)]
             if isinstance(analysis, Failure):
                 self.skipped += [Skip(path=f.source.path, reason=analysis.reason) for f in files]
                 continue
-            analysis_id = self.writer.add_analysis(file.content, file.sha256, analysis)
+            analysis_id = self.writer.add_analysis(file.sha256, analysis)
             for copy in files:
                 self._add(copy, analysis_id)
         return self._publish()
@@ -145,6 +146,7 @@ class _BundleRun:
                 self._add(file, analysis_id)
             else:
                 self.copies[file.key] = []
+                self.writer.graph.expect_changes()
                 yield file
 
     def _add(self, file: ReadFile, analysis_id: int) -> None:

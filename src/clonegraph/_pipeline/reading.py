@@ -2,11 +2,11 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from clonegraph._pipeline.analysis import Analysis, AnalysisJob, analyze
-from clonegraph._pipeline.workers import Executor, Failure
+from clonegraph._pipeline.workers import Executor, Failure, R
 from clonegraph._plugins import chunker
 from clonegraph._results import Progress, Skip
 from clonegraph._settings import Settings
@@ -61,7 +61,17 @@ def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
 def analyze_each(
     files: Iterable[ReadFile], executor: Executor, *, defer_canonical: bool = False
 ) -> Iterator[tuple[ReadFile, Analysis | Failure]]:
-    """Each file with its analysis, in order, holding only those in flight."""
+    return run_on_each(analyze, files, executor, defer_canonical=defer_canonical)
+
+
+def run_on_each(
+    task: Callable[[AnalysisJob], R],
+    files: Iterable[ReadFile],
+    executor: Executor,
+    *,
+    defer_canonical: bool = False,
+) -> Iterator[tuple[ReadFile, R | Failure]]:
+    """Each file with its result, in order, holding only those in flight."""
     in_flight: deque[ReadFile] = deque()
 
     def jobs() -> Iterator[AnalysisJob]:
@@ -69,7 +79,7 @@ def analyze_each(
             in_flight.append(file)
             yield AnalysisJob(file.content, file.language, defer_canonical=defer_canonical)
 
-    for result in executor.map(analyze, jobs()):
+    for result in executor.map(task, jobs()):
         yield in_flight.popleft(), result
 
 

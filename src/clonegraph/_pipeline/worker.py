@@ -7,9 +7,12 @@ import resource
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from clonegraph._pipeline.workers import Failure
+from clonegraph._plugins import chunker
 from clonegraph.errors import AnalysisError, ClonegraphError
 
 
@@ -18,6 +21,7 @@ def main() -> None:
     os.dup2(2, 1)  # whatever a plugin prints must not reach the pipe
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly if the parent was killed
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _import_ahead()
     # Parsing makes millions of objects and next to no cycles.
     gc.set_threshold(200_000, 10, 10)
     while True:
@@ -33,6 +37,14 @@ def main() -> None:
             signal.setitimer(signal.ITIMER_PROF, 0)
             replies.write(pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
             replies.flush()
+
+
+def _import_ahead() -> None:
+    """What nearly every job needs. A failure is reported by the first job that meets it."""
+    with suppress(ClonegraphError):
+        chunker().languages()
+    import_module("clonegraph._near.entries")
+    gc.freeze()
 
 
 def _attempt(task: Callable[[Any], Any], job: Any) -> Any:

@@ -84,6 +84,11 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def started(self) -> Self:
+        """Start one process now, to do its imports while the caller lists files."""
+        self._give_back(self._take())
+        return self
+
     def close(self) -> None:
         with self._lock:
             self._closed = True

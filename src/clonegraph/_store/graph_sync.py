@@ -45,6 +45,11 @@ class GraphSync:
         if (damage := generations.find_damage(path, self._manifest)) is not None:
             raise generations.damaged(self._directory, damage)
 
+    def expect_changes(self) -> None:
+        """Make the next generation now, while the first file is being analysed."""
+        if not self.afresh and "_update" not in vars(self):
+            self._update.start()
+
     def file_added(self, file_id: int, file: FileVersion) -> None:
         if not self.afresh:
             self._write_file(file_id, file)

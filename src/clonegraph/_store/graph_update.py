@@ -38,6 +38,9 @@ class GraphUpdate:
         self._loader = ThreadPoolExecutor(1)
         self._running: Future[None] | None = None
 
+    def start(self) -> None:
+        self._then(self._open)
+
     def add(self, triples: Sequence[Triple]) -> None:
         self._lines.append(_n_triples(triples))
         self._waiting += len(triples)
@@ -103,9 +106,12 @@ class GraphUpdate:
             self._base = None
             self._load(document or b"", bulk=True)
 
-    def _then(self, step: Callable[[], None]) -> None:
+    def _then(self, step: Callable[[], object]) -> None:
+        def run() -> None:
+            step()  # the future must not keep what it returns, which may be the open graph
+
         self._wait()
-        self._running = self._loader.submit(step)
+        self._running = self._loader.submit(run)
 
     def _wait(self) -> None:
         if self._running is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clonegraph._near import index as near_index
-from clonegraph._pipeline.analysis import AnalysisJob, analyze
+from clonegraph._pipeline.analysis import AnalysisJob
 from clonegraph._pipeline.workers import Failure, Workers
 from clonegraph._plugins import chunker
 from clonegraph._results import Progress, Result
@@ -12,6 +12,7 @@ from clonegraph._settings import Settings
 from clonegraph._store import generations
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.layout import CATALOG_NAME
+from clonegraph._store.packing import analyze_and_pack
 from clonegraph._store.records import StoredBundle
 from clonegraph._store.store import Store, other_scheme, snapshot
 from clonegraph._store.writer import Entry, Writer, writing
@@ -108,7 +109,7 @@ def _analyze_again(writer: Writer, workers: Workers, progress: Progress | None) 
     def jobs() -> Iterator[AnalysisJob]:
         return (AnalysisJob(writer.content(sha256), language) for _, sha256, language in old)
 
-    results = zip(old, workers.map(analyze, jobs()), strict=True)
+    results = zip(old, workers.map(analyze_and_pack, jobs()), strict=True)
     for done, ((old_id, sha256, _), analysis) in enumerate(results):
         if progress is not None:
             progress("Hashing the stored sources", done, len(old))
@@ -116,7 +117,7 @@ def _analyze_again(writer: Writer, workers: Workers, progress: Progress | None) 
             query = "SELECT repository, path FROM files WHERE analysis_id = ?"
             repository, path = db.execute(query, (old_id,)).fetchone()
             raise StoreError(f"nothing was rebuilt: {path} of {repository} {analysis.reason}")
-        new_id = writer.add_analysis(writer.content(sha256), sha256, analysis)
+        new_id = writer.add_analysis(sha256, analysis)
         db.execute("UPDATE files SET analysis_id = ? WHERE analysis_id = ?", (new_id, old_id))
     return len(old)
 

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clonegraph._embeddings import tables as vector_tables
-from clonegraph._near.index import NearIndexWriter
-from clonegraph._pipeline.analysis import Analysis
+from clonegraph._near import index as near_index
 from clonegraph._plugins import chunker
 from clonegraph._results import Progress, Skip
 from clonegraph._sources.screening import Nature
@@ -21,6 +20,7 @@ from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_writing, store_errors
 from clonegraph._store.graph_sync import GraphSync
 from clonegraph._store.layout import WRITER_LOCK_NAME
+from clonegraph._store.packing import PackedAnalysis
 from clonegraph._store.records import BundleIdentity, StoredBundle, fragment_row
 from clonegraph._store.store import Store, other_scheme
 from clonegraph.errors import InputError, StoreError
@@ -44,7 +44,6 @@ class Writer(Catalog):
     def __init__(self, directory: Path, db: sqlite3.Connection, progress: Progress | None) -> None:
         super().__init__(db)
         self.graph = GraphSync(directory, self, progress)
-        self._near = NearIndexWriter(db)
         self._maybe_unused: set[int] = set()
         self._newest: tuple[int, tuple[Fragment, ...]] = (0, ())
 
@@ -73,23 +72,24 @@ class Writer(Catalog):
         digest = file_digest(repository, path, sha256, language)
         return self._scalar("SELECT id FROM files WHERE digest = ?", digest)
 
-    def add_analysis(self, content: bytes, sha256: str, analysis: Analysis) -> int:
+    def add_analysis(self, sha256: str, analysis: PackedAnalysis) -> int:
         self.db.execute(
             "INSERT OR IGNORE INTO sources (sha256, size, content) VALUES (?, ?, ?)",
-            (sha256, len(content), zlib.compress(content, 3)),
+            (sha256, analysis.size, analysis.source),
         )
         whole, fragments = analysis.fragments[0], analysis.fragments
         analysis_id = self._insert(
             "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            *(sha256, analysis.language, analysis.is_code, whole.end_line if content else 0),
+            *(sha256, analysis.language, analysis.near is not None),
+            whole.end_line if analysis.size else 0,
             *(len(fragments), whole.has_errors, analysis.missing_canonical),
         )
         self.db.executemany(
             f"INSERT INTO fragments VALUES (?{', ?' * 16})",
             [(analysis_id, n, *fragment_row(fragment)) for n, fragment in enumerate(fragments)],
         )
-        if analysis.sketch is not None:
-            self._near.add(analysis_id, analysis.sketch, fragments)
+        if analysis.near is not None:
+            near_index.add(self.db, analysis_id, analysis.near)
         self._newest = analysis_id, fragments
         return analysis_id
 
@@ -168,7 +168,6 @@ class Writer(Catalog):
 
     def commit(self) -> None:
         self._delete_unused()
-        self._near.finish()
         scheme = chunker().scheme
         facts = {**self.graph.finish(scheme), "scheme": scheme, "state": os.urandom(16).hex()}
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
@@ -192,7 +191,7 @@ class Writer(Catalog):
             if self._scalar("SELECT 1 FROM files WHERE analysis_id = ?", analysis_id):
                 continue
             if is_code:
-                self._near.remove(analysis_id)
+                near_index.remove(db, analysis_id)
             db.execute("DELETE FROM fragments WHERE analysis_id = ?", (analysis_id,))
             db.execute("DELETE FROM analyses WHERE id = ?", (analysis_id,))
             if not self._scalar("SELECT 1 FROM analyses WHERE sha256 = ?", sha256):

@@ -1,0 +1,32 @@
+"""An analysis as the catalog's rows. Workers pack it, which leaves the one writer little to do."""
+
+import zlib
+from dataclasses import dataclass, field
+
+from clonegraph._near.index import packed_rows
+from clonegraph._pipeline.analysis import AnalysisJob, analyze
+from clonegraph.model import Fragment
+
+_COMPRESSION = 2
+
+
+@dataclass(frozen=True, slots=True)
+class PackedAnalysis:
+    language: str
+    fragments: tuple[Fragment, ...] = field(repr=False)
+    missing_canonical: int
+    size: int
+    source: bytes = field(repr=False)
+    near: tuple[bytes, ...] | None = field(repr=False)  # for code only
+
+
+def analyze_and_pack(job: AnalysisJob) -> PackedAnalysis:
+    found = analyze(job)
+    return PackedAnalysis(
+        found.language,
+        found.fragments,
+        found.missing_canonical,
+        len(job.content),
+        zlib.compress(job.content, _COMPRESSION),
+        None if found.sketch is None else packed_rows(found.sketch, found.fragments),
+    )
