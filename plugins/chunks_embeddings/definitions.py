@@ -17,7 +17,8 @@ from clonegraph.plugins.chunks_embeddings.stream import Stream
 # Each level hashes its text again, so depth multiplies the work.
 MAX_DEFINITION_DEPTH = 100
 
-_IGNORE = re.compile(rb"clonegraph:[ \t]*ignore(-file)?(?![\w-])")
+# In quotes the marker is only being talked about.
+_IGNORE = re.compile(rb"(?<![`'\"])clonegraph:[ \t]*ignore(-file)?(?![\w-])")
 
 
 @dataclass(slots=True)

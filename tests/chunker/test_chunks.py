@@ -321,3 +321,9 @@ def test_parentheses_and_types_do_not_hide_a_bound_function(value):
     code = f"const f = {value};".encode()
     _, function = CHUNKER.analyze(code, "typescript").fragments
     assert (function.kind, function.symbol, function.end_byte) == ("function", "f", len(code))
+
+
+def test_a_comment_that_quotes_the_ignore_marker_ignores_nothing():
+    text = "# Write `clonegraph: ignore` above it.\ndef f(): pass\n"
+    assert not analyze(text, "python").fragments[1].ignored
+    assert analyze(text.replace("`", ""), "python").fragments[1].ignored
