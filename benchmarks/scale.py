@@ -55,7 +55,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", type=Path)
     parser.add_argument("tree", type=Path)
-    parser.add_argument("--lookups", type=int, default=300, help="for each level")
+    parser.add_argument("--lookups", type=int, default=1000, help="for each level")
     options = parser.parse_args()
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:

@@ -17,6 +17,7 @@ from pathlib import Path
 from measuring import MEGABYTE, disk_bytes, hardware, measure, median, print_lookups, program
 
 _LEFT_OUT = shutil.ignore_patterns("site-packages", "__pycache__", "lib-dynload", "*.a", ".git")
+_LONG_ENOUGH_TO_SAMPLE = 0.3
 _COMMENTS = {".py": "#", ".java": "//", ".c": "//"}
 
 
@@ -27,6 +28,7 @@ def one_round(tree, store):
     runs = {
         "jscpd": measure(program("jscpd"), "--similarity", "--ignore-identifiers", ".", cwd=tree),
         "scan": measure(clonegraph, "scan", tree, "--store", store),
+        "scan, as JSON": measure(clonegraph, "scan", tree, "--store", store, "--format", "json"),
         "index": measure(*index),
     }
     # A file of the size that people edit: nine in ten are smaller.
@@ -55,9 +57,10 @@ def compare(source, rounds, lookups):
         )
         print("| Work | Wall s | To jscpd | CPU s | Peak MB | To jscpd |\n" + "|---" * 6 + "|")
         for name, run in runs.items():
+            memory = f"{run.peak / MEGABYTE:.0f} | {run.peak / peer.peak:.2f}"
             print(
                 f"| {name} | {run.wall:.2f} | {run.wall / peer.wall:.2f} | {run.cpu:.1f}"
-                f" | {run.peak / MEGABYTE:.0f} | {run.peak / peer.peak:.2f} |"
+                f" | {memory if run.wall > _LONG_ENOUGH_TO_SAMPLE else '|'} |"
             )
         print()
         if lookups:
@@ -68,7 +71,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trees", nargs="+")
     parser.add_argument("--rounds", type=int, default=3, help="the median one is reported")
-    parser.add_argument("--lookups", type=int, default=300, help="for each level")
+    parser.add_argument("--lookups", type=int, default=1000, help="for each level")
     options = parser.parse_args()
     print(hardware(), "and", measure(program("jscpd"), "--version").output.decode().strip())
     for tree in options.trees:

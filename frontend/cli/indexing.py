@@ -99,7 +99,7 @@ def index(
                 store, place, name=name, settings=settings_at(place), progress=progress, **shared
             )
     print_indexed(report, output_format)
-    if isinstance(report, clonegraph.ListReport):
+    if not isinstance(report, clonegraph.IndexReport):
         _exit_on_failures(report)
     elif output_format == "text" and sys.stdout.isatty():
         _preview_clones(store, report, settings_at(place or "."))

@@ -91,6 +91,7 @@ class _Sweep(ThreadPoolExecutor):
 
     def __init__(self, excerpts: Sequence[Excerpt], threshold: float, jobs: int) -> None:
         super().__init__(jobs)
+        self._jobs = jobs
         self._family = excerpts[0].family
         self._threshold = threshold
         self._stretch = stretch(self._family, threshold)
@@ -122,9 +123,12 @@ class _Sweep(ThreadPoolExecutor):
 
     def close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
         """The pairs that no bound rules out, and how far apart each is, in millionths."""
-        found = list(self.map(self._close, np.array_split(pairs, len(pairs) // _BATCH + 1)))
+        # Pairs are in order of length, so each batch takes every nth to share the work evenly.
+        count = max(self._jobs, len(pairs) // _BATCH + 1)
+        found = list(self.map(self._close, (pairs[n::count] for n in range(count))))
         kept, distances = map(np.concatenate, zip(*found, strict=True))
-        return kept, distances
+        order = kept.argsort()
+        return kept[order], distances[order]
 
     def _close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
         a, b = unpacked(pairs)

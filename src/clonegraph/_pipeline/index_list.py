@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clonegraph._pipeline.embedding import embed_stored, model_if
-from clonegraph._pipeline.index import bundle_sources, executor_for
+from clonegraph._pipeline.index import executor_for
 from clonegraph._pipeline.indexing import IndexedBundle, already_indexed, index_listings
+from clonegraph._pipeline.origins import bundle_sources
 from clonegraph._results import Progress, Result
 from clonegraph._settings import Settings
 from clonegraph._sources.git import is_url
