@@ -74,6 +74,9 @@ def _schema(hint: Any) -> dict[str, Any]:
     if origin is Literal:
         return {"enum": list(arguments)}
     if origin in (Union, UnionType):
+        # Clients validate every answer, and a list of types is much quicker than `anyOf`.
+        if all(argument in _JSON_TYPES for argument in arguments):
+            return {"type": [_JSON_TYPES[argument] for argument in arguments]}
         return {"anyOf": [_schema(argument) for argument in arguments]}
     if origin in (dict, Mapping):
         return {"type": "object", "additionalProperties": _schema(arguments[1])}

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from clonegraph._lookup.source import ChunkSource, LocalSource, open_source
@@ -51,12 +52,19 @@ class Hit(NamedTuple):
 _Entry = list[Hit]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Ranking:
     """Every match of some hashes. Any chunk with those hashes can page through it."""
 
     entries: list[_Entry]
     warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def positions_by_path(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, entry in enumerate(self.entries):
+            positions[entry[0].chunk.path].append(position)
+        return dict(positions)
 
 
 def find(
@@ -92,7 +100,7 @@ def find(
             ("find", chunk.hashes, family(chunk), chunk.bundle, asker, how),
             lambda: _ranking(source, chunk, *how),
         )
-        own, revisions = _own_entries(chunk, ranking.entries, source.bundles)
+        own, revisions = _own_entries(chunk, ranking, source.bundles)
         start = offset
         for position in sorted(own):
             start += position <= start
@@ -197,15 +205,16 @@ def _folded(hits: list[Hit], bundles: Collection[BundleIdentity], asker: Chunk) 
 
 
 def _own_entries(
-    chunk: Chunk, entries: Sequence[_Entry], bundles: Collection[BundleIdentity]
+    chunk: Chunk, ranking: _Ranking, bundles: Collection[BundleIdentity]
 ) -> tuple[set[int], list[_Entry]]:
     """Where the chunk's own file has entries that are no duplicates, and its other revisions."""
     repository = naming.named(bundles, chunk.bundle).repository
     kin = {bundle.name for bundle in bundles if bundle.repository == repository}
     own, revisions = set(), []
-    for position, entry in enumerate(entries):
+    for position in ranking.positions_by_path.get(chunk.path, ()):
+        entry = ranking.entries[position]
         shown = entry[0].chunk
-        if shown.path != chunk.path or shown.bundle not in kin:
+        if shown.bundle not in kin:
             continue
         if shown.bundle != chunk.bundle:
             if (shown.parent_symbol, shown.symbol) == (chunk.parent_symbol, chunk.symbol):
