@@ -28,7 +28,7 @@ def packed_rows(sketch: Sketch, fragments: Sequence[Fragment]) -> tuple[bytes, .
         _pack(sketch.starts, ascending=True),
         _pack(sketch.line_starts, ascending=True),
     )
-    return *index_row(sketch, fragments), *(zlib.compress(part, _COMPRESSION) for part in parts)
+    return index_row(sketch, fragments) + tuple(zlib.compress(p, _COMPRESSION) for p in parts)
 
 
 def add(db: sqlite3.Connection, analysis_id: int, packed: Sequence[bytes]) -> None:
