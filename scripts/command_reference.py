@@ -20,7 +20,7 @@ validation failed; 2 bad usage or input, with a message that names the cause. Fl
 
 
 def reference():
-    root = click.Context(cli, info_name="clonegraph", terminal_width=96)
+    root = click.Context(cli, info_name="clonegraph", terminal_width=96, **cli.context_settings)
     sections = [INTRODUCTION]
     for name in COMMANDS:
         context = click.Context(cli.get_command(root, name), root, name)

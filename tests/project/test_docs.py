@@ -1,6 +1,7 @@
 import dataclasses
 import re
-import runpy
+import subprocess
+import sys
 
 import pytest
 
@@ -13,8 +14,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_command_reference_is_current():
-    script = runpy.run_path(str(ROOT / "scripts/command_reference.py"))
-    assert script["PAGE"].read_text() == script["reference"](), "run scripts/command_reference.py"
+    # In a process of its own, since click keeps a command's help option from its first use.
+    code = "from command_reference import reference; print(reference(), end='')"
+    current = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "scripts", text=True)
+    assert (ROOT / "docs/commands.md").read_text() == current, "run scripts/command_reference.py"
 
 
 def test_every_setting_is_documented():
