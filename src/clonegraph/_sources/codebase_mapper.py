@@ -5,7 +5,6 @@ import errno
 import hashlib
 import os
 import re
-import stat
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -15,6 +14,7 @@ from typing import BinaryIO, cast
 
 from clonegraph._results import Progress
 from clonegraph._settings import Settings
+from clonegraph._sources.folder import open_regular_file
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
 from clonegraph._sources.patterns import Selection
 from clonegraph.errors import InputError
@@ -86,7 +86,7 @@ def _triples(file: Path) -> Iterator[tuple[str, str, str]]:
     from pyoxigraph import RdfFormat, parse
 
     try:
-        with _open(file) as stream:
+        with open_regular_file(file) as stream:
             abridged = cast(BinaryIO, _Abridged(stream))
             # Lenient, since the host writes a repository's name into its IRI unescaped.
             for quad in parse(abridged, RdfFormat.TURTLE, lenient=True):
@@ -158,7 +158,7 @@ def _checked_sizes(
         if progress is not None:
             progress("Checking the blobs", done, len(paths))
         try:
-            with _open(folder / sha256) as stream:
+            with open_regular_file(folder / sha256) as stream:
                 intact = hashlib.file_digest(stream, "sha256").hexdigest() == sha256
                 sizes[sha256] = stream.tell()
             cause = None if intact else "its content has another hash"
@@ -173,22 +173,13 @@ def _checked_sizes(
 def _read(folder: Path, sha256: str) -> bytes:
     """A failure is no OSError, which would skip the file and import the rest."""
     try:
-        with _open(folder / sha256) as stream:
+        with open_regular_file(folder / sha256) as stream:
             content = stream.read()
     except OSError as error:
         raise InputError(f"nothing was imported: {folder / sha256}: {_cause(error)}") from error
     if hashlib.sha256(content).hexdigest() != sha256:
         raise InputError(f"nothing was imported: {folder / sha256} changed meanwhile")
     return content
-
-
-def _open(file: Path) -> BufferedReader:
-    """Neither follow a link out of the bundle nor wait on a FIFO."""
-    descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise OSError(errno.EINVAL, "not a regular file")
-    return open(descriptor, "rb")
 
 
 def _cause(error: OSError) -> str:

@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
@@ -204,11 +205,17 @@ def _unreadable(path: str, error: OSError) -> Skip:
     return Skip(path=path, reason=f"unreadable: {error.strerror}")
 
 
+def open_regular_file(path: str | Path) -> BufferedReader:
+    """Whatever the path was when it was listed, neither follow a link nor wait on a FIFO."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file")
+    return open(descriptor, "rb")
+
+
 def _read_regular_file(path: str) -> bytes:
-    # The path may have become a link or a FIFO since it was listed: neither follow nor wait.
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-            raise OSError(errno.EINVAL, "not a regular file")
+    with open_regular_file(path) as file:
         return file.read()
 
 
