@@ -60,6 +60,11 @@ class Result:
         return {"type": "object", "properties": properties, "required": list(properties)}
 
 
+def field_values(result: Result) -> dict[str, Any]:
+    """A result's arguments, for a subclass that adds its own."""
+    return {field.name: getattr(result, field.name) for field in fields(result)}
+
+
 def _fields_by_key(result_type: type) -> dict[str, Field[Any]]:
     return {f.name.rstrip("_"): f for f in fields(result_type) if f.metadata.get("json", True)}
 
@@ -100,6 +105,15 @@ class Hashes(Result):
     exact: str
     lexical: str
     canonical: str | None
+
+
+def hash_level(a: Hashes | Fragment, b: Hashes | Fragment) -> Level | None:
+    """The strictest hash level at which two chunks are equal."""
+    if a.exact == b.exact:
+        return "exact"
+    if a.lexical == b.lexical:
+        return "lexical"
+    return "canonical" if a.canonical is not None and a.canonical == b.canonical else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

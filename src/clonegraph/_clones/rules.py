@@ -10,7 +10,7 @@ from clonegraph._near.sketch import Excerpt
 from clonegraph._settings import Settings
 from clonegraph._sources.patterns import Patterns
 from clonegraph._sources.screening import Nature
-from clonegraph.model import Fragment, Role
+from clonegraph.model import Role
 
 # From the most worth a reader's time to the least.
 CATEGORIES: tuple[Category, ...] = ("source", "test", "vendored", "generated")
@@ -64,9 +64,6 @@ class Rules:
 
     def suppresses_path(self, path: str) -> bool:
         return self._suppress.matches(path)
-
-    def suppresses(self, path: str, fragment: Fragment) -> bool:
-        return fragment.ignored or self.suppresses_path(path)
 
 
 def is_inline_test(excerpt: Excerpt) -> bool:

@@ -12,7 +12,7 @@ from clonegraph._near.index import load_sketch
 from clonegraph._near.sketch import Sketch, family
 from clonegraph._pipeline.analysis import CanonicalJob, canonical_hashes
 from clonegraph._pipeline.workers import Executor, Failure
-from clonegraph._results import HASH_LEVELS, Chunk, Level, chunk_fields
+from clonegraph._results import Chunk, chunk_fields, hash_level
 from clonegraph._store.store import Snapshot
 from clonegraph.model import Fragment, Role
 
@@ -183,13 +183,6 @@ class Corpus:
 
     def _is_shown(self, place: Place) -> bool:
         return place[0] not in self.hidden and place not in self.hidden
-
-
-def hash_level(a: Fragment, b: Fragment) -> Level | None:
-    for level in HASH_LEVELS:
-        if getattr(a, level) is not None and getattr(a, level) == getattr(b, level):
-            return level
-    return None
 
 
 def fields_of(definition: Definition) -> dict[str, Any]:

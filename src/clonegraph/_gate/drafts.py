@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from clonegraph._gate.corpus import Reader, hash_level
+from clonegraph._gate.corpus import Reader
 from clonegraph._gate.shelves import Definition
 from clonegraph._gate.subject import Notes, is_broken
 from clonegraph._near.scorer import similarity
@@ -15,6 +15,7 @@ from clonegraph._near.sketch import family
 from clonegraph._pipeline.analysis import Analysis, AnalysisJob, analyze
 from clonegraph._pipeline.workers import Executor, Failure
 from clonegraph._plugins import chunker
+from clonegraph._results import hash_level
 from clonegraph._settings import Settings
 from clonegraph._sources.listing import printable_path
 from clonegraph._sources.screening import nature_of

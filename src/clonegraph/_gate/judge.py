@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from clonegraph._gate import wording
 from clonegraph._gate.allowances import CloneId, fingerprint
-from clonegraph._gate.corpus import Corpus, Place, hash_level
+from clonegraph._gate.corpus import Corpus, Place
 from clonegraph._gate.policy import Entry, Policy
 from clonegraph._gate.results import Allowance
 from clonegraph._gate.shelves import Definition, Document
 from clonegraph._gate.subject import Notes, Subject, is_broken
 from clonegraph._near.scorer import score, similarity
 from clonegraph._near.sketch import family
-from clonegraph._results import LEVELS, Level, Progress
+from clonegraph._results import LEVELS, Level, Progress, hash_level
 
 # Of hash matches, and of near ones, for one chunk. It keeps a thousand copies from a million pairs.
 MOST_HITS = 50

@@ -8,6 +8,7 @@ from clonegraph._history.comparison import Comparison, describe
 from clonegraph._history.definitions import Definition, Document, hash_level
 from clonegraph._history.evidence import score
 from clonegraph._history.results import Change, ChangeKind, ContainerChange
+from clonegraph._results import field_values
 
 Ends = tuple[Definition | None, Definition | None]
 _LEAST_SCORE = 0.6  # for a container that a single function leads to
@@ -126,5 +127,4 @@ def _describe(
     else:
         kind = "renamed" if old.container == new.container else "moved-renamed"
     change = describe(kind, old, new, confidence)
-    values = {name: getattr(change, name) for name in Change.__dataclass_fields__}
-    return ContainerChange(**values, functions=len(members), members=tuple(members))
+    return ContainerChange(**field_values(change), functions=len(members), members=tuple(members))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import dropwhile, takewhile
 
+from clonegraph import _results
 from clonegraph._near.sketch import Sketch
-from clonegraph._results import HASH_LEVELS, Chunk, Level, chunk_fields
+from clonegraph._results import Chunk, Level, chunk_fields
 from clonegraph.model import Fragment
 
 # A file's path, and the names of the classes and functions around something in it.
@@ -118,11 +119,7 @@ HashGroup = tuple[list[Definition], list[Definition]]
 
 def hash_level(a: Definition, b: Definition) -> Level | None:
     """The strictest level at which two definitions' hashes are equal."""
-    for level in HASH_LEVELS:
-        value = getattr(a.fragment, level)
-        if value is not None and value == getattr(b.fragment, level):
-            return level
-    return None
+    return _results.hash_level(a.fragment, b.fragment)
 
 
 def functions_of(documents: Iterable[Document]) -> list[Definition]:

@@ -13,6 +13,7 @@ from clonegraph._results import (
     Chunk,
     Match,
     Result,
+    field_values,
     require_choice,
     require_page,
 )
@@ -192,7 +193,7 @@ def find_by_hash(
         )
     page = (
         Match(
-            **{field: getattr(chunk, field) for field in Chunk.__dataclass_fields__},
+            **field_values(chunk),
             level=next(level for level in HASH_LEVELS if getattr(chunk.hashes, level) == value),
             score=1.0,
             bundles=(chunk.bundle,),

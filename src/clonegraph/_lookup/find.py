@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from clonegraph._lookup.source import ChunkSource, LocalSource, open_source
 from clonegraph._lookup.targets import Target, encloses, resolve
+from clonegraph._near.sketch import family
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._results import (
     DEFAULT_PAGE,
@@ -16,11 +17,12 @@ from clonegraph._results import (
     SCOPES,
     Chunk,
     Difference,
-    Hashes,
     Level,
     Match,
     Result,
     Scope,
+    field_values,
+    hash_level,
     require_choice,
     require_page,
     require_threshold,
@@ -97,7 +99,7 @@ def find(
         asker = chunk.chunk_idx if level not in HASH_LEVELS else None
         how = scope, level, threshold, model
         ranking = source.remember(
-            ("find", chunk.hashes, family(chunk), chunk.bundle, asker, how),
+            ("find", chunk.hashes, family(chunk.kind), chunk.bundle, asker, how),
             lambda: _ranking(source, chunk, *how),
         )
         own, revisions = _own_entries(chunk, ranking, source.bundles)
@@ -113,20 +115,6 @@ def find(
             revisions=_matches(source, chunk, revisions),
             warnings=ranking.warnings,
         )
-
-
-def family(chunk: Chunk) -> str:
-    """Like matches like, and functions and methods are alike."""
-    return "function" if chunk.kind == "method" else chunk.kind
-
-
-def hash_level(a: Hashes, b: Hashes) -> Level | None:
-    """The strictest hash level at which two chunks are equal."""
-    if a.exact == b.exact:
-        return "exact"
-    if a.lexical == b.lexical:
-        return "lexical"
-    return "canonical" if a.canonical is not None and a.canonical == b.canonical else None
 
 
 def _ranking(
@@ -157,11 +145,11 @@ def _hits(
     within = chunk.bundle if scope == "bundle" else None
     levels = HASH_LEVELS[: LEVELS.index(level) + 1]
     hashes = [(at, value) for at in levels if (value := getattr(chunk.hashes, at)) is not None]
-    alike = family(chunk)
+    alike = family(chunk.kind)
     hits = {
         (other.bundle, other.chunk_idx): Hit(other, at, 1.0)
         for other in source.with_hashes(hashes, within)
-        if other.tokens and family(other) == alike
+        if other.tokens and family(other.kind) == alike
         if (at := hash_level(chunk.hashes, other.hashes)) is not None
     }
     if level not in HASH_LEVELS:
@@ -236,7 +224,7 @@ def _matches(source: ChunkSource, chunk: Chunk, page: Sequence[_Entry]) -> tuple
         changes = differences_from(source, chunk, near)
     return tuple(
         Match(
-            **{name: getattr(hits[0].chunk, name) for name in Chunk.__dataclass_fields__},
+            **field_values(hits[0].chunk),
             level=hits[0].level,
             score=hits[0].score,
             differences=changes.get(hits[0].chunk, ()) if changes else (),

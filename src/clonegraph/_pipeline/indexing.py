@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from clonegraph._pipeline.analysis import missing_canonical_warning
 from clonegraph._pipeline.reading import ReadFile, read_file, run_on_each
 from clonegraph._pipeline.workers import Executor, Failure, Workers
-from clonegraph._results import Progress, Result, Skip
+from clonegraph._results import Progress, Result, Skip, field_values
 from clonegraph._settings import Settings
 from clonegraph._sources.listing import Listing
 from clonegraph._sources.screening import refusal, refusal_unread
@@ -77,9 +77,7 @@ def index_listings(
             if source.name_defaulted:
                 _refuse_name_of_another(writer, source.identity)
             indexed.append(_BundleRun(writer, source, settings, progress).run(executor))
-    last = indexed[-1]
-    values = {name: getattr(last, name) for name in IndexedBundle.__dataclass_fields__}
-    return IndexReport(**values, bundles=tuple(indexed))
+    return IndexReport(**field_values(indexed[-1]), bundles=tuple(indexed))
 
 
 def require_name(name: str) -> None:
