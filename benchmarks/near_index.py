@@ -19,12 +19,12 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 import clonegraph
-from clonegraph._near.lookup import MemoryIndex
-from clonegraph._near.scorer import FULL_CREDIT, is_match
-from clonegraph._near.sketch import FAMILIES, Excerpt, Sketch
-from clonegraph._near.sweep import close_pairs, closest_pairs
-from clonegraph._pipeline.reading import analyze_listing
-from clonegraph._pipeline.workers import Workers, available_cores
+from clonegraph._analysis.reading import analyze_listing
+from clonegraph._analysis.workers import Workers, available_cores
+from clonegraph._core.tokens import FAMILIES, FileTokens, TokenSpan
+from clonegraph._match.scorer import FULL_CREDIT, is_match
+from clonegraph._match.signature_table import MemoryIndex
+from clonegraph._match.sweep import close_pairs, closest_pairs
 from clonegraph._sources.folder import list_path
 from clonegraph.model import Fragment
 
@@ -42,7 +42,9 @@ def total(cart, region):
 VARIED = {"nothing": "\0", "its name": "def total", "a literal": "16", "a call": "lookup_tax"}
 
 
-def distinct_chunks(folder: Path, exclude: list[str]) -> dict[Excerpt, tuple[Sketch, Fragment]]:
+def distinct_chunks(
+    folder: Path, exclude: list[str]
+) -> dict[TokenSpan, tuple[FileTokens, Fragment]]:
     settings = clonegraph.Settings(exclude=tuple(exclude))
     with Workers(None, settings.max_parse_seconds) as workers:
         listing = list_path(folder, settings)
@@ -56,7 +58,7 @@ def distinct_chunks(folder: Path, exclude: list[str]) -> dict[Excerpt, tuple[Ske
     }
 
 
-def all_matches(excerpts: list[Excerpt], sample: list[int], threshold: float) -> set:
+def all_matches(excerpts: list[TokenSpan], sample: list[int], threshold: float) -> set:
     """Only the scorer's own bound on edits comes before it: no index does."""
     credit = FULL_CREDIT if excerpts[0].family == "function" else 0
     least = max(0.001, 1 - (1 - threshold) / (1 - credit) - 0.001)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -130,14 +129,11 @@ def score_notes(summary: clonegraph.Summary, shown: Iterable[clonegraph.Group]) 
     return [UNDER_THRESHOLD] if under and summary.level == "near" else []
 
 
-def skip_kind(skip: clonegraph.Skip) -> str:
-    """A reason without its details: `oversized` of `oversized: 3000000 bytes, ...`."""
-    return printable(re.split(r":| \(", skip.reason, maxsplit=1)[0])
-
-
 def skip_counts(skipped: Sequence[clonegraph.Skip]) -> str:
     """`Skipped 3 files: 2 binary, 1 minified.`"""
-    kinds = sorted(Counter(map(skip_kind, skipped)).items(), key=lambda item: (-item[1], item[0]))
+    kinds = sorted(
+        Counter(skip.kind for skip in skipped).items(), key=lambda item: (-item[1], item[0])
+    )
     reasons = ", ".join(f"{count:,} {kind}" for kind, count in kinds)
     return f"Skipped {counted(len(skipped), 'file')}: {reasons}."
 

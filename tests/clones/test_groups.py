@@ -6,7 +6,7 @@ import random
 import pytest
 
 import clonegraph
-from clonegraph._clones import near
+from clonegraph._corpus.grouping import near
 from support.near import FETCH, RENDER, TOTAL, WALK, families, function, in_class, statement
 from support.trees import write_tree
 

@@ -1,7 +1,7 @@
 import pytest
 
 from clonegraph import Settings
-from clonegraph._clones.rules import Rules
+from clonegraph._sources.path_kinds import Rules
 
 USUAL = {
     "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py",

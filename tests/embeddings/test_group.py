@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 import clonegraph
-from clonegraph._embeddings.grouping import _partition
+from clonegraph._commands.group.group import _partition
 from clonegraph.errors import InputError
 from support.cli import run
 from support.embeddings import COMPREHENSION, LOOP, UNRELATED, model_folder

@@ -5,8 +5,8 @@ import pytest
 
 import clonegraph
 from clonegraph import Settings
-from clonegraph._embeddings import embed
-from clonegraph._store.layout import CATALOG_NAME
+from clonegraph._core.store_layout import CATALOG_NAME
+from clonegraph._store import embedding as embed
 from clonegraph.errors import UnavailableError
 from support.cli import run
 from support.embeddings import COMPREHENSION, LOOP, SHOP, UNRELATED, local_model, model_folder

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from clonegraph._embeddings import vectors
-from clonegraph._embeddings.models import load_model, model_name
-from clonegraph._embeddings.vectors import Vectors, pack
+from clonegraph._analysis.embedding_models import load_model, model_name
+from clonegraph._match import vectors
+from clonegraph._match.vectors import Vectors, pack
 from clonegraph.errors import InputError, UnavailableError
 from support.cli import run
 from support.embeddings import local_model, model_folder

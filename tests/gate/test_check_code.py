@@ -9,7 +9,7 @@ import time
 import pytest
 
 import clonegraph
-from clonegraph._store.layout import CATALOG_NAME
+from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph.errors import InputError
 from support.gate import BLOCK, COMMENTED, EDITED, OTHER, RENAMED, RETRY, TOTAL, in_class, pairs
 from support.mcp import connected

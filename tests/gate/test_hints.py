@@ -3,7 +3,7 @@ import random
 import pytest
 
 import clonegraph
-from clonegraph._gate.names import NameIndex, name_signal
+from clonegraph._match.names import NameIndex, name_signal
 from support.gate import in_class
 from support.trees import write_tree
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 import pytest
 
 import clonegraph
-from clonegraph._history.candidates import hash_groups
-from clonegraph._history.definitions import functions_of
-from clonegraph._history.stored import stored_changes
+from clonegraph._commands.history.definitions import functions_of
+from clonegraph._commands.history.stored import stored_changes
+from clonegraph._match.pairing.candidates import hash_groups
 from clonegraph._store.store import snapshot
 from clonegraph.errors import InputError
 from support.cli import run

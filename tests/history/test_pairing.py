@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from clonegraph._history import evidence
-from clonegraph._history.comparison import Comparison, FileChanges
-from clonegraph._history.containers import container_changes
-from clonegraph._history.definitions import Document
-from clonegraph._pipeline.analysis import AnalysisJob, analyze
-from clonegraph._plugins import chunker
+from clonegraph._analysis.analysis import AnalysisJob, analyze
+from clonegraph._commands.history.comparison import Comparison, FileChanges
+from clonegraph._commands.history.containers import container_changes
+from clonegraph._commands.history.definitions import Document
+from clonegraph._core.plugins import chunker
+from clonegraph._match.pairing import evidence
 from support.functions import HEADERS, RETRY, SLUG, TOTAL, TOTAL_EDITED, class_of, module, named
 
 GETTER = "def get(self):\n    return self.value\n"

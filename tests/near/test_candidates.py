@@ -8,13 +8,13 @@ from contextlib import closing
 import pytest
 
 import clonegraph
-from clonegraph._near import sweep
-from clonegraph._near.entries import index_row
-from clonegraph._near.index import load_sketch
-from clonegraph._near.lookup import MemoryIndex, similar
-from clonegraph._near.scorer import is_match, score
-from clonegraph._near.sketch import sketch
-from clonegraph._store.layout import CATALOG_NAME
+from clonegraph._core.store_layout import CATALOG_NAME
+from clonegraph._core.tokens import sketch
+from clonegraph._match import sweep
+from clonegraph._match.entries import index_row
+from clonegraph._match.scorer import is_match, score
+from clonegraph._match.signature_table import MemoryIndex, similar
+from clonegraph._store.near_index import load_sketch
 from clonegraph._store.store import snapshot
 from clonegraph.errors import InputError, StoreError
 from clonegraph.model import FileAnalysis, Fragment, Tokens

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from clonegraph._near.differences import differences
+from clonegraph._match.differences import differences
 from support.near import TOTAL, analysed, families, first
 
 

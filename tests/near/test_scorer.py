@@ -2,10 +2,10 @@ import itertools
 
 import pytest
 
-from clonegraph._near.alphabet import character, verbatim
-from clonegraph._near.scorer import DEFAULT_THRESHOLD, score, similarity
-from clonegraph._near.sketch import sketch
-from clonegraph._plugins import chunker
+from clonegraph._core.alphabet import character, verbatim
+from clonegraph._core.plugins import chunker
+from clonegraph._core.tokens import sketch
+from clonegraph._match.scorer import DEFAULT_THRESHOLD, score, similarity
 from clonegraph.model import Role
 from support.near import FETCH, TOTAL, analysed, families, first, in_class
 

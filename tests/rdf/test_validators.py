@@ -6,7 +6,7 @@ from importlib.resources import files
 import pyoxigraph as ox
 import pytest
 
-from clonegraph._plugins import graph_contributors
+from clonegraph._core.plugins import graph_contributors
 from clonegraph._rdf.fast_check import FastValidator
 from clonegraph._rdf.reference_check import ReferenceValidator
 from clonegraph._rdf.shapes import all_shapes

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client
 
 import clonegraph
-from clonegraph._remote import dask_cluster
+from clonegraph._analysis import dask_cluster
 from clonegraph.errors import UnavailableError
 from support.cli import run
 from support.samples import module, triples

@@ -8,7 +8,7 @@ import pytest
 
 import clonegraph
 from clonegraph import Settings
-from clonegraph._pipeline.reading import read_file
+from clonegraph._analysis.reading import read_file
 from clonegraph._sources.folder import list_path
 from support.git import GitRepo
 from support.samples import TOTAL, module, triples

@@ -1,8 +1,9 @@
 import pytest
 
 import clonegraph
-from clonegraph._pipeline.analysis import AnalysisJob
-from clonegraph._pipeline.workers import Failure, Workers
+from clonegraph._analysis.analysis import AnalysisJob
+from clonegraph._analysis.workers import Workers
+from clonegraph._core.skips import Failure
 from support import tasks
 from support.cli import run
 from support.samples import TOTAL

@@ -3,8 +3,8 @@
 import random
 import textwrap
 
-from clonegraph._near.sketch import sketch
-from clonegraph._plugins import chunker
+from clonegraph._core.plugins import chunker
+from clonegraph._core.tokens import sketch
 
 TOTAL = """\
 def total(cart, region):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from clonegraph._results import Result, require_choice
+from clonegraph._core.results import Result, require_choice
 from clonegraph.errors import InputError
 from clonegraph.model import PREFIXES
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clonegraph._results import Result
+from clonegraph._core.results import Result
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -15,9 +15,9 @@ from string import Template
 
 from pyoxigraph import QuerySolution
 
+from clonegraph._core.bundles import Commit, StoredBundle
 from clonegraph._remote.endpoint import Endpoint, shown
 from clonegraph._remote.protocol import Client
-from clonegraph._store.records import Commit, StoredBundle
 from clonegraph.errors import UnavailableError
 from clonegraph.model import PREFIXES
 

@@ -10,12 +10,12 @@ from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
-from clonegraph._results import Skip
-from clonegraph._settings import Settings
+from clonegraph._core.settings import Settings
+from clonegraph._core.skips import Failure, Skip, SkipKind
+from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
 from clonegraph._sources.patterns import Patterns, Selection
 from clonegraph._sources.screening import has_binary_suffix
-from clonegraph._store.layout import CATALOG_NAME
 from clonegraph.errors import InputError
 from clonegraph.model import SourceText
 
@@ -40,7 +40,7 @@ def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
         return _Walk(Path(typed).resolve(), settings).listing()
     name = printable_path(os.path.basename(typed))
     if not stat.S_ISREG(status.st_mode):
-        return Listing((), (Skip(path=name, reason="not a regular file"),))
+        return Listing((), (Failure.of(SkipKind.SPECIAL_FILE).at(name),))
     read = partial(_read_regular_file, os.path.realpath(typed))
     return Listing((SourceFile(name, status.st_size, None, read),))
 
@@ -181,9 +181,9 @@ def _source_file(location: str, path: str, settled: int) -> SourceFile | Skip:
     except OSError as error:
         return _unreadable(path, error)
     if stat.S_ISLNK(status.st_mode):
-        return Skip(path=path, reason="symbolic link: not followed")
+        return Failure.of(SkipKind.LINK, ": not followed").at(path)
     if not stat.S_ISREG(status.st_mode):
-        return Skip(path=path, reason="not a regular file")
+        return Failure.of(SkipKind.SPECIAL_FILE).at(path)
     read = partial(_read_regular_file, location)
     return SourceFile(path, status.st_size, _signature(status, settled), read)
 
@@ -202,7 +202,7 @@ def _signature_at(location: str, settled: int) -> str | None:
 
 
 def _unreadable(path: str, error: OSError) -> Skip:
-    return Skip(path=path, reason=f"unreadable: {error.strerror}")
+    return Failure.of(SkipKind.UNREADABLE, f": {error.strerror}").at(path)
 
 
 def open_regular_file(path: str | Path) -> BufferedReader:

@@ -10,13 +10,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from clonegraph._results import Skip
-from clonegraph._settings import Settings
+from clonegraph._core.bundles import Commit
+from clonegraph._core.settings import Settings
+from clonegraph._core.skips import Failure, SkipKind
 from clonegraph._sources.git_process import GitError, ObjectReader, output
 from clonegraph._sources.git_remote import Remote, is_url
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
 from clonegraph._sources.patterns import Selection
-from clonegraph._store.records import Commit
 from clonegraph.errors import InputError, UnavailableError
 
 __all__ = ["GitError", "Repository", "commit_date", "is_url", "open_repository"]
@@ -34,9 +34,9 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
 }
 _UNMERGED = "unmerged"
 _UNREAD_MODES = {
-    "120000": "symbolic link: not followed",
-    "160000": "submodule: index it as a repository of its own",
-    _UNMERGED: "unmerged: resolve the conflict",
+    "120000": Failure.of(SkipKind.LINK, ": not followed"),
+    "160000": Failure.of(SkipKind.SUBMODULE, ": index it as a repository of its own"),
+    _UNMERGED: Failure.of(SkipKind.UNMERGED, ": resolve the conflict"),
 }
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
@@ -218,8 +218,8 @@ class Repository:
                 ignored.add(path)  # once for the whole folder, as a walk counts it
             elif not selection.takes(path):
                 ignored.add(path)
-            elif reason := _UNREAD_MODES.get(entry.mode):
-                skipped.append(Skip(path=path, reason=reason))
+            elif refused := _UNREAD_MODES.get(entry.mode):
+                skipped.append(refused.at(path))
             else:
                 blobs.append((path, entry.object_id))
         sizes = self._sizes([object_id for _, object_id in blobs])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from clonegraph._results import Skip
+from clonegraph._core.skips import Skip
 
 
 @dataclass(frozen=True, slots=True)

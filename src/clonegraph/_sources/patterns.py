@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from clonegraph._settings import Settings
+from clonegraph._core.settings import Settings
 from clonegraph.errors import InputError
 
 

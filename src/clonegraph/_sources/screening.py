@@ -4,7 +4,8 @@ import codecs
 import re
 from typing import Literal
 
-from clonegraph._settings import Settings
+from clonegraph._core.settings import Settings
+from clonegraph._core.skips import Failure, SkipKind
 from clonegraph._sources.listing import SourceFile
 from clonegraph.model import SourceText
 
@@ -49,26 +50,27 @@ def has_binary_suffix(path: str) -> bool:
     return path.lower().endswith(_BINARY_SUFFIXES)
 
 
-def refusal_unread(file: SourceFile, settings: Settings) -> str | None:
+def refusal_unread(file: SourceFile, settings: Settings) -> Failure | None:
     """Why a file is skipped, where its name or size tells."""
     if has_binary_suffix(file.path):
-        return "binary"
+        return Failure.of(SkipKind.BINARY)
     if file.size > settings.max_file_size:
-        return (
-            f"oversized: {file.size} bytes, over the limit of {settings.max_file_size}"
-            " (raise --max-file-size to read it)"
+        return Failure.of(
+            SkipKind.OVERSIZED,
+            f": {file.size} bytes, over the limit of {settings.max_file_size}"
+            " (raise --max-file-size to read it)",
         )
     return None
 
 
-def refusal(nature: Nature, settings: Settings) -> str | None:
+def refusal(nature: Nature, settings: Settings) -> Failure | None:
     """Why a file of this nature is skipped, if it is."""
     if nature == "binary":
-        return "binary"
+        return Failure.of(SkipKind.BINARY)
     if nature == "minified" and not settings.include_minified:
-        return "minified (--include-minified reads it)"
+        return Failure.of(SkipKind.MINIFIED, " (--include-minified reads it)")
     if nature == "generated" and not settings.include_generated:
-        return "generated (--include-generated reads it)"
+        return Failure.of(SkipKind.GENERATED, " (--include-generated reads it)")
     return None
 
 

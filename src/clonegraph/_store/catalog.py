@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from clonegraph._results import Chunk, Skip
-from clonegraph._store import naming
+from clonegraph._core import bundles as naming
+from clonegraph._core.bundles import Commit, StoredBundle
+from clonegraph._core.results import Chunk
+from clonegraph._core.skips import Skip, SkipKind
 from clonegraph._store.records import (
     FRAGMENT_COLUMNS,
-    Commit,
-    StoredBundle,
     StoredChunk,
     StoredFile,
     chunk_from_row,
@@ -97,7 +97,7 @@ class Catalog:
     def skips(self, bundle: StoredBundle) -> list[Skip]:
         query = "SELECT skips FROM bundle_skips WHERE bundle_id = ?"
         (packed,) = self.db.execute(query, (bundle.id,)).fetchone()
-        return [Skip(path=p, reason=reason) for p, reason in json.loads(zlib.decompress(packed))]
+        return [_skip(path, reason) for path, reason in json.loads(zlib.decompress(packed))]
 
     def parse_problems(self, bundle: StoredBundle) -> tuple[int, int]:
         """How many of its files have syntax errors, and definitions have no canonical hash."""
@@ -156,6 +156,12 @@ class Catalog:
                 " index them again"
             )
         return content
+
+
+def _skip(path: str, reason: str) -> Skip:
+    """The catalog keeps only the reason, which starts with the label of its kind."""
+    kind = next((kind for kind in SkipKind if reason.startswith(kind)), SkipKind.FAILED)
+    return Skip(path=path, reason=reason, kind=kind)
 
 
 def _json(values: Iterable[object]) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from clonegraph._store.layout import CATALOG_NAME
+from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph.errors import StoreError
 
 # SQLite's `user_version`. Raise it, with a migration, whenever an older release could misread.
 FORMAT = 1
 _BUSY_SECONDS = 60
-_SCHEMAS = ("_store/schema.sql", "_near/schema.sql", "_embeddings/schema.sql")
+_SCHEMAS = ("schema.sql", "near_index.sql", "vectors.sql")
 
 
 def open_for_reading(directory: Path) -> sqlite3.Connection:
@@ -111,5 +111,4 @@ def _checked_format(db: sqlite3.Connection, directory: Path) -> int:
 
 
 def _schema() -> str:
-    package = Path(__file__).parent.parent
-    return "\n".join((package / name).read_text(encoding="utf-8") for name in _SCHEMAS)
+    return "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in _SCHEMAS)

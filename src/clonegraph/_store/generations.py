@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from clonegraph._store.layout import GENERATIONS_NAME
+from clonegraph._core.store_layout import GENERATIONS_NAME
 from clonegraph.errors import StoreError
 
 # For each file of a generation, its size and its CRC-32.

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from clonegraph._results import Progress
+from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.results import Progress
+from clonegraph._rdf.bundle_graph import header_triples, membership_triples
+from clonegraph._rdf.describer import Describer
 from clonegraph._store import generations
-from clonegraph._store.bundle_graph import header_triples, membership_triples
 from clonegraph._store.catalog import Catalog
-from clonegraph._store.describer import Describer
 from clonegraph._store.graph_update import GraphUpdate
-from clonegraph._store.records import StoredBundle
 from clonegraph.model import FileVersion, Triple
 from clonegraph.model._graph import chunk_iri, file_iri
 

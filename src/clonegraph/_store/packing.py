@@ -3,8 +3,8 @@
 import zlib
 from dataclasses import dataclass, field
 
-from clonegraph._near.index import packed_rows
-from clonegraph._pipeline.analysis import AnalysisJob, analyze
+from clonegraph._analysis.analysis import AnalysisJob, analyze
+from clonegraph._store.near_index import packed_rows
 from clonegraph.model import Fragment
 
 _COMPRESSION = 2

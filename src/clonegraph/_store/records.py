@@ -3,41 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clonegraph._results import Chunk, Hashes, chunk_fields
+from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.results import Chunk, Hashes, chunk_fields
 from clonegraph._sources.screening import Nature
 from clonegraph.model import Fragment
 from clonegraph.model._graph import chunk_iri, file_iri
-
-
-@dataclass(frozen=True, slots=True)
-class Commit:
-    sha: str
-    date: str | None  # the committer's, in UTC: 2024-01-31T12:00:00Z. An import has none
-    depth: int = 0  # among commits of the same second, a descendant's is higher
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class BundleIdentity:
-    """What a bundle is a bundle of."""
-
-    repository: str
-    origin: str  # an absolute path, or a URL without credentials
-    is_working_tree: bool = False  # `origin` is a folder whose files are the bundle's
-    revision: str | None = None  # as typed
-    commit: Commit | None = None
-
-    @property
-    def name(self) -> str:
-        return self.repository if self.revision is None else f"{self.repository}@{self.revision}"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class StoredBundle(BundleIdentity):
-    id: int
-    selection: str  # JSON: the `Settings` arguments that chose its files
-    files: int
-    chunks: int
-    lines: int
 
 
 @dataclass(frozen=True, slots=True)

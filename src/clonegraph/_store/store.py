@@ -9,11 +9,11 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
-from clonegraph._plugins import chunker
+from clonegraph._core.plugins import chunker
+from clonegraph._core.store_layout import default_directory
 from clonegraph._store import generations
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_reading, store_errors
-from clonegraph._store.layout import default_directory
 from clonegraph.errors import InputError, StoreError
 
 if TYPE_CHECKING:

@@ -10,18 +10,18 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from clonegraph._embeddings import tables as vector_tables
-from clonegraph._near import index as near_index
-from clonegraph._plugins import chunker
-from clonegraph._results import Progress, Skip
+from clonegraph._core.bundles import BundleIdentity, StoredBundle
+from clonegraph._core.plugins import chunker
+from clonegraph._core.results import Progress
+from clonegraph._core.skips import Skip
+from clonegraph._core.store_layout import WRITER_LOCK_NAME
 from clonegraph._sources.screening import Nature
-from clonegraph._store import generations
+from clonegraph._store import generations, near_index, vector_tables
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_writing, store_errors
 from clonegraph._store.graph_sync import GraphSync
-from clonegraph._store.layout import WRITER_LOCK_NAME
 from clonegraph._store.packing import PackedAnalysis
-from clonegraph._store.records import BundleIdentity, StoredBundle, fragment_row
+from clonegraph._store.records import fragment_row
 from clonegraph._store.store import Store, other_scheme
 from clonegraph.errors import InputError, StoreError
 from clonegraph.model import FileVersion, Fragment

@@ -1,0 +1,1 @@
+"""Reading files, and analysing and embedding them in the sandbox."""

@@ -1,1 +1,0 @@
-"""Clone groups: the sweep over many chunks, its grouping and its ranking."""

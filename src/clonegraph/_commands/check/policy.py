@@ -1,0 +1,98 @@
+"""A project's policy: its settings, and which of its accepted clones count."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from clonegraph._commands.check.allowances import ALLOWED_FILE, CloneId, read_allowances
+from clonegraph._commands.check.results import Allowance
+from clonegraph._core.results import Level
+from clonegraph._core.settings import Settings
+from clonegraph._match.scorer import DEFAULT_THRESHOLD
+from clonegraph._sources.path_kinds import Rules
+
+
+class Overrides(TypedDict, total=False):
+    """Settings for one call, which win over the project's. None leaves one as it is."""
+
+    level: Level | None
+    min_tokens: int | None
+    threshold: float | None
+    on_duplicate: Literal["warn", "block"] | None
+
+
+def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    if unknown := overrides.keys() - Overrides.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return replace(settings, **{k: value for k, value in overrides.items() if value is not None})
+
+
+class Entry(NamedTuple):
+    allowance: Allowance
+    objection: str | None  # why it does not count, if it does not
+
+
+class Policy:
+    def __init__(self, settings: Settings, entries: Iterable[Entry] = (), prefix: str = "") -> None:
+        """`prefix` is what paths have before the part that the settings' patterns describe."""
+        self.settings = settings
+        self.min_tokens = max(1, settings.min_tokens)
+        # At the level `embedding` the setting is a cosine.
+        is_own = settings.threshold is not None and settings.level != "embedding"
+        self.threshold = float(settings.threshold or 0) if is_own else DEFAULT_THRESHOLD
+        self.finds_near = settings.level in ("near", "embedding")
+        # Where overriding is restricted, a comment that the change adds is no way round that.
+        self.trusts_new_comments = settings.override_groups is None
+        rules = Rules(settings)
+        self.suppresses_path = cache(lambda path: rules.suppresses_path(path.removeprefix(prefix)))
+        # Whether a path holds neither test nor vendored code.
+        self.is_source = cache(lambda path: rules.category(path.removeprefix(prefix)) == "source")
+        self._entries: defaultdict[str, list[tuple[CloneId, Entry]]] = defaultdict(list)
+        today = datetime.now(UTC).date().isoformat()
+        for allowance, objection in entries:
+            if allowance.until is not None and allowance.until < today:
+                objection = f"it expired after {allowance.until}"
+            named = CloneId.parse(allowance.id)
+            self._entries[named.clone].append((named, Entry(allowance, objection)))
+
+    def entries_for(self, clone: str, over: str | None = None) -> list[tuple[CloneId, Entry]]:
+        """The entries that accept a fingerprint, over anything or over one other."""
+        return [found for found in self._entries.get(clone, ()) if over in (None, found[0].over)]
+
+
+def objection_to(email: str | None, settings: Settings) -> str | None:
+    """Why someone may not accept a clone, if they may not."""
+    groups = settings.override_groups
+    if groups is None:
+        return None
+    members = {member.casefold() for group in groups.values() for member in group}
+    if not members:
+        return "override_groups is empty, so nobody may allow a clone"
+    if email is not None and email.casefold() in members:
+        return None
+    who = email or "a user with no git e-mail address"
+    return f"{who} is in none of the override_groups ({', '.join(groups)})"
+
+
+def local_policy(
+    folders: Sequence[Path], settings: Settings | None, overrides: Mapping[str, Any]
+) -> Policy:
+    """The settings of the first of these folders that has any, and the entries of them all."""
+    settings = overridden(settings or Settings.load(*folders), overrides)
+    roots = dict.fromkeys(root for folder in folders for root in (folder, git_top(folder)) if root)
+    return Policy(settings, _self_asserted(roots, settings))
+
+
+def _self_asserted(roots: Iterable[Path], settings: Settings) -> Iterator[Entry]:
+    for root in roots:
+        for allowance in read_allowances(root / ALLOWED_FILE):
+            yield Entry(allowance, objection_to(allowance.by, settings))
+
+
+def git_top(folder: Path) -> Path | None:
+    return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)

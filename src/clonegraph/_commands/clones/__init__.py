@@ -1,0 +1,1 @@
+"""`scan` and `duplicates`: the clone groups of a corpus."""

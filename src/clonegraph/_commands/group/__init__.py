@@ -1,0 +1,1 @@
+"""`group`: collapsing drafts that say the same thing."""

@@ -1,0 +1,1 @@
+"""`moves` and `history`: what became of functions between revisions."""

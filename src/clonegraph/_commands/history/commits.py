@@ -1,0 +1,149 @@
+"""The files that differ between two commits, analysed in memory."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from clonegraph._analysis.analysis import Analysis
+from clonegraph._analysis.reading import ReadFile, analyze_each, read_file
+from clonegraph._analysis.workers import Executor, Workers
+from clonegraph._commands.history.comparison import LEAST_RENAMED_COPY, FileChanges
+from clonegraph._commands.history.definitions import Definition, Document
+from clonegraph._commands.history.skips import merge_skips
+from clonegraph._core.bundles import Commit
+from clonegraph._core.results import Progress
+from clonegraph._core.settings import Settings
+from clonegraph._core.skips import Failure, Skip
+from clonegraph._sources.git import Repository, is_url, open_repository
+from clonegraph._sources.listing import Listing, SourceFile, printable_path
+from clonegraph._sources.screening import refusal_unread
+from clonegraph.model import Role, SourceText
+
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+@dataclass(frozen=True, slots=True)
+class CommitReader:
+    repository: Repository
+    label: str  # its chunks' `bundle`
+    settings: Settings
+    executor: Executor
+    progress: Progress | None = None
+
+    def file_changes(self, old: Commit, new: Commit) -> FileChanges:
+        return self.compare(*self.repository.differences(old, new, self.settings), old)
+
+    def compare(self, old: Listing, new: Listing, base: Commit) -> FileChanges:
+        """Compare files that differ. The other files of `base` can only be originals of copies."""
+        results = self.read([*old.files, *new.files])
+        sides = results[: len(old.files)], results[len(old.files) :]
+        skipped = merge_skips(
+            [*old.skipped, *(result for result in sides[0] if isinstance(result, Skip))],
+            [*new.skipped, *(result for result in sides[1] if isinstance(result, Skip))],
+            (result.path for result in results if isinstance(result, Document)),
+        )
+        unread = {skip.path for skip in skipped}
+        before, after = (
+            [r for r in side if isinstance(r, Document) and r.path not in unread] for side in sides
+        )
+        holders = partial(self._holders, base, old)
+        return replace(
+            FileChanges.between(before, after), unchanged_holders=holders, skipped=skipped
+        )
+
+    def read(self, sources: Sequence[SourceFile]) -> list[Document | Skip]:
+        """Each file's analysis, or why it has none. Equal contents are analysed once."""
+        keys: list[tuple[str, str] | Skip] = []
+
+        def distinct_files() -> Iterator[ReadFile]:
+            seen = set()
+            for done, source in enumerate(sources):
+                if self.progress is not None:
+                    self.progress("Analysing", done, len(sources))
+                file = read_file(source, self.settings)
+                keys.append(file if isinstance(file, Skip) else file.key)
+                if isinstance(file, ReadFile) and file.key not in seen:
+                    seen.add(file.key)
+                    yield file
+
+        analyses = {
+            file.key: found for file, found in analyze_each(distinct_files(), self.executor)
+        }
+        return [
+            key if isinstance(key, Skip) else self._document(source.path, analyses[key])
+            for source, key in zip(sources, keys, strict=True)
+        ]
+
+    def _document(self, path: str, found: Analysis | Failure) -> Document | Skip:
+        if isinstance(found, Failure):
+            return Skip(path=path, reason=found.reason)
+        return Document(self.label, path, found.language, found.fragments, found.sketch)
+
+    def _holders(
+        self, base: Commit, changed: Listing, copies: Sequence[Definition]
+    ) -> list[Document]:
+        """Searching the text is a hundred times quicker than parsing, and rules out most files."""
+        sieve = _Sieve(copies)
+        compared = set(changed.files)
+        likely = []
+        for source in self.repository.listing(base, self.settings).files:
+            if source not in compared and not refusal_unread(source, self.settings):
+                with suppress(OSError):
+                    if sieve.passes(source.read()):
+                        likely.append(source)
+        return [result for result in self.read(likely) if isinstance(result, Document)]
+
+
+@contextmanager
+def open_commits(
+    path_or_url: str | os.PathLike[str], settings: Settings, progress: Progress | None
+) -> Iterator[CommitReader]:
+    typed = os.fspath(path_or_url)
+    with (
+        open_repository(typed) as repository,
+        Workers(settings.jobs, settings.max_parse_seconds) as workers,
+    ):
+        label = repository.origin if is_url(typed) else printable_path(typed)
+        yield CommitReader(repository, label, settings, workers, progress)
+
+
+class _Sieve:
+    """Tells which texts hold, in order, the words that an original of some function must have."""
+
+    def __init__(self, copies: Iterable[Definition]) -> None:
+        self._by_longest = defaultdict(set)
+        for words in map(_fixed_words, copies):
+            self._by_longest[max(words, key=len, default="")].add(words)
+
+    def passes(self, content: bytes) -> bool:
+        text = SourceText(content).text
+        present = {"", *_IDENTIFIER.findall(text)}
+        return any(
+            present.issuperset(words) and _in_order(words, text)
+            for longest in present & self._by_longest.keys()
+            for words in self._by_longest[longest]
+        )
+
+
+def _fixed_words(function: Definition) -> tuple[str, ...]:
+    """The words that no function with its hash can spell differently."""
+    tokens = [(text, role) for text, role in function.tokens() if _IDENTIFIER.fullmatch(text)]
+    if function.size < LEAST_RENAMED_COPY or function.fragment.canonical is None:
+        return tuple(text for text, role in tokens if role != Role.LITERAL)
+    # Python's canonical form also has one spelling for `elif`, and for a body that is a docstring.
+    free = {text for text, role in tokens if role in (Role.VARIABLE, Role.NAME)}
+    free |= {function.fragment.symbol, "if", "elif", "else", "pass"}
+    return tuple(text for text, role in tokens if role != Role.LITERAL and text not in free)
+
+
+def _in_order(words: Iterable[str], text: str) -> bool:
+    offset = 0
+    for word in words:
+        if (offset := text.find(word, offset)) < 0:
+            return False
+        offset += len(word)
+    return True

@@ -1,0 +1,136 @@
+"""Comparing two revisions: which function became which, and what to call that."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from clonegraph._commands.history.definitions import (
+    Definition,
+    Document,
+    HashGroup,
+    functions_of,
+    hash_level,
+)
+from clonegraph._commands.history.results import Change, ChangeKind
+from clonegraph._core.skips import Skip
+from clonegraph._match.pairing.candidates import grouped, hash_groups
+from clonegraph._match.pairing.evidence import score
+from clonegraph._match.pairing.functions import Link, pair_functions
+
+# Short functions are equal by chance. One with another name must be longer to count as a copy,
+# and the shortest count only if there is a single original.
+LEAST_RENAMED_COPY = 25
+_LEAST_COMMON_COPY = 20
+_LEAST_COPY = 10
+_MOST_ORIGINALS = 50  # that are weighed for one copy
+
+
+@dataclass(frozen=True, slots=True)
+class FileChanges:
+    """The files that differ between two revisions, each side in order of path."""
+
+    before: Sequence[Document]
+    after: Sequence[Document]
+    hash_groups: Sequence[HashGroup]
+    # The files that did not change and may hold the originals of these functions.
+    unchanged_holders: Callable[[Sequence[Definition]], Iterable[Document]]
+    skipped: tuple[Skip, ...]
+
+    @staticmethod
+    def between(before: Sequence[Document], after: Sequence[Document]) -> "FileChanges":
+        """Files in memory, with no others to hold the originals of copies."""
+        groups = hash_groups(functions_of(before), functions_of(after))
+        return FileChanges(before, after, groups, lambda _: (), ())
+
+
+class Comparison:
+    def __init__(self, files: FileChanges) -> None:
+        self.files = files
+        self.links = pair_functions(files.before, files.after, files.hash_groups)
+        self._successors = {link.old: link.new for link in self.links}
+
+    @cached_property
+    def changes(self) -> dict[tuple[Definition | None, Definition | None], Change]:
+        """Each changed function's old and new definition, with its change."""
+        found: dict[tuple[Definition | None, Definition | None], Change] = {}
+        for link in self.links:
+            if kind := self.kind_of(link.old, link.new):
+                found[link.old, link.new] = describe(kind, link.old, link.new, link.confidence)
+        for old in functions_of(self.files.before):
+            if old not in self._successors:
+                found[old, None] = describe("removed", old, None)
+        linked = set(self._successors.values())
+        added = [new for new in functions_of(self.files.after) if new not in linked]
+        originals = self.originals(added)
+        for new in added:
+            original = originals.get(new)
+            found[original, new] = describe("copied" if original else "added", original, new)
+        return found
+
+    def link_to(self, new: Definition) -> Link | None:
+        """Where a new function came from: after a pull-up, the most alike of its sources."""
+        links = (link for link in self.links if link.new is new)
+        return max(links, key=lambda link: score(link.old, new), default=None)
+
+    def kind_of(self, old: Definition, new: Definition) -> ChangeKind | None:
+        """None for a function that kept its place and its tokens."""
+        is_renamed = old.fragment.symbol != new.fragment.symbol
+        if not self._stayed(old, new):
+            return "moved-renamed" if is_renamed else "moved"
+        if is_renamed:
+            return "renamed"
+        return None if old.fragment.lexical == new.fragment.lexical else "modified"
+
+    def _stayed(self, old: Definition, new: Definition) -> bool:
+        """Whether it is in the same file and class, or in a function that was only renamed."""
+        if old.parent and new.parent and self._successors.get(old.parent) is new.parent:
+            return self._stayed(old.parent, new.parent)
+        return old.container == new.container
+
+    def originals(self, added: Sequence[Definition]) -> dict[Definition, Definition]:
+        """For each of these that is a copy, the old function that it has the hash of."""
+        copies = [new for new in added if new.size >= _LEAST_COPY]
+        if not copies:
+            return {}
+        remaining = [*self._successors, *functions_of(self.files.unchanged_holders(copies))]
+        remaining.sort(key=lambda old: old.position)
+        by_lexical = grouped(remaining, lambda old: old.fragment.lexical)
+        by_canonical = grouped(remaining, lambda old: old.fragment.canonical)
+        options = {}
+        for new in copies:
+            equal = by_lexical.get(new.fragment.lexical, [])
+            if len(equal) > 1 and new.size < _LEAST_COMMON_COPY:
+                continue
+            if not equal and new.fragment.canonical and new.size >= LEAST_RENAMED_COPY:
+                equal = by_canonical.get(new.fragment.canonical, [])
+            if equal:
+                options[new] = equal[:_MOST_ORIGINALS]
+        # The functions of a copied file should all name one original file.
+        votes = Counter(
+            (old.document, new.document) for new, olds in options.items() for old in olds
+        )
+        return {
+            new: max(
+                olds,
+                key=lambda old: (
+                    old.fragment.exact == new.fragment.exact,
+                    votes[old.document, new.document],
+                    old.container[1] == new.container[1],
+                ),
+            )
+            for new, olds in options.items()
+        }
+
+
+def describe(
+    kind: ChangeKind, old: Definition | None, new: Definition | None, confidence: float = 1.0
+) -> Change:
+    return Change(
+        change=kind,
+        before=old.chunk() if old else None,
+        after=new.chunk() if new else None,
+        level=(hash_level(old, new) or "near") if old and new else None,
+        score=score(old, new) if old and new else None,
+        confidence=confidence,
+    )

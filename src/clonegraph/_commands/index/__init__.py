@@ -1,0 +1,1 @@
+"""`index` and `import`: from sources to a stored bundle."""

@@ -1,0 +1,1 @@
+"""The types that every layer shares: chunks, bundles, skips, settings and results."""

@@ -1,0 +1,113 @@
+"""A file's tokens in the compact form that scoring, candidates and differences work on."""
+
+import zlib
+from array import array
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import count
+from typing import Any, Literal, TypeVar, cast
+
+from clonegraph._core.alphabet import BLINDED, FIRST_NAME, PUNCTUATION, RANGES, VERBATIM
+from clonegraph.model import FileAnalysis, Fragment, Kind, Role, Tokens
+
+T = TypeVar("T")
+
+# Like matches like, and a method is like a function.
+Family = Literal["function", "class", "file"]
+FAMILIES: tuple[Family, ...] = ("function", "class", "file")
+
+_SEPARATOR = "\udcff"  # encodes to a byte that UTF-8 never holds
+
+
+def family(kind: Kind) -> Family:
+    return "function" if kind == "method" else kind
+
+
+@dataclass(frozen=True, slots=True)
+class TokenSpan:
+    """All that the scorer sees of a fragment."""
+
+    family: Family
+    blinded: str
+    verbatim: str
+    _traits: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def trait(self, measure: Callable[["TokenSpan"], T]) -> T:
+        """`measure(self)`, worked out once however often the excerpt is compared."""
+        if measure not in self._traits:
+            self._traits[measure] = measure(self)
+        return cast(T, self._traits[measure])
+
+    @property
+    def names(self) -> frozenset[int]:
+        """The distinct calls, members and types."""
+        return self.trait(_names)
+
+
+def _names(excerpt: TokenSpan) -> frozenset[int]:
+    return frozenset(code for code in map(ord, set(excerpt.blinded)) if code >= FIRST_NAME)
+
+
+def cut(blinded: str, verbatim: str, fragment: Fragment) -> TokenSpan:
+    """A fragment's part of its file's two strings."""
+    first, end = fragment.first_token, fragment.end_token
+    return TokenSpan(family(fragment.kind), blinded[first:end], verbatim[first:end])
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class FileTokens:
+    """`blinded`, `verbatim`, `word_ids`, `roles` and `starts` have one item for each token."""
+
+    blinded: str  # variables, literals and defined names are one character each
+    verbatim: str  # a hash of each token's text
+    vocabulary: bytes  # the distinct texts, joined: a tenth of the memory of as many strings
+    word_ids: "array[int]"
+    roles: bytes
+    starts: "array[int]"
+    line_starts: "array[int]"
+
+    def excerpt(self, fragment: Fragment) -> TokenSpan:
+        return cut(self.blinded, self.verbatim, fragment)
+
+    def texts(self, first: int, end: int) -> list[str]:
+        return list(map(_words(self.vocabulary).__getitem__, self.word_ids[first:end]))
+
+    def tokens(self) -> Tokens:
+        return Tokens(self.texts(0, len(self.roles)), self.roles, self.starts, self.line_starts)
+
+
+@lru_cache(maxsize=32)
+def _words(vocabulary: bytes) -> list[str]:
+    return vocabulary.decode(errors="surrogateescape").split(_SEPARATOR)
+
+
+def sketch(analysis: FileAnalysis) -> FileTokens:
+    import numpy as np
+
+    tokens = analysis.tokens
+    ids: defaultdict[str, int] = defaultdict(count().__next__)
+    word_ids = np.fromiter(map(ids.__getitem__, tokens.texts), np.uint32, len(tokens.texts))
+    hashes = np.fromiter(map(zlib.crc32, map(str.encode, ids)), np.uint32, len(ids))
+
+    # `alphabet.character`, for every role and word at once.
+    characters = np.empty((len(Role), len(ids)), "<u2")
+    for role, codes in RANGES.items():
+        characters[role] = hashes % len(codes) + codes.start
+    marks = [mark for mark in PUNCTUATION if mark in ids]
+    characters[:, [ids[mark] for mark in marks]] = [ord(mark) for mark in marks]
+    for role, blank in BLINDED.items():
+        characters[role] = ord(blank)
+    verbatim = (hashes % len(VERBATIM) + VERBATIM.start).astype("<u2")
+
+    width = "H" if len(ids) <= 1 << 16 else "I"
+    return FileTokens(
+        characters[np.frombuffer(tokens.roles, np.uint8), word_ids].tobytes().decode("utf-16-le"),
+        verbatim[word_ids].tobytes().decode("utf-16-le"),
+        _SEPARATOR.join(ids).encode(errors="surrogateescape"),
+        array(width, word_ids.astype(width).tobytes()),
+        bytes(tokens.roles),
+        array("I", tokens.starts),
+        array("I", tokens.line_starts),
+    )

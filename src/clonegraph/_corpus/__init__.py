@@ -1,0 +1,1 @@
+"""The code that is searched, and the matcher that searches it."""

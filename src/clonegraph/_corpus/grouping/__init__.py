@@ -1,0 +1,1 @@
+"""Clone groups: matching every chunk of a corpus with every other."""

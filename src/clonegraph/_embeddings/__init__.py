@@ -1,1 +1,0 @@
-"""Vectors for functions and prose, and the grouping of drafts."""

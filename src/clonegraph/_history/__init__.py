@@ -1,1 +1,0 @@
-"""What moved between revisions, and one function's lineage."""

@@ -1,1 +1,0 @@
-"""Questions about one chunk or one bundle."""

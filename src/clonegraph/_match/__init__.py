@@ -1,0 +1,1 @@
+"""Pure algorithms: the scorer, candidate indexes, linkage and pairing."""

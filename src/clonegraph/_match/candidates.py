@@ -1,0 +1,104 @@
+"""Pairs worth comparing, from an inverted index of token runs.
+
+As in prefix filtering (Chaudhuri, Ganti and Kaushik, 2006), each fragment looks up its rarest runs
+only. It stops at a budget and not at a proven bound, which keeps the work linear.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from clonegraph._match.signatures import Numbers, blocks, codes, distinct
+
+_RUN = 4
+_RUNS_KEPT = 160  # of a longer string, a sample that their hashes choose
+_MULTIPLIER = np.uint32(0x9E3779B1)
+_BLOCK = 128
+# Two or three numbers are packed into one, so that a plain sort orders them.
+_LOW = (1 << 32) - 1
+_MIDDLE = (1 << 10) - 1
+_TOP_SHIFT = 42
+
+
+class Effort(NamedTuple):
+    entries: int  # how many of the index's entries a fragment reads
+    reach: int  # how many on either side of its own in one list, so that no crowd takes them all
+    partners: int  # how many of the fragments that it met most often it is paired with
+
+
+class RunIndex:
+    """Over strings that are sorted by length, of which a pair's longer is within `stretch`."""
+
+    def __init__(self, strings: Sequence[str], stretch: float) -> None:
+        postings = np.concatenate([_runs(strings[part], part.start) for part in blocks(strings)])
+        postings.sort()
+        repeated = np.zeros(len(postings) + 1, bool)
+        repeated[1:-1] = postings[1:] ^ postings[:-1] <= _LOW
+        postings = postings[repeated[1:] | repeated[:-1]]
+        self._owners = owners = postings.astype(np.int32)
+
+        # For each posting, the part of its list whose lengths could match.
+        lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+        shortest = lengths.searchsorted(lengths / stretch)
+        longest = lengths.searchsorted(lengths * stretch, "right")
+        self._first = postings.searchsorted(postings - owners + shortest[owners]).astype(np.int32)
+        self._end = postings.searchsorted(postings - owners + longest[owners]).astype(np.int32)
+
+        others = (self._end - self._first - 1).clip(max=_MIDDLE).astype(np.int64)
+        places = np.flatnonzero(others)
+        order = owners[places].astype(np.int64) << _TOP_SHIFT | others[places] << 32 | places
+        order.sort()
+        cuts = order.searchsorted(np.arange(_BLOCK, len(strings), _BLOCK) << _TOP_SHIFT)
+        # The postings of a hundred or so strings each: string by string, the rarest first.
+        self.blocks = np.split(order & _LOW, cuts)
+
+    def pairs(self, block: Numbers, effort: Effort) -> Numbers:
+        """Packed pairs of positions, the lower in the upper half."""
+        owners = self._owners[block].astype(np.int64)
+        first = np.maximum(self._first[block], block - effort.reach)
+        sizes = np.minimum(self._end[block], block + effort.reach + 1) - first
+        spent = sizes.cumsum() - sizes
+        read = spent - spent[_group_starts(owners)] < effort.entries
+        owners, first, sizes = owners[read], first[read], sizes[read]
+
+        entries = np.repeat(first - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+        met = np.repeat(owners << _TOP_SHIFT, sizes) | self._owners[entries]
+        met.sort()
+        new = np.flatnonzero(np.diff(met, prepend=-1))
+        times = np.diff(new, append=len(met)).clip(max=_MIDDLE)
+        ranked = met[new] | (_MIDDLE - times) << 32
+        ranked.sort()
+        ranks = np.arange(len(ranked)) - _group_starts(ranked >> _TOP_SHIFT)
+        best = ranked[ranks <= effort.partners]  # a string also meets itself
+        return packed(best >> _TOP_SHIFT, best & _LOW)
+
+
+def packed(a: Numbers, b: Numbers) -> Numbers:
+    pairs: Numbers = (np.minimum(a, b) << 32 | np.maximum(a, b))[a != b]
+    return pairs
+
+
+def unpacked(pairs: Numbers) -> tuple[Numbers, Numbers]:
+    return pairs >> 32, pairs & _LOW
+
+
+def _group_starts(values: Numbers) -> Numbers:
+    """For each of these sorted values, where its equals start."""
+    starts = np.flatnonzero(np.diff(values, prepend=-1))
+    return np.repeat(starts, np.diff(starts, append=len(values)))
+
+
+def _runs(strings: Sequence[str], first: int) -> Numbers:
+    """The distinct postings: a run's hash in the upper half, its string's position in the lower."""
+    padding = "\0" * (_RUN - 1)
+    tokens = codes(padding.join(("", *strings, ""))).astype(np.uint32)
+    count = len(tokens) - len(padding)
+    hashes = np.zeros(count, np.uint32)
+    for offset in range(_RUN):
+        hashes = (hashes + tokens[offset : offset + count]) * _MULTIPLIER
+    sizes = [len(string) + len(padding) for string in strings]
+    owners = np.repeat(np.arange(first, first + len(strings)), sizes)
+    limits = np.repeat(_LOW * _RUNS_KEPT // np.array(sizes), sizes)
+    kept = np.flatnonzero(hashes <= limits)
+    return distinct((hashes[kept] >> 1).astype(np.int64) << 32 | owners[kept])

@@ -1,0 +1,116 @@
+"""Rules for code that looks alike without being a copy."""
+
+import re
+from collections.abc import Set as AbstractSet
+from itertools import accumulate
+
+from clonegraph._core.alphabet import BLINDED, NAMING_ROLES, STATEMENT, character, pattern
+from clonegraph._core.tokens import TokenSpan
+from clonegraph.model import Role
+
+
+def _characters(words: str) -> str:
+    """For a character class. Grammars disagree on whether a word is an operator."""
+    roles = Role.SYNTAX, Role.OPERATOR
+    return re.escape("".join(character(word, role) for word in words.split() for role in roles))
+
+
+_CONTROL = _characters(
+    "if elif elsif elseif unless guard for foreach while until loop repeat switch match when case"
+    " try catch except rescue throw raise assert yield await"
+)
+_COMPUTATION = _characters(
+    "+ / % == != === !== <= >= && || ! and or not in is ^ << ++ -- += -= *= /= %= |= &= ^= ?? //"
+)
+# These also spell pointers, generics and signs, so they count only between two values.
+_AMBIGUOUS = _characters("- * ** < > >> & | ?")
+_CALL, _LAYOUT = pattern(Role.CALL), pattern(Role.LAYOUT)
+_VALUE = pattern(Role.VARIABLE, Role.LITERAL, Role.MEMBER)
+_LOGIC = re.compile(
+    rf"[{_CONTROL}{_COMPUTATION}]|[{_CALL}](?<![{_characters('@')}].)"
+    rf"|[{_AMBIGUOUS}](?<=[{_VALUE})\]].)(?=[{_VALUE}{_CALL}(])"
+)
+# What is assigned, up to the statement's end or the body of a function.
+_ASSIGNED = re.compile(rf"=(?:[^;{{{_LAYOUT}]++|(?<![){_characters('=> ->')}])\{{)*+")
+_WORD = re.compile(f"[{pattern(*NAMING_ROLES, *BLINDED)}]")
+
+# Code with fewer calls, branches and operations than one in this many tokens is mostly data.
+_TOKENS_PER_LOGIC = 40
+# A small file or class is boilerplate unless its statements with logic come to one of these.
+_WORKING_TOKENS = 50
+_WORKING_SHARE = 0.35
+# Code is repetitive if fewer than this share of its runs of so many tokens are of a new shape.
+_VARIETY = 0.5
+_RUN = 5
+# Two functions with fewer tokens than this between them have few shapes to choose from.
+SHORT_PAIR = 60
+# Where the shape says little, this share of the names or words must be the same.
+AGREEMENT = 0.5
+# Below this agreement of names and of words, only a shape this close is more than chance.
+_CHANCE_AGREEMENT = 0.3
+_BEYOND_CHANCE = 0.92
+_FEW_NAMES = 2
+
+
+def has_logic(blinded: str) -> bool:
+    """Whether there is any call, branch or operation."""
+    return _LOGIC.search(blinded) is not None
+
+
+def only_declares(excerpt: TokenSpan) -> bool:
+    """True of imports, constant tables, accessors and data classes, which have no near clones."""
+    if excerpt.family == "function":
+        return not has_logic(excerpt.blinded)
+    return excerpt.trait(_is_all_declarations)
+
+
+def _is_all_declarations(excerpt: TokenSpan) -> bool:
+    # A field's or constant's value may well be a call: `name = Column(String(50))`.
+    size = len(excerpt.blinded)
+    if _is_mostly_data(_ASSIGNED.sub("", excerpt.blinded), size):
+        return True
+    working = accumulate(map(len, filter(has_logic, STATEMENT.findall(excerpt.blinded))))
+    return not any(tokens >= min(_WORKING_TOKENS, size * _WORKING_SHARE) for tokens in working)
+
+
+def is_coincidence(a: TokenSpan, b: TokenSpan, likeness: float) -> bool:
+    """Whether two excerpts, this alike when blinded, have only their shape in common."""
+    names = _agreement(a.names, b.names)
+    if a.family != "function":
+        return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
+    if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
+        return True
+    if a.trait(_is_plain) and b.trait(_is_plain):
+        return _word_agreement(a, b) < AGREEMENT
+    return (
+        likeness < _BEYOND_CHANCE
+        and names < _CHANCE_AGREEMENT
+        and len(a.names) + len(b.names) > _FEW_NAMES
+        and _word_agreement(a, b) < _CHANCE_AGREEMENT
+    )
+
+
+def _is_plain(excerpt: TokenSpan) -> bool:
+    """Mostly data, or one statement over and over."""
+    size = len(excerpt.blinded)
+    if _is_mostly_data(excerpt.blinded, size):
+        return True
+    shape = _WORD.sub("w", excerpt.blinded)
+    return len({shape[n : n + _RUN] for n in range(size)}) < _VARIETY * size
+
+
+def _is_mostly_data(blinded: str, size: int) -> bool:
+    return len(_LOGIC.findall(blinded)) * _TOKENS_PER_LOGIC < size
+
+
+def _word_agreement(a: TokenSpan, b: TokenSpan) -> float:
+    return _agreement(a.trait(_words), b.trait(_words))
+
+
+def _words(excerpt: TokenSpan) -> frozenset[int]:
+    """The distinct identifiers and literals, blinded ones too."""
+    return frozenset(ord(excerpt.verbatim[m.start()]) for m in _WORD.finditer(excerpt.blinded))
+
+
+def _agreement(a: AbstractSet[int], b: AbstractSet[int]) -> float:
+    return 2 * len(a & b) / (len(a) + len(b)) if a or b else 1.0

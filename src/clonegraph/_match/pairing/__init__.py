@@ -1,0 +1,1 @@
+"""Which chunk of one revision became which chunk of the next."""

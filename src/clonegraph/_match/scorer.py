@@ -1,0 +1,100 @@
+"""The one scoring function of reports, lookups, moves and the gate.
+
+Two fragments differ by the tokens that must be deleted or inserted to turn one into the other, as
+a share of all their tokens. With variables, literals and defined names blinded, that decides
+whether they match. The reported score also charges for what was blinded.
+"""
+
+from typing import Any
+
+from clonegraph._core.tokens import Family, FileTokens, TokenSpan
+from clonegraph._match.noise import is_coincidence, only_declares
+from clonegraph.model import Fragment
+
+DEFAULT_THRESHOLD = 0.8
+# Only equal hashes score 1, also once a score is rounded to two places for display.
+HIGHEST_SCORE = 0.99
+
+# Functions that use the same calls, members and types are forgiven up to this share of their edits.
+# The credit starts above the first number of shared names, which chance can give, and is full at
+# the second. The same holds for the share of their names that are shared, and the lesser counts.
+FULL_CREDIT = 1 / 3
+CREDITED_NAMES = 4, 7
+CREDITED_AGREEMENT = 0.4, 0.6
+
+# What a changed variable, literal or name costs, where any other changed token costs 1.
+_BLINDED_COST = 0.25
+_ROUNDING_SLACK = 1e-9
+
+
+def score(
+    a_sketch: FileTokens,
+    a_fragment: Fragment,
+    b_sketch: FileTokens,
+    b_fragment: Fragment,
+    threshold: float,
+) -> float | None:
+    """The score of a near match, which is symmetric and below 1, or None if there is no match."""
+    return score_excerpts(a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment), threshold)
+
+
+def similarity(
+    a_sketch: FileTokens, a_fragment: Fragment, b_sketch: FileTokens, b_fragment: Fragment
+) -> float:
+    """What `score` gives for a match, with no threshold, no noise rules and any two kinds."""
+    return similarity_of_excerpts(a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment))
+
+
+def score_excerpts(a: TokenSpan, b: TokenSpan, threshold: float) -> float | None:
+    return similarity_of_excerpts(a, b) if is_match(a, b, threshold) else None
+
+
+def is_match(a: TokenSpan, b: TokenSpan, threshold: float) -> bool:
+    from rapidfuzz.distance import Indel
+
+    if a.family != b.family or not (a.blinded and b.blinded):
+        return False
+    if only_declares(a) or only_declares(b):
+        return False
+    total = len(a.blinded) + len(b.blinded)
+    most = most_edits(total, threshold, _credit(a, b))
+    edits = Indel.distance(a.blinded, b.blinded, score_cutoff=most)
+    return edits <= most and not is_coincidence(a, b, 1 - edits / total)
+
+
+def similarity_of_excerpts(a: TokenSpan, b: TokenSpan) -> float:
+    from rapidfuzz.distance import Indel
+
+    if not (a.blinded and b.blinded):
+        return 0.0
+    edits = Indel.distance(a.blinded, b.blinded)
+    hidden_edits = max(0, Indel.distance(a.verbatim, b.verbatim) - edits)
+    cost = edits * (1 - _credit(a, b)) + hidden_edits * _BLINDED_COST
+    return min(HIGHEST_SCORE, round(1 - cost / (len(a.blinded) + len(b.blinded)), 4))
+
+
+def most_edits(total_length: int, threshold: float, credit: float = 0.0) -> int:
+    """How many tokens may be inserted or deleted between two fragments that match."""
+    return int(total_length * (1 - threshold) / (1 - credit) + _ROUNDING_SLACK)
+
+
+def stretch(family: Family, threshold: float) -> float:
+    """How many times as long as a fragment a match of it can be."""
+    share = (1 - threshold) / (1 - FULL_CREDIT if family == "function" else 1)
+    return (1 + share) / max(1 - share, _ROUNDING_SLACK) + _ROUNDING_SLACK
+
+
+def _credit(a: TokenSpan, b: TokenSpan) -> float:
+    if not a.family == b.family == "function":
+        return 0.0
+    shared = len(a.names & b.names)
+    if shared <= CREDITED_NAMES[0]:
+        return 0.0
+    agreement = 2 * shared / (len(a.names) + len(b.names))
+    evidence = min(1, ramp(shared, CREDITED_NAMES), ramp(agreement, CREDITED_AGREEMENT))
+    return FULL_CREDIT * float(max(0, evidence))
+
+
+def ramp(value: Any, bounds: tuple[float, float]) -> Any:
+    """0 at the first bound and 1 at the second, for a number or an array."""
+    return (value - bounds[0]) / (bounds[1] - bounds[0])

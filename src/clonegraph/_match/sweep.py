@@ -1,0 +1,150 @@
+"""The pairs among many fragments that are close enough for the scorer to look at."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
+
+from clonegraph._core.tokens import TokenSpan
+from clonegraph._match.candidates import Effort, RunIndex, packed, unpacked
+from clonegraph._match.scorer import DEFAULT_THRESHOLD, stretch
+from clonegraph._match.signatures import Numbers, distinct, fold, plausible, signatures
+from clonegraph.errors import InputError
+
+# Groups need each fragment's closest matches, and a list of pairs needs all of them.
+_FOR_GROUPS = Effort(entries=500, reach=64, partners=32)
+_FOR_PAIRS = Effort(entries=2000, reach=512, partners=160)
+# Fewer fragments than this leave time for more effort, up to this many times as much.
+_MANY = 8000
+_MOST_EFFORT = 4
+# A fragment with this many close partners may have more than its effort reaches.
+_CROWDED = 16
+# For groups, further fragments with the same blinded tokens are paired with their like only.
+_SAME_SHAPE = 8
+_BATCH = 16384
+_CROWD_BATCH = 64
+_MOST_PAIRS = 3_000_000
+
+
+def closest_pairs(
+    excerpts: Sequence[TokenSpan], threshold: float, jobs: int
+) -> Iterator[tuple[int, int]]:
+    """Each excerpt with those closest to it, closest first, in linear time. They share a family."""
+    if len(excerpts) < 2:
+        return
+    order = _by_length(excerpts)
+    blinded = [excerpts[n].blinded for n in order]
+    is_spare = np.array(
+        [n >= _SAME_SHAPE and text == blinded[n - _SAME_SHAPE] for n, text in enumerate(blinded)]
+    )
+    spare = np.flatnonzero(is_spare)
+    for back in range(1, _SAME_SHAPE + 1):
+        yield from _listed(order[spare - back], order[spare])
+
+    order = order[~is_spare]
+    with _Sweep([excerpts[n] for n in order], threshold, jobs) as sweep:
+        pairs, distances = sweep.close(sweep.candidates(_FOR_GROUPS))
+    a, b = unpacked(pairs[distances.argsort(kind="stable")])
+    yield from _listed(order[a], order[b])
+
+
+def close_pairs(
+    excerpts: Sequence[TokenSpan], threshold: float, jobs: int
+) -> Iterator[tuple[int, int]]:
+    """As `closest_pairs`, but all of them and in no useful order."""
+    if len(excerpts) < 2:
+        return
+    order = _by_length(excerpts)
+    with _Sweep([excerpts[n] for n in order], threshold, jobs) as sweep:
+        pairs, _ = sweep.close(sweep.candidates(_FOR_PAIRS))
+        partners = np.bincount(np.concatenate(unpacked(pairs)), minlength=len(order))
+        crowded = partners >= _CROWDED
+        found, count = [pairs], 0
+        for block in np.array_split(np.flatnonzero(crowded), crowded.sum() // _CROWD_BATCH + 1):
+            found.append(sweep.close(sweep.neighbours(block, crowded))[0])
+            if (count := count + len(found[-1])) > _MOST_PAIRS:
+                raise InputError(
+                    f"over {_MOST_PAIRS:,} pairs of functions are near clones, too many to list:"
+                    " raise --threshold or --min-tokens, or ask for groups in another --format"
+                )
+    a, b = unpacked(_united(found))
+    yield from _listed(order[a], order[b])
+
+
+def _by_length(excerpts: Sequence[TokenSpan]) -> Numbers:
+    """An order that only the tokens decide, so that names of folders cannot change a result."""
+    keys = [(len(e.blinded), e.blinded, e.verbatim) for e in excerpts]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def _listed(a: Numbers, b: Numbers) -> Iterator[tuple[int, int]]:
+    for n in range(0, len(a), _BATCH):
+        yield from zip(a[n : n + _BATCH].tolist(), b[n : n + _BATCH].tolist(), strict=True)
+
+
+class _Sweep(ThreadPoolExecutor):
+    """Threads are enough, since numpy and rapidfuzz release the interpreter's lock."""
+
+    def __init__(self, excerpts: Sequence[TokenSpan], threshold: float, jobs: int) -> None:
+        super().__init__(jobs)
+        self._jobs = jobs
+        self._family = excerpts[0].family
+        self._threshold = threshold
+        self._stretch = stretch(self._family, threshold)
+        strings = [excerpt.blinded for excerpt in excerpts]
+        index = self.submit(RunIndex, strings, self._stretch)
+        self._signatures = signatures(strings)
+        self._folded = np.array([fold(string) for string in strings], object)
+        self._index = index.result()
+
+    def candidates(self, effort: Effort) -> Numbers:
+        laxness = max(1, (1 - self._threshold) / (1 - DEFAULT_THRESHOLD))
+        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._folded)) * laxness**3)
+        pairs = partial(self._index.pairs, effort=Effort(*(round(n * factor) for n in effort)))
+        return _united(self.map(pairs, self._index.blocks))
+
+    def neighbours(self, owners: Numbers, chosen: NDArray[np.bool_]) -> Numbers:
+        """All plausible partners of some chosen excerpts. Two chosen ones are paired once."""
+        lengths = self._signatures.length
+
+        def around(own: int) -> Numbers:
+            bounds = lengths[own] / self._stretch, lengths[own] * self._stretch
+            first, end = lengths.searchsorted(bounds).tolist()
+            sides = self._signatures.at(slice(own, own + 1)), self._signatures.at(slice(first, end))
+            others = plausible(*sides, self._family, self._threshold)[0] + first
+            others = others[(others > own) | ~chosen[others]]
+            return packed(np.full(len(others), own), others)
+
+        return _united(map(around, owners.tolist()))
+
+    def close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
+        """The pairs that no bound rules out, and how far apart each is, in millionths."""
+        # Pairs are in order of length, so each batch takes every nth to share the work evenly.
+        count = max(self._jobs, len(pairs) // _BATCH + 1)
+        found = list(self.map(self._close, (pairs[n::count] for n in range(count))))
+        kept, distances = map(np.concatenate, zip(*found, strict=True))
+        order = kept.argsort()
+        return kept[order], distances[order]
+
+    def _close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
+        a, b = unpacked(pairs)
+        sides = self._signatures.at(a), self._signatures.at(b)
+        rows, allowed = plausible(*sides, self._family, self._threshold)
+        strings = (self._folded[side[rows]].tolist() for side in (a, b))
+        # A cutoff lets long strings be compared along a band only. Past it, likeness is 0.
+        totals = sides[0].length[rows] + sides[1].length[rows]
+        least = max(0, 1 - float(((allowed + 1) / totals).max(initial=0)))
+        likeness = cpdist(
+            *strings, scorer=Indel.normalized_similarity, score_cutoff=least, dtype=np.float64
+        )
+        edits = np.rint((1 - likeness.reshape(-1)) * totals).astype(np.int64)
+        kept = edits <= allowed
+        return pairs[rows[kept]], (edits * 1_000_000 // totals)[kept]
+
+
+def _united(blocks: Iterable[Numbers]) -> Numbers:
+    return distinct(np.concatenate([np.empty(0, np.int64), *blocks]))

@@ -1,1 +1,0 @@
-"""The one near-miss scorer and its candidate index."""

@@ -1,0 +1,67 @@
+"""Reading one bundle's triples out of the graph, a file version at a time and in a fixed order."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from pyoxigraph import DefaultGraph, NamedNode, Store, Triple
+
+from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.results import Progress
+from clonegraph._rdf.bundle_graph import bundle_iri, header_triples
+from clonegraph._store.generations import damaged
+from clonegraph._store.store import Snapshot
+from clonegraph.model import PREFIXES
+from clonegraph.model._graph import chunk_iri, file_iri
+
+RDF_TYPE = NamedNode(f"{PREFIXES['rdf']}type")
+HAS_FILE = NamedNode(f"{PREFIXES['cbm']}hasFile")
+
+_FILES = """
+    SELECT digest, first_idx, chunks, other_subjects
+    FROM bundle_files JOIN files ON files.id = file_id JOIN analyses ON analyses.id = analysis_id
+    WHERE bundle_id = ? ORDER BY first_idx
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class FileGraph:
+    """The triples of a file version, its chunks and the nodes that plugins added to it."""
+
+    node: NamedNode
+    first_idx: int
+    other_subjects: list[NamedNode]
+    triples: list[Triple]
+
+
+class BundleReader:
+    def __init__(self, view: Snapshot, graph: Store, bundle: StoredBundle) -> None:
+        self._view, self._graph, self._bundle = view, graph, bundle
+        self.node = NamedNode(bundle_iri(bundle.name))
+
+    def header(self) -> list[Triple]:
+        """The bundle with the list of its files, its repository and its commit."""
+        subjects = dict.fromkeys(subject for subject, _, _ in header_triples(self._bundle, ""))
+        return self._about(NamedNode(subject[1:-1]) for subject in subjects)
+
+    def files(self, stage: str, progress: Progress | None) -> Iterator[FileGraph]:
+        rows = self._view.db.execute(_FILES, (self._bundle.id,)).fetchall()
+        for done, (digest, first_idx, chunk_count, others) in enumerate(rows, 1):
+            node = NamedNode(file_iri(digest))
+            chunks = (NamedNode(chunk_iri(digest, ordinal)) for ordinal in range(chunk_count))
+            other_subjects = [NamedNode(term[1:-1]) for term in sorted(others.split())]
+            triples = self._about((node, *chunks, *other_subjects))
+            yield FileGraph(node, first_idx, other_subjects, triples)
+            if progress is not None:
+                progress(stage, done, len(rows))
+
+    def stated(self, subject: NamedNode) -> list[Triple]:
+        quads = self._graph.quads_for_pattern(subject, None, None, DefaultGraph())
+        return sorted((quad.triple for quad in quads), key=str)
+
+    def _about(self, subjects: Iterable[NamedNode]) -> list[Triple]:
+        triples: list[Triple] = []
+        for subject in subjects:
+            if not (own := self.stated(subject)):
+                raise damaged(self._view.store.directory, f"it says nothing about {subject}")
+            triples += own
+        return triples

@@ -1,0 +1,98 @@
+"""Writing and reading the stored near-match index."""
+
+import sqlite3
+import zlib
+from array import array
+from collections.abc import Sequence
+
+from clonegraph._core.tokens import FileTokens
+from clonegraph._store.catalog import Catalog
+from clonegraph.errors import StoreError
+from clonegraph.model import Fragment
+
+_TABLES = ("near_signatures", "near_sketches")
+_ENCODING = "utf-16-le"
+_COMPRESSION = 1
+
+
+def packed_rows(sketch: FileTokens, fragments: Sequence[Fragment]) -> tuple[bytes, ...]:
+    """The columns of an analysis in `near_signatures`, then those in `near_sketches`."""
+    from clonegraph._match.entries import index_row
+
+    parts = (
+        sketch.blinded.encode(_ENCODING),
+        sketch.verbatim.encode(_ENCODING),
+        sketch.vocabulary,
+        sketch.roles,
+        _pack(sketch.word_ids),
+        _pack(sketch.starts, ascending=True),
+        _pack(sketch.line_starts, ascending=True),
+    )
+    return index_row(sketch, fragments) + tuple(zlib.compress(p, _COMPRESSION) for p in parts)
+
+
+def add(db: sqlite3.Connection, analysis_id: int, packed: Sequence[bytes]) -> None:
+    db.execute("INSERT INTO near_signatures VALUES (?, ?, ?)", (analysis_id, *packed[:2]))
+    db.execute(f"INSERT INTO near_sketches VALUES (?{', ?' * 7})", (analysis_id, *packed[2:]))
+
+
+def remove(db: sqlite3.Connection, analysis_id: int) -> None:
+    for table in _TABLES:
+        db.execute(f"DELETE FROM {table} WHERE analysis_id = ?", (analysis_id,))
+
+
+def clear(db: sqlite3.Connection) -> None:
+    for table in _TABLES:
+        db.execute(f"DELETE FROM {table}")
+
+
+def load_sketch(catalog: Catalog, analysis_id: int) -> FileTokens:
+    """The sketch of a stored analysis of code."""
+    blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts = _read(
+        catalog, analysis_id, "blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts"
+    )
+    return FileTokens(
+        blinded.decode(_ENCODING),
+        verbatim.decode(_ENCODING),
+        vocabulary,
+        _unpack(word_ids),
+        roles,
+        _unpack(starts, ascending=True),
+        _unpack(line_starts, ascending=True),
+    )
+
+
+def load_strings(catalog: Catalog, analysis_id: int) -> tuple[str, str]:
+    """A stored sketch's `blinded` and `verbatim`, which are all that scoring needs."""
+    blinded, verbatim = _read(catalog, analysis_id, "blinded, verbatim")
+    return blinded.decode(_ENCODING), verbatim.decode(_ENCODING)
+
+
+def _read(catalog: Catalog, analysis_id: int, columns: str) -> list[bytes]:
+    query = f"SELECT {columns} FROM near_sketches WHERE analysis_id = ?"
+    row = catalog.db.execute(query, (analysis_id,)).fetchone()
+    try:
+        return [zlib.decompress(blob) for blob in row or [b""]]
+    except zlib.error as error:
+        raise damaged() from error
+
+
+def damaged() -> StoreError:
+    return StoreError("the store's near-match index is damaged: run `clonegraph rebuild`")
+
+
+def _pack(values: "array[int]", *, ascending: bool = False) -> bytes:
+    """Small numbers leave their upper byte planes empty, which compresses quickly and well."""
+    import numpy as np
+
+    numbers = np.array(values, "<u4")
+    if ascending:
+        numbers[1:] -= numbers[:-1].copy()
+    return numbers.view(np.uint8).reshape(-1, 4).T.tobytes()
+
+
+def _unpack(packed: bytes, *, ascending: bool = False) -> "array[int]":
+    import numpy as np
+
+    numbers = np.frombuffer(np.frombuffer(packed, np.uint8).reshape(4, -1).T.tobytes(), "<u4")
+    return array("I", (numbers.cumsum(dtype="I") if ascending else numbers.astype("I")).tobytes())
