@@ -130,7 +130,7 @@ def _print_bundle(bundle: clonegraph.IndexedBundle) -> None:
         click.echo(f"Indexed {files} with syntax errors as far as the parser could.")
     if bundle.skipped:
         click.echo(f"{wording.skip_counts(bundle.skipped)} --format json lists each.")
-        unusual = [skip for skip in bundle.skipped if wording.skip_kind(skip) not in _ROUTINE_SKIPS]
+        unusual = [skip for skip in bundle.skipped if skip.kind not in _ROUTINE_SKIPS]
         for skip in unusual[:_SKIPS_NAMED]:
             click.echo(printable(f"  {skip.path}: {skip.reason}"))
 

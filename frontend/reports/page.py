@@ -75,5 +75,5 @@ def _subject(bundles: tuple[str, ...]) -> str:
 def _skips_by_kind(report: clonegraph.CloneReport) -> dict[str, list[clonegraph.Skip]]:
     kinds = defaultdict(list)
     for skip in report.skipped:
-        kinds[wording.skip_kind(skip)].append(skip)
+        kinds[skip.kind].append(skip)
     return dict(sorted(kinds.items()))
