@@ -4,6 +4,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
+from importlib.metadata import entry_points
+from itertools import tee
 from typing import Any
 
 from rdflib import RDF, SH, XSD, Graph, Literal, Namespace
@@ -11,14 +13,19 @@ from rdflib.term import Node
 
 from clonegraph.errors import UnavailableError
 from clonegraph.model import PREFIXES
-from clonegraph.plugins.chunks_embeddings.host_chunks import HostChunk, HostFile
-from clonegraph.plugins.chunks_embeddings.host_process import hash_files
+from clonegraph.plugins.chunks_embeddings.host_chunks import (
+    Hashes,
+    HostChunk,
+    HostFile,
+    hash_chunks,
+)
 
 _CBM, _CBML2, _NIF = (Namespace(PREFIXES[prefix]) for prefix in ("cbm", "cbml2", "nif"))
 _HASHES = (_CBML2.semanticHashLexical, _CBML2.semanticHashCanonical)
 # The host runs contributors in order of name, and `l2_30_graph` writes its chunks.
 _NAME = "l2_35_semantic_hashes"
 _PATHS_SAMPLED = 10
+_CPU_SECONDS = 30
 
 _log = logging.getLogger("clonegraph")
 
@@ -45,7 +52,7 @@ class SemanticHashes:
         if not nodes:
             _log.warning("clonegraph found no chunks to hash: register the host's chunk plugin too")
         failures: dict[str, str] = {}
-        for file, outcome in hash_files(_files(graph, ctx, nodes, failures)):
+        for file, outcome in _hash_files(_files(graph, ctx, nodes, failures)):
             if isinstance(outcome, str):
                 failures[file.path] = outcome
                 continue
@@ -72,6 +79,22 @@ class SemanticHashShapes:
             shapes.add((shape, SH.maxCount, Literal(1)))
             shapes.add((shape, SH.datatype, XSD.hexBinary))
             shapes.add((shape, SH.pattern, Literal("^[0-9a-f]{64}$")))
+
+
+def _hash_files(files: Iterator[HostFile]) -> Iterator[tuple[HostFile, list[Hashes] | str]]:
+    """Each file with its hashes, or why it has none.
+
+    A parser can crash or stall, so this runs in the core's worker processes. A plugin may not
+    import the core, which offers them through an entry point.
+    """
+    try:
+        pool = entry_points(group="clonegraph.sandbox")["workers"].load()
+    except KeyError:
+        raise UnavailableError("clonegraph's entry points are missing: reinstall it") from None
+    files, jobs = tee(files)
+    with pool(1, _CPU_SECONDS, stall_remedy="") as workers:
+        for file, result in zip(files, workers.map(hash_chunks, jobs), strict=True):
+            yield file, result if isinstance(result, list) else result.reason
 
 
 def _chunk_nodes(graph: Graph) -> dict[str, list[Node]]:

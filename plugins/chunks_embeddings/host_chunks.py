@@ -7,6 +7,7 @@ So a file is analysed whole, as `index` does, and each chunk is matched to its d
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import cache
 
 from clonegraph.errors import AnalysisError
 from clonegraph.model import FileAnalysis, Fragment, Role, SourceText
@@ -33,8 +34,12 @@ class HostFile:
     chunks: list[HostChunk]
 
 
-def hash_chunks(chunker: TreeSitterChunker, file: HostFile) -> list[Hashes]:
+_chunker = cache(TreeSitterChunker)
+
+
+def hash_chunks(file: HostFile) -> list[Hashes]:
     """What is no chunk here, such as a JSON key, gets the lexical hash of its own text."""
+    chunker = _chunker()
     analysis = chunker.analyze(file.content, chunker.detect(file.path, file.content))
     text = SourceText(file.content)
     hashes: list[Hashes] = []

@@ -8,4 +8,10 @@ command line quick to start.
 import lazy_loader as _lazy_loader
 
 __version__ = "0.1.0"
-__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        import clonegraph._core.posix  # noqa: F401  (on Windows, this raises a clear error)
+    return _load(name)

@@ -1,29 +1,23 @@
 """Worker processes, so that a text that crashes or stalls a parser costs that text only."""
 
-import fcntl
-import os
-import pickle
 import signal
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from typing import Any, Protocol, Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
+from clonegraph._analysis import worker
+from clonegraph._analysis.sandbox import ChildEndedError, Sandbox
+from clonegraph._core.posix import CPU_TIME_EXCEEDED
+from clonegraph._core.posix import available_cores as available_cores
 from clonegraph._core.skips import Failure, SkipKind
-from clonegraph.errors import ClonegraphError, UnavailableError
+from clonegraph.errors import UnavailableError
 
 _BATCH_BYTES = 128 * 1024
 _BATCH_JOBS = 64
 _BATCHES_AHEAD = 6  # for each worker: enough to pass one slow file, few enough to bound memory
-_PIPE_BYTES = 1 << 20
-# `-P` and the parent's own path keep the folder being indexed out of the worker's imports.
-_BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[1:]; from clonegraph._analysis.worker import main; main()"
-)
+_STALL_REMEDY = " (raise --max-parse-seconds to wait)"
 
 
 class Job(Protocol):
@@ -38,12 +32,6 @@ R = TypeVar("R")
 class Executor(Protocol):
     def map(self, task: Callable[[J], R], jobs: Iterable[J]) -> Iterator[R | Failure]:
         """Run a module-level function on each job. Results come in the order of the jobs."""
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def batches(jobs: Iterable[J]) -> Iterator[list[J]]:
@@ -63,12 +51,15 @@ def batches(jobs: Iterable[J]) -> Iterator[list[J]]:
 class Workers:
     """A pool of processes, each started when it is first needed. Threads may share it."""
 
-    def __init__(self, count: int | None, cpu_seconds: float) -> None:
+    def __init__(
+        self, count: int | None, cpu_seconds: float, stall_remedy: str = _STALL_REMEDY
+    ) -> None:
         self._count = count or available_cores()
         self._cpu_seconds = cpu_seconds
+        self._stall_remedy = stall_remedy
         self._lock = threading.Lock()
-        self._idle: list[_Process] = []
-        self._live: set[_Process] = set()
+        self._idle: list[Sandbox] = []
+        self._live: set[Sandbox] = set()
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -90,7 +81,7 @@ class Workers:
         for process in live:
             process.kill()
         for process in idle:
-            process.reap()
+            process.close()
 
     def map(self, task: Callable[[J], R], jobs: Iterable[J]) -> Iterator[R | Failure]:
         threads = ThreadPoolExecutor(self._count)
@@ -113,16 +104,20 @@ class Workers:
         while len(results) < len(jobs):
             process = self._take()
             try:
-                results += process.run(task, jobs[len(results) :], self._cpu_seconds)
+                remaining = jobs[len(results) :]
+                process.send(worker.run_jobs, task, remaining, self._cpu_seconds)
+                for _ in remaining:
+                    results.append(process.receive())
+            except ChildEndedError as ended:
+                results.append(self._failure(ended.status))
             except BaseException:
-                process.kill()
-                process.reap()
+                process.close()
                 raise
             finally:
                 self._give_back(process)
         return results
 
-    def _take(self) -> "_Process":
+    def _take(self) -> Sandbox:
         with self._lock:
             if self._closed:
                 raise UnavailableError("the workers were stopped")
@@ -131,71 +126,24 @@ class Workers:
                 if process.alive:
                     return process
                 self._live.discard(process)
-                process.reap()
-            process = _Process()
+                process.close()
+            process = Sandbox()
+            process.send(worker.prepare)
             self._live.add(process)
             return process
 
-    def _give_back(self, process: "_Process") -> None:
+    def _give_back(self, process: Sandbox) -> None:
         with self._lock:
             if process.alive and not self._closed:
                 self._idle.append(process)
                 return
             self._live.discard(process)
-        process.reap()
+        process.close()
 
-
-class _Process:
-    def __init__(self) -> None:
-        self._popen = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, *filter(None, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            # A process group of its own leaves Ctrl-C to the parent.
-            process_group=0,
-            # Idle BLAS threads would spin on the other workers' cores.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        )
-        assert self._popen.stdin is not None and self._popen.stdout is not None
-        self._requests, self._replies = self._popen.stdin, self._popen.stdout
-        if hasattr(fcntl, "F_SETPIPE_SZ"):
-            with suppress(OSError):
-                fcntl.fcntl(self._replies, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-
-    @property
-    def alive(self) -> bool:
-        return self._popen.poll() is None
-
-    def run(self, task: Callable[[J], Any], jobs: list[J], cpu_seconds: float) -> list[Any]:
-        """The results up to and including that of a job that ends the process."""
-        results: list[Any] = []
-        try:
-            pickle.dump((task, jobs, cpu_seconds), self._requests, pickle.HIGHEST_PROTOCOL)
-            self._requests.flush()
-            for _ in jobs:
-                result = pickle.load(self._replies)
-                if isinstance(result, ClonegraphError):
-                    raise result
-                results.append(result)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            results.append(self._cause_of_death(cpu_seconds))
-        return results
-
-    def _cause_of_death(self, cpu_seconds: float) -> Failure:
-        status = self._popen.wait()
-        if status == -signal.SIGPROF:
-            return Failure.of(
-                SkipKind.STALLED, f": over {cpu_seconds:g} s (raise --max-parse-seconds to wait)"
-            )
+    def _failure(self, status: int) -> Failure:
+        if status == CPU_TIME_EXCEEDED:
+            detail = f": over {self._cpu_seconds:g} s{self._stall_remedy}"
+            return Failure.of(SkipKind.STALLED, detail)
         if status < 0:
             return Failure(f"crashed the parser: {signal.strsignal(-status)}")
         raise UnavailableError(f"a worker process exited with status {status}: see its error above")
-
-    def kill(self) -> None:
-        self._popen.kill()
-
-    def reap(self) -> None:
-        self._popen.wait()
-        with suppress(OSError):
-            self._requests.close()
-        self._replies.close()

@@ -1,17 +1,15 @@
 """Users' SPARQL. It runs in a process of its own: Oxigraph can neither cancel a query nor survive
 every one."""
 
-import pickle
 import re
 import signal
-import subprocess
-import sys
-from contextlib import suppress
+import threading
+from contextlib import closing, suppress
 from dataclasses import replace
-from io import BytesIO
-from typing import Any
 
-from clonegraph._commands.sparql_process import Request
+from clonegraph._analysis.sandbox import ChildEndedError, Sandbox
+from clonegraph._commands.sparql_process import Request, answer
+from clonegraph._core.posix import KILLED, WALL_TIME_EXCEEDED
 from clonegraph._core.results import require_page
 from clonegraph._rdf.query_result import QueryLimits, QueryResult
 from clonegraph._remote.endpoint import Endpoint
@@ -19,11 +17,6 @@ from clonegraph._store.generations import damaged
 from clonegraph._store.store import Store, snapshot
 from clonegraph.errors import ClonegraphError, InputError, StoreError, UnavailableError
 
-# `-P` and the parent's own path keep the current folder out of the process's imports.
-_BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[1:];"
-    " from clonegraph._commands.sparql_process import main; main()"
-)
 _SECONDS_TO_START = 30
 # How Rust, C++, Python and the thread library each report a refused allocation.
 _OUT_OF_MEMORY = re.compile("memory allocation|bad_alloc|MemoryError|temporarily unavailable")
@@ -67,45 +60,41 @@ def _checked_text(query: str, limits: QueryLimits) -> str:
 
 def _run(request: Request) -> QueryResult:
     try:
-        # The process ends itself at the time limit, so that it cannot outlive a killed parent.
-        done = subprocess.run(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, *filter(None, sys.path)],
-            input=pickle.dumps(request),
-            capture_output=True,
-            timeout=min(request.limits.seconds + _SECONDS_TO_START, 2e6),
-            process_group=0,
-        )
-    except subprocess.TimeoutExpired:
-        raise _cause_of_death(-signal.SIGALRM, "", request.limits) from None
+        sandbox = Sandbox(capture_stderr=True)
     except OSError as error:
         raise UnavailableError(f"cannot start a process for the query: {error}") from error
-    replies = _whole_replies(done.stdout)
-    for reply in replies:
-        if isinstance(reply, ClonegraphError):
-            raise reply
-    if not replies:
-        raise _cause_of_death(done.returncode, done.stderr.decode(errors="replace"), request.limits)
-    page, *count = replies
-    assert isinstance(page, QueryResult)
-    return replace(page, total=count[0]) if count else page
+    # The child ends itself at the time limit, so that it cannot outlive a killed parent. This timer
+    # is for a child that hangs before it has set that limit.
+    overdue = threading.Event()
+
+    def give_up() -> None:
+        overdue.set()
+        sandbox.kill()
+
+    timer = threading.Timer(min(request.limits.seconds + _SECONDS_TO_START, 2e6), give_up)
+    with closing(sandbox):
+        try:
+            timer.start()
+            sandbox.send(answer, request)
+            page: QueryResult = sandbox.receive()
+            if page.truncated:
+                with suppress(ChildEndedError):  # too many rows to count in time
+                    page = replace(page, total=sandbox.receive())
+            return page
+        except ChildEndedError as ended:
+            status = WALL_TIME_EXCEEDED if overdue.is_set() else ended.status
+            raise _exit_error(status, ended.stderr, request.limits) from None
+        finally:
+            timer.cancel()
 
 
-def _whole_replies(output: bytes) -> list[Any]:
-    """The page, and then the total if it was cut and the rest could be counted in time."""
-    stream, replies = BytesIO(output), []
-    with suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            replies.append(pickle.load(stream))
-    return replies
-
-
-def _cause_of_death(status: int, complaint: str, limits: QueryLimits) -> ClonegraphError:
-    if status == -signal.SIGALRM:
+def _exit_error(status: int, stderr: str, limits: QueryLimits) -> ClonegraphError:
+    if status == WALL_TIME_EXCEEDED:
         return InputError(
             f"the query was stopped at the time limit of {limits.seconds:g} s: bind a variable"
             " with VALUES, add a LIMIT, or raise --max-seconds"
         )
-    if status == -signal.SIGKILL or _OUT_OF_MEMORY.search(complaint):
+    if status == KILLED or _OUT_OF_MEMORY.search(stderr):
         return InputError(
             f"the query ran out of memory (the limit is {limits.memory_mb} MB): sort or group"
             " fewer rows, or raise --max-memory-mb"
@@ -115,5 +104,5 @@ def _cause_of_death(status: int, complaint: str, limits: QueryLimits) -> Clonegr
             f"the query crashed the engine ({signal.strsignal(-status)}): it is probably nested"
             " too deeply, so simplify it"
         )
-    last_line = complaint.strip().rpartition("\n")[2]
+    last_line = stderr.strip().rpartition("\n")[2]
     return UnavailableError(f"the query's process exited with status {status}: {last_line}")

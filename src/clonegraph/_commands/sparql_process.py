@@ -1,23 +1,19 @@
-"""The process that answers one query: a pickled request in, a page and perhaps a total out."""
+"""What the sandbox runs to answer one query."""
 
-import os
-import pickle
-import resource
-import signal
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import pyoxigraph as ox
 
+from clonegraph._core import posix
 from clonegraph._rdf.query_guard import evaluate
 from clonegraph._rdf.query_result import Form, QueryLimits, QueryResult, Row
 from clonegraph._rdf.terms import STRING
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph.errors import ClonegraphError, InputError, StoreError
+from clonegraph.errors import InputError, StoreError
 
 _SECONDS_TO_COUNT = 3
 _TRIPLE = ("subject", "predicate", "object")
@@ -31,30 +27,24 @@ class Request:
     offset: int
 
 
-def main() -> None:
-    request: Request = pickle.load(sys.stdin.buffer)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # the system's own limit is lower
-        resource.setrlimit(resource.RLIMIT_DATA, (request.limits.memory_mb << 20,) * 2)
-    # SIGALRM ends the process even inside native code.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_REAL, request.limits.seconds)
+def answer(request: Request) -> Iterator[QueryResult | int]:
+    """The page and then, if it is truncated, the number of all rows."""
+    posix.limit_memory(request.limits.memory_mb)
+    posix.limit_wall_time(request.limits.seconds)
     try:
-        _answer(request)
-    except ClonegraphError as error:
-        _send(error)
+        yield from _page_and_total(request)
     except OSError as error:
-        _send(StoreError(str(error)))
+        raise StoreError(str(error)) from error
     except RuntimeError as error:
-        is_damage = "orruption" in str(error)
-        _send(StoreError(str(error)) if is_damage else InputError(f"the query failed: {error}"))
-    os._exit(0)
+        if "corruption" in str(error).lower():
+            raise StoreError(str(error)) from error
+        raise InputError(f"the query failed: {error}") from error
 
 
-def _answer(request: Request) -> None:
+def _page_and_total(request: Request) -> Iterator[QueryResult | int]:
     results = _start(request)
     if isinstance(results, ox.QueryBoolean | bool):
-        _send(QueryResult(form="ask", boolean=bool(results)))
+        yield QueryResult(form="ask", boolean=bool(results))
         return
     form: Form = "select" if hasattr(results, "variables") else "graph"
     variables = tuple(v.value for v in results.variables) if form == "select" else _TRIPLE
@@ -62,12 +52,12 @@ def _answer(request: Request) -> None:
     seen = sum(1 for _ in islice(remaining, request.offset))
     rows, truncated = _page(remaining, variables, request)
     seen += len(rows) + truncated
-    time_left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+    time_left = posix.limit_wall_time(0)
     total = None if truncated else seen
-    _send(QueryResult(form=form, variables=variables, rows=rows, total=total, truncated=truncated))
+    yield QueryResult(form=form, variables=variables, rows=rows, total=total, truncated=truncated)
     if truncated:
-        signal.setitimer(signal.ITIMER_REAL, min(time_left + 0.001, _SECONDS_TO_COUNT))
-        _send(seen + sum(1 for _ in remaining))
+        posix.limit_wall_time(min(time_left + 0.001, _SECONDS_TO_COUNT))
+        yield seen + sum(1 for _ in remaining)
 
 
 def _start(request: Request) -> Any:
@@ -121,8 +111,3 @@ def _json(term: Any) -> dict[str, Any]:
     if isinstance(term, ox.Triple):
         return {"type": "triple", "value": dict(zip(_TRIPLE, map(_json, term), strict=True))}
     return {"type": "uri" if isinstance(term, ox.NamedNode) else "bnode", "value": term.value}
-
-
-def _send(reply: object) -> None:
-    sys.stdout.buffer.write(pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
-    sys.stdout.buffer.flush()

@@ -12,9 +12,9 @@ from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from clonegraph._core.posix import open_regular_file
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
-from clonegraph._sources.folder import open_regular_file
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
 from clonegraph._sources.patterns import Selection
 from clonegraph.errors import InputError

@@ -1,15 +1,14 @@
 """Listing the files of a folder."""
 
-import errno
 import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
+from clonegraph._core.posix import open_regular_file
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._core.store_layout import CATALOG_NAME
@@ -203,15 +202,6 @@ def _signature_at(location: str, settled: int) -> str | None:
 
 def _unreadable(path: str, error: OSError) -> Skip:
     return Failure.of(SkipKind.UNREADABLE, f": {error.strerror}").at(path)
-
-
-def open_regular_file(path: str | Path) -> BufferedReader:
-    """Whatever the path was when it was listed, neither follow a link nor wait on a FIFO."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise OSError(errno.EINVAL, "not a regular file")
-    return open(descriptor, "rb")
 
 
 def _read_regular_file(path: str) -> bytes:

@@ -3,15 +3,14 @@
 import os
 import re
 import selectors
-import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
 from urllib.parse import unquote
 
+from clonegraph._core import posix
 from clonegraph._sources.git_process import GitError, output, start, summary
 from clonegraph.errors import InputError, UnavailableError
 
@@ -112,20 +111,19 @@ class Remote:
             stdin=subprocess.DEVNULL,
             stdout=answer or subprocess.DEVNULL,
             stderr=subprocess.PIPE,
-            start_new_session=True,
+            **posix.OWN_SESSION,
         ) as process:
             try:
-                complaints = self._complaints(process)
+                stderr = self._read_stderr(process)
             except BaseException:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                posix.kill_process_group(process.pid)
                 raise
         if process.returncode:
-            said = re.sub(r"(?<=://)[^/\s]*@", "", summary(complaints))
+            message = re.sub(r"(?<=://)[^/\s]*@", "", summary(stderr))
             for secret in self._secrets:
-                said = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", said)
+                message = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", message)
             raise UnavailableError(
-                f"cannot fetch {self.url}: {said} (check the URL, the network and your access)"
+                f"cannot fetch {self.url}: {message} (check the URL, the network and your access)"
             )
 
     def _credentials(self) -> dict[str, str]:
@@ -141,19 +139,19 @@ class Remote:
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return environment
 
-    def _complaints(self, process: "subprocess.Popen[bytes]") -> bytes:
+    def _read_stderr(self, process: "subprocess.Popen[bytes]") -> bytes:
         """The end of what git writes to standard error until it ends."""
         assert process.stderr is not None
-        said, silence = b"", 0.0
+        tail, silence = b"", 0.0
         with selectors.DefaultSelector() as selector:
             selector.register(process.stderr, selectors.EVENT_READ)
             while silence < SILENCE_SECONDS:
                 if selector.select(0.25):
                     if not (more := os.read(process.stderr.fileno(), 65536)):
-                        return said
-                    said, silence = (said + more)[-65536:], 0.0
+                        return tail
+                    tail, silence = (tail + more)[-65536:], 0.0
                 elif process.poll() is not None:
-                    return said  # an ssh control master may hold the pipe open
+                    return tail  # an ssh control master may hold the pipe open
                 else:
                     silence += 0.25
         raise UnavailableError(

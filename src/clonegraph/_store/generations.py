@@ -4,7 +4,6 @@ Oxigraph allows no reader beside a writer. So a writer fills a new generation, a
 shared lock on the folder of theirs, which keeps it from being deleted under them.
 """
 
-import fcntl
 import os
 import shutil
 import zlib
@@ -12,13 +11,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from clonegraph._core import posix
 from clonegraph._core.store_layout import GENERATIONS_NAME
 from clonegraph.errors import StoreError
 
 # For each file of a generation, its size and its CRC-32.
 Manifest = Mapping[str, list[int]]
 
-_UNLISTED = ("LOG", "LOCK")  # RocksDB's diary and lock, which hold no data
+_UNLISTED = ("LOG", "LOCK")  # RocksDB's log and lock file, which hold no data
 
 
 def generation_path(directory: Path, number: int) -> Path:
@@ -37,7 +37,7 @@ def lease(path: Path) -> int | None:
         descriptor = os.open(path, os.O_RDONLY)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    posix.lock(descriptor, shared=True)
     if path.exists():
         return descriptor
     os.close(descriptor)
@@ -53,16 +53,16 @@ def delete_unused(directory: Path, current: int) -> None:
         with suppress(OSError):  # a reader holds it, so a later writer will delete it
             descriptor = os.open(path, os.O_RDONLY)
             try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                # Readers test for the name, so it goes first.
-                doomed = path if path.suffix else path.rename(path.with_suffix(".old"))
+                posix.lock(descriptor, wait=False)
+                # Rename it under the lock, so that a waiting reader sees that it is gone.
+                renamed = path if path.suffix else path.rename(path.with_suffix(".old"))
             finally:
                 os.close(descriptor)
-            shutil.rmtree(doomed)
+            shutil.rmtree(renamed)
 
 
 def seal(path: Path, previous: Manifest) -> Manifest:
-    """Put a finished generation on the disk for certain, and list its files."""
+    """Flush a finished generation to disk, and list its files."""
     manifest = {}
     for file in sorted(path.iterdir()):
         if file.name.startswith(_UNLISTED):

@@ -1,6 +1,5 @@
 """Changing a store: one writer at a time, and all of a change or none of it."""
 
-import fcntl
 import json
 import os
 import sqlite3
@@ -49,18 +48,18 @@ class Writer(Catalog):
 
     def known_signatures(self, identity: BundleIdentity) -> dict[tuple[str, str | None], Entry]:
         """By path and signature, the files of the stored bundle that is likeliest to share them."""
-        kin = [
+        related = [
             bundle
             for bundle in self.bundles.values()
             if (bundle.repository, bundle.origin) == (identity.repository, identity.origin)
             and (bundle.revision is None) == (identity.revision is None)
         ]
-        if not kin:
+        if not related:
             return {}
         rows = self.db.execute(
             """SELECT path, file_id, nature, signature FROM bundle_files JOIN files ON id = file_id
                WHERE bundle_id = ? AND signature IS NOT NULL""",
-            (max(bundle.id for bundle in kin),),
+            (max(bundle.id for bundle in related),),
         )
         return {(row[0], row[3]): Entry(*row) for row in rows}
 
@@ -220,7 +219,7 @@ def writing(
     directory = store.directory
     with (
         store_errors(directory),
-        _turn(directory, progress),
+        _writer_lock(directory, progress),
         closing(open_for_writing(directory)) as db,
     ):
         writer = Writer(directory, db, progress)
@@ -233,10 +232,10 @@ def writing(
             yield writer
             writer.commit()
         finally:
-            _tidy(directory, writer)
+            _clean_up(directory, writer)
 
 
-def _tidy(directory: Path, writer: Writer) -> None:
+def _clean_up(directory: Path, writer: Writer) -> None:
     """Free what the write, finished or not, no longer needs. The next writer finishes the job."""
     writer.graph.close()
     with suppress(sqlite3.Error, OSError):
@@ -247,16 +246,20 @@ def _tidy(directory: Path, writer: Writer) -> None:
 
 
 @contextmanager
-def _turn(directory: Path, progress: Progress | None) -> Iterator[None]:
+def _writer_lock(directory: Path, progress: Progress | None) -> Iterator[None]:
     """Wait for the writer's lock, which the system frees however its holder ends."""
     if directory.exists() and not directory.is_dir():
         raise StoreError(f"the store {directory} is not a folder: pass another with --store")
     directory.mkdir(parents=True, exist_ok=True)
-    with (directory / WRITER_LOCK_NAME).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if progress is not None:
-                progress("Waiting for another writer", 0, None)
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    from filelock import FileLock, Timeout  # slow to import, and readers do not need it
+
+    # It must stay an `flock` on this file, which is what every release's writer takes.
+    lock = FileLock(directory / WRITER_LOCK_NAME, fallback_to_soft=False)
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        if progress is not None:
+            progress("Waiting for another writer", 0, None)
+        held = lock.acquire()
+    with held:
         yield

@@ -1,16 +1,15 @@
 """The file of accepted clones, and the ids that name them."""
 
-import fcntl
 import json
 import os
 import re
-import stat
 from collections.abc import Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from clonegraph._commands.check.results import Allowance
+from clonegraph._core import posix
 from clonegraph.errors import InputError
 from clonegraph.model import Fragment, SourceText
 
@@ -111,7 +110,7 @@ def append_allowances(file: Path, entries: Sequence[Allowance]) -> None:
     """Add all of the entries or none, leaving what the file holds byte for byte."""
     try:
         with open(_open_regular(file, os.O_RDWR | os.O_CREAT), "r+b", buffering=0) as stream:
-            fcntl.flock(stream, fcntl.LOCK_EX)
+            posix.lock(stream.fileno())
             existing = stream.readall()
             addition = _addition(existing, entries, str(file))
             try:
@@ -162,8 +161,7 @@ def _open_regular(file: Path, flags: int) -> int:
     """A checkout may hold a link under this name, which must not lead anywhere."""
     if file.is_symlink():
         raise InputError(f"{file} is a symbolic link: replace it with a regular file")
-    descriptor = os.open(file, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise InputError(f"{file} is not a regular file: replace it with one")
-    return descriptor
+    try:
+        return posix.regular_file_opener(file, flags)
+    except posix.NotRegularFileError:
+        raise InputError(f"{file} is not a regular file: replace it with one") from None

@@ -12,6 +12,7 @@ from clonegraph._analysis.workers import Executor
 from clonegraph._commands.check.corpus import Reader
 from clonegraph._commands.check.subject import Notes, is_broken
 from clonegraph._core.plugins import chunker
+from clonegraph._core.posix import open_without_waiting
 from clonegraph._core.results import hash_level
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure
@@ -54,9 +55,7 @@ def read_draft(path: str, language: str | None, most_bytes: int) -> Draft:
     try:
         if stat.S_ISDIR(os.stat(path).st_mode):
             raise InputError(f"{printable_path(path)} is a folder: name files, or use `scan`")
-        # A named pipe with no writer would wait for ever, so it is opened without waiting.
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            os.set_blocking(file.fileno(), True)
+        with open_without_waiting(path) as file:
             content = file.read(most_bytes + 1)
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
         if isinstance(error, InputError):
