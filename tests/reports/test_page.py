@@ -1,6 +1,7 @@
 """The HTML report, in a real browser."""
 
 import io
+import os
 import re
 import shutil
 
@@ -34,7 +35,8 @@ QUIET = [
 @pytest.fixture(scope="module")
 def browser():
     if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("no `chromium` on PATH: install Debian's package to test the HTML report")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("no `chromium` on PATH: install Debian's package to test the HTML report")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
