@@ -69,6 +69,7 @@ class Project:
         chunks = clonegraph.list_chunks(store, limit=EVERYTHING).chunks
         self.functions = [chunk for chunk in chunks if chunk.kind in ("function", "method")]
         self.scan, self.find = cache(self._scan), cache(self._find)
+        self.pairs = cache(lambda level: pair_verdicts(self.scan(level)))
 
     def _scan(self, level):
         return clonegraph.scan(self.folder, settings=Settings(level=level))
@@ -107,7 +108,7 @@ def project(request, tmp_path_factory):
 
 
 def test_the_corpus_holds_every_level_crowds_and_short_functions(project):
-    assert {level for level, _ in pair_verdicts(project.scan("near")).values()} == set(LEVELS)
+    assert {level for level, _ in project.pairs("near").values()} == set(LEVELS)
     for family, level in (("renamed", "canonical"), ("edited", "near")):
         found = project.find(project.original(family).chunk_idx, "near")
         assert sum(match.level == level for match in found) >= CROWD
@@ -123,7 +124,7 @@ def test_scan_pairs_the_functions_whose_hashes_are_equal(project, level):
         for name in reversed(hash_levels):
             if getattr(a.hashes, name) == getattr(b.hashes, name):
                 expected[frozenset((place(a), place(b)))] = name, 1
-    pairs = pair_verdicts(project.scan(level))
+    pairs = project.pairs(level)
     assert {pair: verdict for pair, verdict in pairs.items() if verdict[0] != "near"} == expected
 
 
@@ -133,7 +134,7 @@ def test_duplicates_gives_what_scan_gives(project, level):
         return [(g.id, g.level, g.score, list(verdicts(g.members).items())) for g in report.groups]
 
     stored = clonegraph.duplicates(project.store, settings=Settings(level=level))
-    assert pair_verdicts(stored) == pair_verdicts(project.scan(level))
+    assert pair_verdicts(stored) == project.pairs(level)
     assert groups(stored) == groups(project.scan(level))
 
 
@@ -148,7 +149,7 @@ def test_groups_cover_every_paired_function(project, level):
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.usefixtures("one_canonical_hash_fault")
 def test_find_gives_the_pairs_of_scan(project, level):
-    pairs = pair_verdicts(project.scan(level))
+    pairs = project.pairs(level)
     for function in project.sample():
         found = project.find(function.chunk_idx, level)
         large = [match for match in found if min(match.tokens, function.tokens) >= MIN_TOKENS]
@@ -162,7 +163,7 @@ def test_a_level_adds_only_its_own_matches_to_the_stricter_ones(project, stricte
     def without_looser(found):
         return {key: verdict for key, verdict in found.items() if verdict[0] != looser}
 
-    few, many = (pair_verdicts(project.scan(level)) for level in (stricter, looser))
+    few, many = (project.pairs(level) for level in (stricter, looser))
     assert without_looser(many) == few
     for function in project.sample():
         few, many = (verdicts(project.find(function.chunk_idx, lv)) for lv in (stricter, looser))
@@ -222,7 +223,7 @@ def test_check_lists_the_strongest_of_find_and_counts_the_rest(project, form, fa
 
 def test_of_two_checked_copies_check_names_only_the_newer(project):
     path = f"edited/copy0.{project.suffix}"
-    pairs = pair_verdicts(project.scan("near"))
+    pairs = project.pairs("near")
     matches = project.check("files", path, "near").matches
     assert len({place(match.candidate) for match in matches}) == CROWD
     for match in matches:
@@ -265,4 +266,4 @@ def test_the_command_line_prints_the_same_pairs(project):
     for row in csv.DictReader(printed.splitlines()):
         pair = frozenset((row[f"path_{side}"], int(row[f"begin_{side}"])) for side in "ab")
         pairs[pair] = row["level"], float(row["score"])
-    assert pairs == pair_verdicts(project.scan("near"))
+    assert pairs == project.pairs("near")
