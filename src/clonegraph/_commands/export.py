@@ -16,7 +16,7 @@ from clonegraph._store.bundle_reader import RDF_TYPE, BundleReader
 from clonegraph._store.store import Store, snapshot
 
 _FORMATS = ("turtle", "ntriples", "jsonld")
-_EXACT_IN_JSON = 15  # digits
+_MAX_EXACT_DIGITS = 15  # JSON readers may round a longer integer
 
 
 def export(
@@ -77,7 +77,7 @@ def _json_ld_value(term: Any, prefixes: dict[str, str]) -> Any:
         return text
     if term.language is not None:
         return {"@value": text, "@language": term.language}
-    if datatype == f"{XSD}integer" and text.isdecimal() and len(text) <= _EXACT_IN_JSON:
+    if datatype == f"{XSD}integer" and text.isdecimal() and len(text) <= _MAX_EXACT_DIGITS:
         return int(text)
     return {"@value": text, "@type": _compact(datatype, prefixes)}
 

@@ -42,7 +42,7 @@ def publish(
     batch_size: int = 2000,
     progress: Progress | None = None,
 ) -> Publication:
-    """Put a bundle on a server, in place of any of that name. Until then, none of it shows."""
+    """Put a bundle on a server, in place of any of that name. It shows only when complete."""
     if batch_size < 1:
         raise InputError(f"the batch size must be 1 or more, not {batch_size}")
     server = Server(endpoint)
@@ -108,22 +108,22 @@ class _Upload:
         self._server, self._batch_size = server, batch_size
         self.graph = graph
         self.count = 0
-        self._waiting: list[str] = []
+        self._buffer: list[str] = []
         self._characters = 0
 
     def add(self, statements: Iterable[str]) -> None:
         for statement in statements:
-            self._waiting.append(statement)
+            self._buffer.append(statement)
             self._characters += len(statement)
-            if len(self._waiting) >= self._batch_size or self._characters >= _BATCH_CHARACTERS:
+            if len(self._buffer) >= self._batch_size or self._characters >= _BATCH_CHARACTERS:
                 self.flush()
 
     def flush(self) -> None:
-        if self._waiting:
-            statements = " .\n".join(self._waiting)
+        if self._buffer:
+            statements = " .\n".join(self._buffer)
             self._server.update(f"INSERT DATA {{ GRAPH {self.graph} {{\n{statements}\n}} }}")
-            self.count += len(self._waiting)
-            self._waiting, self._characters = [], 0
+            self.count += len(self._buffer)
+            self._buffer, self._characters = [], 0
 
 
 class _Staging:
@@ -134,18 +134,18 @@ class _Staging:
         name = f"{LEDGER}staging:{secrets.token_hex(12)}"
         self.staged = _Upload(server, f"<{name}>", batch_size)
         self.manifest = _Upload(server, f"<{name}:manifest>", batch_size)
-        self.kept = 0
+        self.kept = 0  # file versions that the server already has
         self._contents = hashlib.sha256()
 
     def add(self, files: list[FileGraph]) -> None:
         rows = self._server.rows("held_files", files=" ".join(str(file.node) for file in files))
-        held = {row["file"]: row["digest"].value for row in rows}
+        digests = {row["file"]: row["digest"].value for row in rows}
         for file in files:
             statements = list(map(str, file.triples))
             digest = hashlib.sha256("\n".join(statements).encode()).hexdigest()
             self._contents.update(digest.encode())
             entries = [f"{self._bundle} {file.first_idx}"]
-            if held.get(file.node) == digest:
+            if digests.get(file.node) == digest:
                 self.kept += 1
                 entries.append("ledger:kept 1")
             else:
@@ -163,7 +163,7 @@ class _Staging:
         fill = self._server.fill
         operations = fill(
             template("commit"),
-            delete_doomed=fill(template("delete_doomed"), staged=self.staged.graph),
+            delete_marked=fill(template("delete_marked"), staged=self.staged.graph),
             bundle=self._bundle,
             staged=self.staged.graph,
             manifest=self.manifest.graph,

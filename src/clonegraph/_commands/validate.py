@@ -89,9 +89,9 @@ def _validate_bundles(
             header = reader.header()
             found.update(_header_violations(validator, header, reader))
             count += len(header)
-            for part in _parts(reader.files(f"Validating {bundle.name}", progress), seen):
-                found.update(validator.violations(part))
-                count += len(part)
+            for batch in _batches(reader.files(f"Validating {bundle.name}", progress), seen):
+                found.update(validator.violations(batch))
+                count += len(batch)
     return Validation(
         conforms=not found,
         violations=tuple(sorted(found, key=str)),
@@ -103,20 +103,20 @@ def _validate_bundles(
 def _header_violations(
     validator: ReferenceValidator, header: list[Triple], reader: BundleReader
 ) -> list[Violation]:
-    """Of its files, a bundle's shape needs only the types. They are judged with their chunks."""
+    """A bundle's shape needs only its files' types. The files are validated separately."""
     members = [term for _, p, term in header if p == HAS_FILE and isinstance(term, NamedNode)]
-    types = [t for member in members for t in reader.stated(member) if t.predicate == RDF_TYPE]
+    types = [t for member in members for t in reader.triples_of(member) if t.predicate == RDF_TYPE]
     own = {abbreviate(str(triple.subject)) for triple in header}
     return [found for found in validator.violations(header + types) if found.node in own]
 
 
-def _parts(files: Iterator[FileGraph], seen: set[NamedNode]) -> Iterator[list[Triple]]:
-    part: list[Triple] = []
+def _batches(files: Iterator[FileGraph], seen: set[NamedNode]) -> Iterator[list[Triple]]:
+    batch: list[Triple] = []
     for file in files:
         if file.node not in seen:
             seen.add(file.node)
-            part += file.triples
-        if len(part) >= _TRIPLES_AT_ONCE:
-            yield part
-            part = []
-    yield part
+            batch += file.triples
+        if len(batch) >= _TRIPLES_AT_ONCE:
+            yield batch
+            batch = []
+    yield batch

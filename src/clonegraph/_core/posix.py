@@ -30,11 +30,6 @@ WALL_TIME_EXCEEDED = -signal.SIGALRM
 KILLED = -signal.SIGKILL
 
 
-class NotRegularFileError(OSError):
-    def __init__(self) -> None:
-        super().__init__(errno.EINVAL, "not a regular file")
-
-
 def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -83,7 +78,7 @@ def regular_file_opener(path: str | Path, flags: int) -> int:
     descriptor = os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
-        raise NotRegularFileError
+        raise OSError(errno.EINVAL, "not a regular file")
     return descriptor
 
 

@@ -53,7 +53,7 @@ class Describer:
             others |= subjects
             by_plugin[name] = written
         if violations := self._validator.violations(triples):
-            _require(violations, f"{file.path}{_blame(violations, by_plugin)}")
+            _raise_if_any(violations, f"{file.path}{_responsible_plugins(violations, by_plugin)}")
         return triples, others
 
     def bundle(self, bundle: BundleIdentity, scheme: str, digests: Collection[str]) -> list[Triple]:
@@ -64,7 +64,7 @@ class Describer:
         violations = self._validator.violations(
             triples, lambda node, class_: class_ == _FILE and node in files
         )
-        _require(violations, f"bundle {bundle.name!r}")
+        _raise_if_any(violations, f"bundle {bundle.name!r}")
         return triples
 
 
@@ -74,8 +74,10 @@ def _subjects(triples: list[Triple]) -> set[str]:
     return {triple[0] for triple in triples}
 
 
-def _blame(violations: Sequence[Violation], by_plugin: Mapping[str, list[Triple]]) -> str:
-    """Who wrote the predicates at fault or, where they are missing, the nodes."""
+def _responsible_plugins(
+    violations: Sequence[Violation], by_plugin: Mapping[str, list[Triple]]
+) -> str:
+    """Name the plugins that wrote the offending predicates or, failing that, the nodes."""
     paths = {violation.path for violation in violations}
     nodes = {violation.node for violation in violations}
     for position, terms in ((1, paths), (0, nodes)):
@@ -89,7 +91,7 @@ def _blame(violations: Sequence[Violation], by_plugin: Mapping[str, list[Triple]
     return ""
 
 
-def _require(violations: Sequence[Violation], what: str) -> None:
+def _raise_if_any(violations: Sequence[Violation], what: str) -> None:
     if violations:
         shown = "".join(f"\n  {violation}" for violation in violations[:_VIOLATIONS_SHOWN])
         raise ConformanceError(

@@ -1,7 +1,7 @@
 """The SHACL check of every index run, derived from the same Turtle that pySHACL reads.
 
-It works a predicate at a time. Set operations clear a whole column of triples at once, and only
-a column that fails them is gone through node by node.
+It works a predicate at a time. Set operations check all of its triples (a column) at once, and
+only a column that fails is checked node by node.
 """
 
 import operator
@@ -20,7 +20,7 @@ _ORDERS: dict[str, Callable[[Any, Any], object]] = {
     "lessThan": operator.lt,
     "lessThanOrEquals": operator.le,
 }
-_REMEMBERED_TERMS = 20_000
+_CACHED_TERMS = 20_000
 _MALFORMED = "must be an IRI or a literal, as clonegraph.model's iri() and literal() write them"
 
 
@@ -35,7 +35,7 @@ class FastValidator:
     def violations(
         self, triples: Sequence[Triple], has_type: Callable[[str, str], bool] = lambda *_: False
     ) -> list[Violation]:
-        """What is wrong with triples that say all there is to say about their subjects.
+        """The violations in `triples`, which must include every triple of each subject.
 
         `has_type(node, class)` answers for the nodes that they only refer to.
         """
@@ -57,7 +57,7 @@ class FastValidator:
     ) -> Iterator[Violation]:
         assert shape.path is not None
         column = batch.single_valued(shape.path)
-        if column is not None and self._clears(shape, focus, column, batch):
+        if column is not None and self._passes_in_bulk(shape, focus, column, batch):
             return
         values = batch.values(shape.path, focus)
         terms = {term for terms in values.values() for term in terms}
@@ -66,14 +66,14 @@ class FastValidator:
         for node, own in values.items():
             yield from _check_counts(shape, node, own)
             for name, other, theirs in others:
-                for term in _unpaired(name, own, theirs[node]):
+                for term in _pair_violations(name, own, theirs[node]):
                     words = f"must be {name} {abbreviate(other)}"
                     yield _violation(node, shape.path, name, term, words)
 
-    def _clears(
+    def _passes_in_bulk(
         self, shape: PropertyShape, focus: set[str], column: Mapping[str, str], batch: "_Batch"
     ) -> bool:
-        """Whether a column with one value a subject is plainly right. False means look closer."""
+        """Whether a single-valued column certainly conforms. If not, each node is checked."""
         if shape.min_count > 1 or shape.max_count == 0 or shape.required_values:
             return False
         if shape.min_count and not column.keys() >= focus:
@@ -106,8 +106,8 @@ class FastValidator:
         """For each term that is wrong by itself, the constraints that it breaks and why."""
         faults: dict[str, list[tuple[str, str]]] = {}
         passed = self._passed[shape]
-        if fresh := terms - passed:
-            for term in fresh:
+        if unchecked := terms - passed:
+            for term in unchecked:
                 if (value := read_term(term)) is None:
                     faults[term] = [("nodeKind", _MALFORMED)]
                     continue
@@ -115,8 +115,8 @@ class FastValidator:
                     if not rule.holds(value):
                         fault = rule.constraint, f"must be {rule.expected}"
                         faults.setdefault(term, []).append(fault)
-            if not faults and len(passed) < _REMEMBERED_TERMS:
-                passed |= fresh
+            if not faults and len(passed) < _CACHED_TERMS:
+                passed |= unchecked
         for class_ in shape.classes:
             for term in terms.difference(batch.instances.get(class_, ())):
                 if not batch.has_type(term, class_):
@@ -132,16 +132,16 @@ class _Batch:
         self.has_type = has_type
         # A subject's first value, which is nearly always its only one, and the rest.
         self.columns: dict[str, dict[str, str]] = {}
-        self._further: dict[str, dict[str, list[str]]] = {}
+        self._extra_values: dict[str, dict[str, list[str]]] = {}
         columns: dict[str, dict[str, str]] = defaultdict(dict)
         for subject, predicate, term in triples:
             if columns[predicate].setdefault(subject, term) is not term:
-                self._further.setdefault(predicate, {}).setdefault(subject, []).append(term)
+                self._extra_values.setdefault(predicate, {}).setdefault(subject, []).append(term)
         self.columns.update(columns)
         self.instances: dict[str, set[str]] = defaultdict(set)
         for subject, class_ in self.columns.get(_TYPE, {}).items():
             self.instances[class_].add(subject)
-        for subject, classes in self._further.get(_TYPE, {}).items():
+        for subject, classes in self._extra_values.get(_TYPE, {}).items():
             for class_ in classes:
                 self.instances[class_].add(subject)
 
@@ -152,12 +152,12 @@ class _Batch:
         )
 
     def single_valued(self, predicate: str) -> Mapping[str, str] | None:
-        return None if predicate in self._further else self.columns.get(predicate, {})
+        return None if predicate in self._extra_values else self.columns.get(predicate, {})
 
     def values(self, predicate: str, nodes: set[str]) -> dict[str, list[str]]:
-        first, further = self.columns.get(predicate, {}), self._further.get(predicate, {})
+        first, extra = self.columns.get(predicate, {}), self._extra_values.get(predicate, {})
         return {
-            node: [first[node], *further.get(node, ())] if node in first else [] for node in nodes
+            node: [first[node], *extra.get(node, ())] if node in first else [] for node in nodes
         }
 
 
@@ -202,7 +202,7 @@ def _check_counts(shape: PropertyShape, node: str, terms: list[str]) -> Iterator
             yield _violation(node, shape.path, "hasValue", None, f"must have the value {value[0]}")
 
 
-def _unpaired(name: str, own: list[str], theirs: list[str]) -> list[str]:
+def _pair_violations(name: str, own: list[str], theirs: list[str]) -> list[str]:
     """The terms that break a constraint between two properties of one node."""
     own_values, their_values = set(map(read_term, own)), set(map(read_term, theirs))
     if name == "equals":
@@ -220,7 +220,7 @@ def _in_order(name: str, low: Value | None, high: Value | None) -> bool:
     return first is not None and second is not None and bool(_ORDERS[name](first, second))
 
 
-@lru_cache(maxsize=_REMEMBERED_TERMS)
+@lru_cache(maxsize=_CACHED_TERMS)
 def _number(term: str) -> Number | None:
     return number(read_term(term))
 

@@ -38,10 +38,10 @@ def read_triples(path: Path) -> list[Triple]:
             " no limit"
         )
     text = SourceText(content).utf8
-    unnamed = RdfFormat.JSON_LD if text.lstrip().startswith(b"{") else RdfFormat.TURTLE
-    syntax = FORMATS.get(path.suffix.lower(), unnamed)
+    default = RdfFormat.JSON_LD if text.lstrip().startswith(b"{") else RdfFormat.TURTLE
+    syntax = FORMATS.get(path.suffix.lower(), default)
     if syntax == RdfFormat.RDF_XML:
-        text = _XML_DECLARATION.sub(b"", text.lstrip())  # it may name the encoding just undone
+        text = _XML_DECLARATION.sub(b"", text.lstrip())  # the text is now UTF-8
         if _NESTED_ENTITY.search(text):
             raise InputError(f"{path} defines XML entities by other entities: expand them first")
     try:

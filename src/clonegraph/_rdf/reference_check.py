@@ -78,15 +78,15 @@ def _violation(report: rdflib.Graph, result: Any) -> Violation:
     path = report.value(result, SH.resultPath)
     value = report.value(result, SH.value)
     return Violation(
-        node=_written(report.value(result, SH.focusNode)),
-        path=None if path is None else _written(path),
+        node=_as_turtle(report.value(result, SH.focusNode)),
+        path=None if path is None else _as_turtle(path),
         constraint=f"sh:{name[0].lower()}{name[1:]}",
-        value=None if value is None or path is None else _written(value),
+        value=None if value is None or path is None else _as_turtle(value),
         message=min(map(str, report.objects(result, SH.resultMessage)), default="is not valid"),
     )
 
 
-def _written(term: Any) -> str:
+def _as_turtle(term: Any) -> str:
     if isinstance(term, rdflib.Literal):
         written = literal(str(term), term.datatype and str(term.datatype))
         return f"{written}@{term.language}" if term.language else abbreviate(written)

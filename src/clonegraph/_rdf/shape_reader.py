@@ -36,13 +36,13 @@ _LOGIC: dict[str, Callable[[list[bool]], bool]] = {
 }
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE}
 _PAIRS = ("lessThan", "lessThanOrEquals", "equals", "disjoint")
-# What a shape may say, by where it stands. Notes constrain nothing.
-_NOTES = {"name", "description", "message", "order", "group", "severity", "defaultValue"}
-_ON_VALUES = {"datatype", "nodeKind", "pattern", "flags", "in", "minLength", "maxLength", "not"}
-_ON_VALUES |= {*_BOUNDS, *_LOGIC, *_NOTES}
-_ON_PROPERTIES = {"path", "minCount", "maxCount", "class", "hasValue", *_PAIRS, *_ON_VALUES}
+# The SHACL parameters that each kind of shape may have. Annotations constrain nothing.
+_ANNOTATIONS = {"name", "description", "message", "order", "group", "severity", "defaultValue"}
+_VALUE_PARAMS = {"datatype", "nodeKind", "pattern", "flags", "in", "minLength", "maxLength", "not"}
+_VALUE_PARAMS |= {*_BOUNDS, *_LOGIC, *_ANNOTATIONS}
+_PROPERTY_PARAMS = {"path", "minCount", "maxCount", "class", "hasValue", *_PAIRS, *_VALUE_PARAMS}
 _TARGETS = {"targetClass", "targetSubjectsOf"}
-_ON_NODES = {"property", "class", "closed", "ignoredProperties", *_TARGETS, *_ON_VALUES}
+_NODE_PARAMS = {"property", "class", "closed", "ignoredProperties", *_TARGETS, *_VALUE_PARAMS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,52 +99,52 @@ class _Reader:
                 self._other[subject, predicate.value].append(term)
 
     def node_shapes(self) -> Iterator[NodeShape]:
-        for node, said in list(self._shacl.items()):
-            _refuse_others(said, _ON_NODES | _ON_PROPERTIES | {"deactivated"}, "")
+        for node, params in list(self._shacl.items()):
+            _require_supported(params, _NODE_PARAMS | _PROPERTY_PARAMS | {"deactivated"}, "")
             types = {str(term) for term in self._other[node, f"{_RDF}type"]}
             if types & {f"<{PREFIXES['rdfs']}Class>", "<http://www.w3.org/2002/07/owl#Class>"}:
-                said.setdefault("targetClass", []).append(node)
-            if _TARGETS & said.keys() and not _is_true(said, "deactivated"):
-                yield self._node_shape(said)
+                params.setdefault("targetClass", []).append(node)
+            if _TARGETS & params.keys() and not _is_true(params, "deactivated"):
+                yield self._node_shape(params)
 
-    def _node_shape(self, said: dict[str, list[Any]]) -> NodeShape:
-        if "path" in said:  # a property shape with targets of its own
-            members = [{name: terms for name, terms in said.items() if name not in _TARGETS}]
-            said = {name: terms for name, terms in said.items() if name in _TARGETS}
+    def _node_shape(self, params: dict[str, list[Any]]) -> NodeShape:
+        if "path" in params:  # a property shape with targets of its own
+            members = [{name: terms for name, terms in params.items() if name not in _TARGETS}]
+            params = {name: terms for name, terms in params.items() if name in _TARGETS}
         else:
-            members = [self._shacl[node] for node in said.get("property", ())]
-        _refuse_others(said, _ON_NODES | {"deactivated"}, " on a node shape")
+            members = [self._shacl[node] for node in params.get("property", ())]
+        _require_supported(params, _NODE_PARAMS | {"deactivated"}, " on a node shape")
         for member in members:
-            _refuse_others(member, _ON_PROPERTIES | {"deactivated"}, " on a property shape")
+            _require_supported(member, _PROPERTY_PARAMS | {"deactivated"}, " on a property shape")
             if [type(path) for path in member.get("path", ())] != [NamedNode]:
                 raise PluginError("sh:path is implemented for one plain predicate only")
         allowed = [member["path"][0] for member in members]
-        allowed += [p for head in said.get("ignoredProperties", ()) for p in self._list(head)]
+        allowed += [p for head in params.get("ignoredProperties", ()) for p in self._list(head)]
         return NodeShape(
-            tuple(map(str, said.get("targetClass", ()))),
-            tuple(map(str, said.get("targetSubjectsOf", ()))),
-            self._property_shape(said),
+            tuple(map(str, params.get("targetClass", ()))),
+            tuple(map(str, params.get("targetSubjectsOf", ()))),
+            self._property_shape(params),
             tuple(self._property_shape(m) for m in members if not _is_true(m, "deactivated")),
-            frozenset(map(str, allowed)) if _is_true(said, "closed") else None,
+            frozenset(map(str, allowed)) if _is_true(params, "closed") else None,
         )
 
-    def _property_shape(self, said: dict[str, list[Any]]) -> PropertyShape:
+    def _property_shape(self, params: dict[str, list[Any]]) -> PropertyShape:
         return PropertyShape(
-            path=next(map(str, said.get("path", ())), None),
-            rules=self._rules(said),
-            classes=tuple(map(str, said.get("class", ()))),
-            min_count=max((_size("minCount", n) for n in said.get("minCount", ())), default=0),
-            max_count=min((_size("maxCount", n) for n in said.get("maxCount", ())), default=None),
-            required_values=tuple(_constant("hasValue", t) for t in said.get("hasValue", ())),
-            pairs=tuple((name, str(other)) for name in _PAIRS for other in said.get(name, ())),
+            path=next(map(str, params.get("path", ())), None),
+            rules=self._rules(params),
+            classes=tuple(map(str, params.get("class", ()))),
+            min_count=max((_size("minCount", n) for n in params.get("minCount", ())), default=0),
+            max_count=min((_size("maxCount", n) for n in params.get("maxCount", ())), default=None),
+            required_values=tuple(_constant("hasValue", t) for t in params.get("hasValue", ())),
+            pairs=tuple((name, str(other)) for name in _PAIRS for other in params.get(name, ())),
         )
 
-    def _rules(self, said: dict[str, list[Any]]) -> tuple[ValueRule, ...]:
-        flags = "".join(_constant("flags", term)[0] for term in said.get("flags", ()))
+    def _rules(self, params: dict[str, list[Any]]) -> tuple[ValueRule, ...]:
+        flags = "".join(_constant("flags", term)[0] for term in params.get("flags", ()))
         return tuple(
             ValueRule(name, *self._test(name, term, flags))
-            for name in sorted(said.keys() & _ON_VALUES - _NOTES - {"flags"})
-            for term in said[name]
+            for name in sorted(params.keys() & _VALUE_PARAMS - _ANNOTATIONS - {"flags"})
+            for term in params[name]
         )
 
     def _test(self, name: str, term: Any, flags: str) -> tuple[str, Callable[[Value], object]]:
@@ -175,7 +175,7 @@ class _Reader:
         return f"at most {size} characters long", lambda value: len(value[0]) <= size
 
     def _inner(self, name: str, node: Any) -> Callable[[Value], bool]:
-        _refuse_others(self._shacl[node], _ON_VALUES, f" inside sh:{name}")
+        _require_supported(self._shacl[node], _VALUE_PARAMS, f" inside sh:{name}")
         rules = self._rules(self._shacl[node])
         return lambda value: all(rule.holds(value) for rule in rules)
 
@@ -190,14 +190,14 @@ class _Reader:
         return members
 
 
-def _refuse_others(said: dict[str, list[Any]], allowed: set[str], place: str) -> None:
-    if unknown := sorted(said.keys() - allowed):
+def _require_supported(params: dict[str, list[Any]], allowed: set[str], place: str) -> None:
+    if unknown := sorted(params.keys() - allowed):
         names = ", ".join(f"sh:{name}" for name in unknown)
         raise PluginError(f"the check that runs while indexing does not implement {names}{place}")
 
 
-def _is_true(said: dict[str, list[Any]], name: str) -> bool:
-    return any(_constant(name, term)[0] in ("true", "1") for term in said.get(name, ()))
+def _is_true(params: dict[str, list[Any]], name: str) -> bool:
+    return any(_constant(name, term)[0] in ("true", "1") for term in params.get(name, ()))
 
 
 def _constant(name: str, term: Any) -> Value:

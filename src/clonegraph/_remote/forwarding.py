@@ -19,16 +19,16 @@ def forward(endpoint: Endpoint, query: str) -> Solutions | list[Triple] | bool:
     prologue, body = split_prologue(query)
     declared = set(_DECLARED.findall(prologue))
     # All on the first line, so that the server's line numbers are the user's.
-    ours = "".join(f"PREFIX {p}: <{iri}> " for p, iri in PREFIXES.items() if p not in declared)
+    prefixes = "".join(f"PREFIX {p}: <{iri}> " for p, iri in PREFIXES.items() if p not in declared)
     client = Client(endpoint, endpoint.graph)
     if isinstance(form, QueryBoolean):
-        return client.ask(ours + query)
+        return client.ask(prefixes + query)
     if not isinstance(form, QuerySolutions):
-        return client.construct(ours + query)
-    solutions = client.select(ours + query)
+        return client.construct(prefixes + query)
+    solutions = client.select(prefixes + query)
     # A row cap leaves a well-formed answer, so only a count shows it. A query with FROM cannot
     # stand inside another, and has to rely on the marks that the server sets.
-    counting = f"{ours}{prologue}\nSELECT (COUNT(*) AS ?rows_in_all) WHERE {{ {{ {body}\n}} }}"
+    counting = f"{prefixes}{prologue}\nSELECT (COUNT(*) AS ?rows_in_all) WHERE {{ {{ {body}\n}} }}"
     if syntax_error(counting) is None:
         counts = client.select(counting).rows
         total = int(counts[0][0].value) if counts else None

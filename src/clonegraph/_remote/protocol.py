@@ -1,4 +1,4 @@
-"""The SPARQL 1.1 protocol. An answer that is not whole is an error."""
+"""The SPARQL 1.1 protocol. An incomplete answer is an error."""
 
 import json
 from collections.abc import Iterator
@@ -36,14 +36,14 @@ class Client:
         if not isinstance(answer := self._results(body), Solutions):
             return answer
         if answer.variables != [ox.Variable("__ASK_RETVAL")]:  # as Virtuoso 7 answers
-            raise self._not_whole(body)
+            raise self._incomplete(body)
         return any(row[0].value == "1" for row in answer)
 
     def select(self, query: str) -> Solutions:
         """A row cap leaves a well-formed answer, so the caller checks that no row is missing."""
         body = self._query(query, _RESULTS)
         if not isinstance(answer := self._results(body), Solutions):
-            raise self._not_whole(body)
+            raise self._incomplete(body)
         return answer
 
     def construct(self, query: str) -> list[ox.Triple]:
@@ -51,7 +51,7 @@ class Client:
         try:
             return [quad.triple for quad in ox.parse(body, ox.RdfFormat.TURTLE)]
         except SyntaxError as error:
-            raise self._not_whole(body) from error
+            raise self._incomplete(body) from error
 
     def update(self, operations: str) -> None:
         headers = {"Content-Type": "application/sparql-update", "Accept": "*/*"}
@@ -78,9 +78,9 @@ class Client:
                 return bool(results)
             return Solutions(results.variables, list(results))
         except (ValueError, SyntaxError, RecursionError) as error:
-            raise self._not_whole(body) from error
+            raise self._incomplete(body) from error
 
-    def _not_whole(self, body: bytes) -> UnavailableError:
+    def _incomplete(self, body: bytes) -> UnavailableError:
         ending = quoted(self._endpoint, body)[-200:]
         return UnavailableError(
             f"the answer of {shown(self._endpoint.url)} is truncated, or is not SPARQL results:"

@@ -72,7 +72,7 @@ class Server:
         return {row["name"].value: row["facts"] and self._bundle(row) for row in rows}
 
     def published(self) -> list[PublishedBundle]:
-        """The bundles, for a search. One that cannot be searched must not be passed over."""
+        """The bundles, for a search. One that cannot be searched is an error."""
         found = self.bundles()
         if foreign := [name for name, bundle in found.items() if bundle is None]:
             raise UnavailableError(

@@ -31,7 +31,7 @@ _FILE, _REPOSITORY, _PATH, _SHA256, _AT_COMMIT, _COMMIT_SHA = (
 _COMMIT_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _BLOB_NAME = re.compile("[0-9a-f]{64}")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
-_LONG = 1024 * 1024
+_LONG_BYTES = 1024 * 1024
 _PROBLEMS_SHOWN = 10
 _PATH_SHOWN = 200
 
@@ -87,9 +87,9 @@ def _triples(file: Path) -> Iterator[tuple[str, str, str]]:
 
     try:
         with open_regular_file(file) as stream:
-            abridged = cast(BinaryIO, _Abridged(stream))
+            shortened = cast(BinaryIO, _WithoutLongStrings(stream))
             # Lenient, since the host writes a repository's name into its IRI unescaped.
-            for quad in parse(abridged, RdfFormat.TURTLE, lenient=True):
+            for quad in parse(shortened, RdfFormat.TURTLE, lenient=True):
                 predicate = quad.predicate.value
                 if predicate in (_TYPE, _PATH, _SHA256, _AT_COMMIT, _COMMIT_SHA):
                     subject, value = (getattr(t, "value", "") for t in (quad.subject, quad.object))
@@ -102,7 +102,7 @@ def _triples(file: Path) -> Iterator[tuple[str, str, str]]:
         raise InputError(f"cannot read {file}: {_cause(error)}") from error
 
 
-class _Abridged:
+class _WithoutLongStrings:
     """Turtle without its very long strings.
 
     The host writes a file's whole syntax tree as one, and the parser gives up at 16 MiB.
@@ -117,14 +117,16 @@ class _Abridged:
     def read(self, size: int) -> bytes:
         if data := self._ready.read(size):
             return data
-        self._ready = BytesIO(b"".join(map(_abridged, self._stream.readlines(_LONG))))
+        self._ready = BytesIO(
+            b"".join(map(_drop_long_strings, self._stream.readlines(_LONG_BYTES)))
+        )
         return self._ready.read(size)
 
 
-def _abridged(line: bytes) -> bytes:
-    if len(line) < _LONG:
+def _drop_long_strings(line: bytes) -> bytes:
+    if len(line) < _LONG_BYTES:
         return line
-    return _STRING.sub(lambda found: found[0] if len(found[0]) < _LONG else b'""', line)
+    return _STRING.sub(lambda found: found[0] if len(found[0]) < _LONG_BYTES else b'""', line)
 
 
 def _blobs_by_path(typed: str, described: dict[str, dict[str, set[str]]]) -> dict[str, str]:
@@ -141,7 +143,7 @@ def _blobs_by_path(typed: str, described: dict[str, dict[str, set[str]]]) -> dic
             problems.append(f"the blob name {_shown(sha256)} of {_shown(path)} is not a SHA-256")
         elif blobs.setdefault(path, sha256) != sha256:
             problems.append(f"the path {_shown(path)} has two contents")
-    _refuse(typed, problems)
+    _raise_if_any(typed, problems)
     return blobs
 
 
@@ -149,9 +151,9 @@ def _checked_sizes(
     typed: str, folder: Path, blobs: dict[str, str], progress: Progress | None
 ) -> dict[str, int]:
     if folder.is_symlink():
-        _refuse(typed, [f"{_BLOBS}/ is a symbolic link, which is not followed"])
+        _raise_if_any(typed, [f"{_BLOBS}/ is a symbolic link, which is not followed"])
     if blobs and not folder.is_dir():
-        _refuse(typed, [f"{_BLOBS}/ is missing, as it is after --no-emit-blobs"])
+        _raise_if_any(typed, [f"{_BLOBS}/ is missing, as it is after --no-emit-blobs"])
     paths = {sha256: path for path, sha256 in blobs.items()}
     sizes, problems = {}, []
     for done, (sha256, path) in enumerate(paths.items()):
@@ -166,12 +168,12 @@ def _checked_sizes(
             cause = _cause(error)
         if cause is not None:
             problems.append(f"{_BLOBS}/{sha256}, of {_shown(path)}: {cause}")
-    _refuse(typed, problems)
+    _raise_if_any(typed, problems)
     return sizes
 
 
 def _read(folder: Path, sha256: str) -> bytes:
-    """A failure is no OSError, which would skip the file and import the rest."""
+    """Raises InputError, since an OSError would skip this file and import the rest."""
     try:
         with open_regular_file(folder / sha256) as stream:
             content = stream.read()
@@ -192,7 +194,7 @@ def _shown(text: str) -> str:
     return repr(text[:_PATH_SHOWN])
 
 
-def _refuse(typed: str, problems: list[str]) -> None:
+def _raise_if_any(typed: str, problems: list[str]) -> None:
     if problems:
         listed = "".join(f"\n  {problem}" for problem in problems[:_PROBLEMS_SHOWN])
         more = len(problems) - _PROBLEMS_SHOWN

@@ -44,17 +44,17 @@ def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
     return Listing((SourceFile(name, status.st_size, None, read),))
 
 
-class _Place(NamedTuple):
+class _Folder(NamedTuple):
     folder: str
     prefix: str
     inherited: tuple[_Rules, ...]
 
 
-class _Entries(NamedTuple):
+class _Contents(NamedTuple):
     """What one folder holds."""
 
     files: Sequence[tuple[str, str]] = ()  # each one's location and listed path
-    subfolders: Sequence[_Place] = ()
+    subfolders: Sequence[_Folder] = ()
     ignored: int = 0
     skipped: tuple[Skip, ...] = ()
     markers: frozenset[str] = frozenset()  # those of `_RULE_MARKERS` that it has
@@ -80,15 +80,15 @@ class _Walk:
                     files.append(found)
         return Listing.of(files, skipped, ignored)
 
-    def _folders(self, visit: Callable[[_Place], _Entries]) -> Iterator[_Entries]:
+    def _folders(self, visit: Callable[[_Folder], _Contents]) -> Iterator[_Contents]:
         inherited = _rules_above(self._root) if self._honour_ignores else ()
-        pending = [_Place(str(self._root), "", inherited)]
+        pending = [_Folder(str(self._root), "", inherited)]
         while pending:
             entries = visit(pending.pop())
             pending += entries.subfolders
             yield entries
 
-    def _visit(self, place: _Place) -> _Entries:
+    def _visit(self, place: _Folder) -> _Contents:
         folder, prefix, _ = place
         try:
             with os.scandir(folder) as scan:
@@ -96,9 +96,9 @@ class _Walk:
         except OSError as error:
             if not prefix:
                 raise InputError(f"cannot read {folder!r}: {error.strerror}") from error
-            return _Entries(skipped=(_unreadable(prefix[:-1], error),))
+            return _Contents(skipped=(_unreadable(prefix[:-1], error),))
         if prefix and CATALOG_NAME in entries:
-            return _Entries(ignored=1)  # a store inside the tree that it indexes
+            return _Contents(ignored=1)  # a store inside the tree that it indexes
         markers = _RULE_MARKERS.intersection(entries)
         rules = self._rules_at(place, markers)
         files, subfolders, ignored = [], [], 0
@@ -108,14 +108,14 @@ class _Walk:
                 if _is_ignored(rules, path + "/") or not self._selection.enters(path):
                     ignored += 1
                 else:
-                    subfolders.append(_Place(entry.path, path + "/", rules))
+                    subfolders.append(_Folder(entry.path, path + "/", rules))
             elif _is_ignored(rules, path) or not self._selection.takes(path):
                 ignored += 1
             else:
                 files.append((entry.path, path))
-        return _Entries(files, subfolders, ignored, markers=markers)
+        return _Contents(files, subfolders, ignored, markers=markers)
 
-    def _rules_at(self, place: _Place, markers: frozenset[str]) -> tuple[_Rules, ...]:
+    def _rules_at(self, place: _Folder, markers: frozenset[str]) -> tuple[_Rules, ...]:
         folder, prefix, rules = place
         if self._honour_ignores:
             if ".git" in markers:  # a submodule or nested repository has rules of its own
@@ -133,7 +133,7 @@ class FolderWatch(_Walk):
 
     def __init__(self, root: Path, settings: Settings) -> None:
         super().__init__(root, settings)
-        self._seen: dict[str, tuple[str, tuple[_Rules, ...], _Entries]] = {}
+        self._seen: dict[str, tuple[str, tuple[_Rules, ...], _Contents]] = {}
 
     def compare(self, signatures: Mapping[str, str | None]) -> tuple[set[str], Listing]:
         """The paths that still have these signatures, and a listing of all the other files."""
@@ -152,10 +152,10 @@ class FolderWatch(_Walk):
 
     def _revisit(
         self,
-        earlier: Mapping[str, tuple[str, tuple[_Rules, ...], _Entries]],
+        earlier: Mapping[str, tuple[str, tuple[_Rules, ...], _Contents]],
         settled: int,
-        place: _Place,
-    ) -> _Entries:
+        place: _Folder,
+    ) -> _Contents:
         signature = _signature_at(place.folder, settled)
         seen = earlier.get(place.folder)
         # Editing an ignore file in place leaves its folder's signature as it was.

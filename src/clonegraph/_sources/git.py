@@ -33,7 +33,7 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
     "log": _NO_DRIVERS,
 }
 _UNMERGED = "unmerged"
-_UNREAD_MODES = {
+_SKIPPED_MODES = {
     "120000": Failure.of(SkipKind.LINK, ": not followed"),
     "160000": Failure.of(SkipKind.SUBMODULE, ": index it as a repository of its own"),
     _UNMERGED: Failure.of(SkipKind.UNMERGED, ": resolve the conflict"),
@@ -41,7 +41,7 @@ _UNREAD_MODES = {
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _COMMITTER_TIME = re.compile(rb"^committer .*> +(\d+)", re.MULTILINE)
-_LAST_SECOND = 253_402_300_799  # of the year 9999
+_MAX_TIMESTAMP = 253_402_300_799  # of the year 9999
 
 
 class TreeEntry(NamedTuple):
@@ -67,7 +67,7 @@ def open_repository(path_or_url: str | os.PathLike[str]) -> Iterator["Repository
 
 
 def commit_date(seconds: int) -> str:
-    return datetime.fromtimestamp(min(seconds, _LAST_SECOND), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.fromtimestamp(min(seconds, _MAX_TIMESTAMP), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Repository:
@@ -86,8 +86,8 @@ class Repository:
         named = folder.parent if folder.name == ".git" else folder
         self.name = remote.name if remote else printable_path(named.name).removesuffix(".git")
         self.origin = remote.url if remote else printable_path(str(named))
-        self._place = ("-C", str(top or self._git_dir), f"--git-dir={self._git_dir}")
-        self._objects = ObjectReader(self._place)
+        self._location = ("-C", str(top or self._git_dir), f"--git-dir={self._git_dir}")
+        self._objects = ObjectReader(self._location)
 
     def close(self) -> None:
         self._objects.close()
@@ -99,23 +99,23 @@ class Repository:
         """
         index = _inherited_index(self._git_dir)
         return output(
-            self._place,
+            self._location,
             (command, *_COMMANDS[command], *arguments),
             stdin=stdin,
             environment={"GIT_INDEX_FILE": str(index)} if index else None,
         )
 
     def resolve(self, revision: str) -> Commit:
-        object_id = self._object_id(revision) or self._fetched(revision)
+        object_id = self._object_id(revision) or self._fetch_revision(revision)
         try:
             sha, text = self._objects.read(f"{object_id}^{{commit}}") if object_id else ("", b"")
         except OSError:
             sha = ""
         if not sha:
-            raise self._unknown(revision)
+            raise self._unknown_revision(revision)
         found = _COMMITTER_TIME.search(text)
-        seconds = min(int(found[1]), _LAST_SECOND) if found else 0
-        # Counting only the ancestors that are no older orders one second's commits just as well.
+        seconds = min(int(found[1]), _MAX_TIMESTAMP) if found else 0
+        # The depth orders commits of the same second, so older ancestors need not be counted.
         depth = int(self.run("rev-list", "--count", f"--max-age={seconds}", sha, "--"))
         return Commit(sha, commit_date(seconds), depth)
 
@@ -126,8 +126,8 @@ class Repository:
                 return found if _OBJECT_ID.fullmatch(found) else None
         return None
 
-    def _fetched(self, revision: str) -> str | None:
-        """A URL's commit that a clone leaves behind, such as `refs/pull/1/head`."""
+    def _fetch_revision(self, revision: str) -> str | None:
+        """Fetch a commit that cloning does not bring, such as `refs/pull/1/head`."""
         found = re.fullmatch(r"(\w[\w./-]*)([~^][~^\d]*)?", revision)
         if self._remote is None or self._remote.local_path is not None or found is None:
             return None
@@ -138,7 +138,7 @@ class Repository:
         self._objects.close()
         return self._object_id(f"FETCH_HEAD{found[2] or ''}")
 
-    def _unknown(self, revision: str) -> InputError:
+    def _unknown_revision(self, revision: str) -> InputError:
         if self.is_shallow:
             remedy = "it is a shallow clone, so `git fetch --unshallow` may bring the commit"
         elif not self.run("rev-list", "--max-count=1", "--all"):
@@ -149,7 +149,7 @@ class Repository:
 
     def listing(self, commit: Commit, settings: Settings) -> Listing:
         """A commit's files. A subfolder that it does not have gives none."""
-        with self._needing_objects():
+        with self._reporting_missing_objects():
             rows = self.run("ls-tree", "-rz", commit.sha, *self._pathspec()).split(b"\0")[:-1]
         entries = []
         for row in rows:
@@ -159,8 +159,8 @@ class Repository:
         return self._listing_of(entries, settings)
 
     def differences(self, old: Commit, new: Commit, settings: Settings) -> tuple[Listing, Listing]:
-        """The files of each commit that the other has not, or has with another content."""
-        with self._needing_objects():
+        """For each commit, its files that are missing or different in the other."""
+        with self._reporting_missing_objects():
             printed = self.run(
                 "diff-tree", "-r", "-z", "--no-renames", old.sha, new.sha, *self._pathspec()
             )
@@ -218,7 +218,7 @@ class Repository:
                 ignored.add(path)  # once for the whole folder, as a walk counts it
             elif not selection.takes(path):
                 ignored.add(path)
-            elif refused := _UNREAD_MODES.get(entry.mode):
+            elif refused := _SKIPPED_MODES.get(entry.mode):
                 skipped.append(refused.at(path))
             else:
                 blobs.append((path, entry.object_id))
@@ -237,7 +237,7 @@ class Repository:
         if not object_ids:
             return []
         asked = "".join(f"{object_id}\n" for object_id in object_ids).encode()
-        with self._needing_objects():
+        with self._reporting_missing_objects():
             rows = self.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=asked)
             if missing := [row for row in rows.splitlines() if not row.isdigit()]:
                 raise GitError("cat-file", 0, missing[0])
@@ -247,12 +247,12 @@ class Repository:
         return ("--", self.prefix) if self.prefix else ()
 
     @contextmanager
-    def _needing_objects(self) -> Iterator[None]:
+    def _reporting_missing_objects(self) -> Iterator[None]:
         try:
             yield
         except GitError as error:
             raise InputError(
-                f"{self.origin} lacks some files of that revision ({error.said}): a partial clone"
+                f"{self.origin} lacks some files of that revision ({error.detail}): a partial clone"
                 " is never fetched from, so use a full clone or the URL; else run `git fsck`"
             ) from error
 
@@ -264,11 +264,11 @@ def _discover(folder: Path) -> tuple[bool, Path, Path | None]:
         answer = output(("-C", str(folder)), ("rev-parse", *asked, "--absolute-git-dir"))
     except GitError as error:
         shown = printable_path(str(folder))
-        if "not a git repository" in error.said:
+        if "not a git repository" in error.detail:
             raise InputError(
                 f"{shown} is not in a git repository: revisions need one, or its URL"
             ) from error
-        raise InputError(f"git cannot open {shown}: {error.said}") from error
+        raise InputError(f"git cannot open {shown}: {error.detail}") from error
     shallow, inside, rest = os.fsdecode(answer).removesuffix("\n").split("\n", 2)
     if inside != "true":
         return shallow == "true", Path(rest.rpartition("\n")[2]), None

@@ -10,7 +10,7 @@ from typing import Any
 
 from clonegraph.errors import InputError, UnavailableError
 
-# The user's own way to find git, their configuration and their servers. Every other GIT_*
+# Variables that locate git and the user's configuration and servers. Every other GIT_*
 # variable, such as the GIT_DIR that a hook inherits, would redirect a command or change its output.
 _INHERITED = (
     *("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM"),
@@ -18,7 +18,7 @@ _INHERITED = (
 )
 _ENVIRONMENT = {
     "LC_ALL": "C",
-    "GIT_ALLOW_PROTOCOL": "none",  # stops a partial clone's fetches where the next is unknown
+    "GIT_ALLOW_PROTOCOL": "none",  # for a git too old to know GIT_NO_LAZY_FETCH
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",  # an object's id must stand for its content
     "GIT_OPTIONAL_LOCKS": "0",
@@ -36,16 +36,16 @@ _CONFIGURATION = (
 
 
 class GitError(InputError):
-    """A git command that failed. `said` is its own account, on one line."""
+    """A git command that failed. `detail` is its error message, on one line."""
 
     def __init__(self, command: str, status: int, stderr: bytes) -> None:
         self.status = status
-        self.said = summary(stderr) or f"exit status {status}"
-        super().__init__(f"git {command} failed: {self.said}")
+        self.detail = summary(stderr) or f"exit status {status}"
+        super().__init__(f"git {command} failed: {self.detail}")
 
 
 def summary(stderr: bytes) -> str:
-    """Git's complaints, without its progress lines and hints."""
+    """Git's error messages, without its progress lines and hints."""
     lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]
     noise = ("hint:", "Cloning into", "remote: Enumerating", "remote: Total")
     kept = [line for line in lines if line and not line.startswith(noise) and "% (" not in line]
@@ -74,30 +74,30 @@ def start(
 
 
 def output(
-    place: Sequence[str],
+    location: Sequence[str],
     arguments: Sequence[str],
     *,
     stdin: bytes = b"",
     environment: Mapping[str, str] | None = None,
 ) -> bytes:
-    """What a command prints. `place` is the options that say which repository."""
+    """What a command prints. `location` is the options that say which repository."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with start([*place, *arguments], environment, **pipes) as process:
+    with start([*location, *arguments], environment, **pipes) as process:
         try:
-            printed, complaints = process.communicate(stdin)
+            printed, stderr = process.communicate(stdin)
         except BaseException:
             process.kill()
             raise
     if process.returncode:
-        raise GitError(arguments[0], process.returncode, complaints)
+        raise GitError(arguments[0], process.returncode, stderr)
     return printed
 
 
 class ObjectReader:
     """Reads objects through one `git cat-file --batch`, started when it is first needed."""
 
-    def __init__(self, place: Sequence[str]) -> None:
-        self._place = place
+    def __init__(self, location: Sequence[str]) -> None:
+        self._location = location
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -113,21 +113,20 @@ class ObjectReader:
     def _exchange(self, name: str) -> tuple[str, bytes]:
         if self._process is None:
             self._process = start(
-                [*self._place, "cat-file", "--batch"],
+                [*self._location, "cat-file", "--batch"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
-        questions, answers = self._process.stdin, self._process.stdout
-        assert questions is not None
-        assert answers is not None
-        questions.write(os.fsencode(f"{name}\n"))
-        questions.flush()
-        header = answers.readline().split()
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests is not None and replies is not None
+        requests.write(os.fsencode(f"{name}\n"))
+        requests.flush()
+        header = replies.readline().split()
         if len(header) == 3 and header[2].isdigit():
             size = int(header[2])
-            content = answers.read(size)
-            if len(content) == size and answers.read(1):
+            content = replies.read(size)
+            if len(content) == size and replies.read(1):
                 return header[0].decode(), content
         raise OSError(errno.EIO, f"git object {name} is missing or damaged")
 

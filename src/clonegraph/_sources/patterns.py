@@ -46,7 +46,7 @@ class Patterns:
         return None
 
     def verdicts(self, path: str) -> Iterator[bool]:
-        """Those for the path and for each folder above it that has one, innermost first."""
+        """The verdicts on the path and on the folders above it, innermost first."""
         while path and self._last_first:
             if (verdict := self.verdict(path)) is not None:
                 yield verdict

@@ -41,7 +41,7 @@ class BundleReader:
     def header(self) -> list[Triple]:
         """The bundle with the list of its files, its repository and its commit."""
         subjects = dict.fromkeys(subject for subject, _, _ in header_triples(self._bundle, ""))
-        return self._about(NamedNode(subject[1:-1]) for subject in subjects)
+        return self._required_triples(NamedNode(subject[1:-1]) for subject in subjects)
 
     def files(self, stage: str, progress: Progress | None) -> Iterator[FileGraph]:
         rows = self._view.db.execute(_FILES, (self._bundle.id,)).fetchall()
@@ -49,19 +49,19 @@ class BundleReader:
             node = NamedNode(file_iri(digest))
             chunks = (NamedNode(chunk_iri(digest, ordinal)) for ordinal in range(chunk_count))
             other_subjects = [NamedNode(term[1:-1]) for term in sorted(others.split())]
-            triples = self._about((node, *chunks, *other_subjects))
+            triples = self._required_triples((node, *chunks, *other_subjects))
             yield FileGraph(node, first_idx, other_subjects, triples)
             if progress is not None:
                 progress(stage, done, len(rows))
 
-    def stated(self, subject: NamedNode) -> list[Triple]:
+    def triples_of(self, subject: NamedNode) -> list[Triple]:
         quads = self._graph.quads_for_pattern(subject, None, None, DefaultGraph())
         return sorted((quad.triple for quad in quads), key=str)
 
-    def _about(self, subjects: Iterable[NamedNode]) -> list[Triple]:
+    def _required_triples(self, subjects: Iterable[NamedNode]) -> list[Triple]:
         triples: list[Triple] = []
         for subject in subjects:
-            if not (own := self.stated(subject)):
+            if not (own := self.triples_of(subject)):
                 raise damaged(self._view.store.directory, f"it says nothing about {subject}")
             triples += own
         return triples

@@ -22,8 +22,8 @@ def open_for_reading(directory: Path) -> sqlite3.Connection:
         raise StoreError(f"the store {directory} is not a folder: pass another with --store")
     if file.exists():
         # Readers of a write-ahead log share a file beside it, which a read-only folder cannot hold.
-        frozen = not os.access(directory, os.W_OK) and not Path(f"{file}-wal").exists()
-        db = _connect(file.as_uri() + ("?immutable=1" if frozen else "?mode=rw"))
+        immutable = not os.access(directory, os.W_OK) and not Path(f"{file}-wal").exists()
+        db = _connect(file.as_uri() + ("?immutable=1" if immutable else "?mode=rw"))
         try:
             db.execute("PRAGMA query_only = ON")
             db.execute("BEGIN")
@@ -69,7 +69,7 @@ def store_errors(directory: Path) -> Iterator[None]:
                 " backup, or delete the store and index again"
             ) from error
         if name.startswith(("SQLITE_ERROR", "SQLITE_CONSTRAINT")) or not name:
-            raise  # a fault of the program
+            raise  # a bug in clonegraph
         raise _unusable(directory, error) from error
     except BrokenPipeError:
         raise  # whoever read our output has gone, which is no fault of the store
@@ -85,7 +85,7 @@ def _unusable(directory: Path, error: Exception) -> StoreError:
 
 
 def _create(file: Path) -> None:
-    """Build an empty catalog aside and move it in, so that no reader meets half of one."""
+    """Build an empty catalog aside and move it in, so that no reader sees it half made."""
     unfinished = file.with_suffix(".new")
     for leftover in file.parent.glob(f"{unfinished.name}*"):
         leftover.unlink()

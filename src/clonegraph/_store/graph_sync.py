@@ -20,7 +20,7 @@ _DEAD_SHARE = 1 / 8
 
 
 class GraphSync:
-    """Told of each change to the catalog, it makes the generation that matches the result."""
+    """Is told of each change to the catalog, and writes the matching generation of the graph."""
 
     def __init__(self, directory: Path, catalog: Catalog, progress: Progress | None) -> None:
         self._directory, self._catalog, self._progress = directory, catalog, progress
@@ -29,7 +29,7 @@ class GraphSync:
         self._manifest: generations.Manifest = catalog.meta("manifest", {})
         self._live: int = catalog.meta("triples", 0)
         self._dead: int = catalog.meta("dead_triples", 0)
-        self._doomed: list[str] = []
+        self._subjects_to_remove: list[str] = []
         # The bundles that this write touches, as they were before it.
         self._before: dict[str, tuple[StoredBundle | None, list[str]]] = {}
         # Installing or removing a plugin changes the triples of every file version.
@@ -59,8 +59,10 @@ class GraphSync:
         self._dead += triples
         self.afresh |= self._dead > self._live * _DEAD_SHARE
         if not self.afresh:
-            self._doomed += [f"<{file_iri(digest)}>", *other_subjects.split()]
-            self._doomed += [f"<{chunk_iri(digest, ordinal)}>" for ordinal in range(chunks)]
+            self._subjects_to_remove += [f"<{file_iri(digest)}>", *other_subjects.split()]
+            self._subjects_to_remove += [
+                f"<{chunk_iri(digest, ordinal)}>" for ordinal in range(chunks)
+            ]
 
     def bundle_changing(self, name: str) -> None:
         if name not in self._before:
@@ -74,16 +76,16 @@ class GraphSync:
         else:
             for name, (bundle, digests) in self._before.items():
                 self._write_bundle_change(name, bundle, digests, scheme)
-            if self._doomed:
-                self._update.remove_subjects(self._doomed)
+            if self._subjects_to_remove:
+                self._update.remove_subjects(self._subjects_to_remove)
         if "_update" not in vars(self):
             return {}
         if self._progress is not None:
             self._progress("Writing the graph", 0, None)
-        # History piles up, so its disk is worth some time. A working tree's run must stay quick.
+        # Compress only after indexing a commit: those accumulate, and other runs must be quick.
         bundles = self._catalog.bundles.values()
         if any(bundle.commit and bundle.name in self._before for bundle in bundles):
-            self._update.pack(self._live + sum(bundle.files for bundle in bundles))
+            self._update.compress(self._live + sum(bundle.files for bundle in bundles))
         return {
             "manifest": self._update.finish(self._manifest),
             "generation": self._update.number,
@@ -113,14 +115,14 @@ class GraphSync:
             old.update(header_triples(before, scheme), membership_triples(name, digests))
         after = self._named(name)
         new = set(self._describer.bundle(after, scheme, self._digests(after)) if after else ())
-        gone = old - new
-        for other in self._catalog.bundles.values() if before and gone else ():
+        removed = old - new
+        for other in self._catalog.bundles.values() if before and removed else ():
             assert before is not None
             if other.repository == before.repository or (other.commit and before.commit):
-                gone.difference_update(header_triples(other, scheme))
-        if gone:
-            self._update.remove(gone)
-            self._dead += len(gone)
+                removed.difference_update(header_triples(other, scheme))
+        if removed:
+            self._update.remove(removed)
+            self._dead += len(removed)
         if new - old:
             self._update.add(sorted(new - old))
 

@@ -18,10 +18,10 @@ _BULK_TRIPLES = 5_000
 _SUBJECTS_PER_DELETE = 2_000
 # A bulk load writes compressed tables, at 80 to 100 bytes a triple. When RocksDB later merges a
 # small write into them, it writes them uncompressed, at about 160.
-_LOOSE_BYTES_A_TRIPLE = 105
-_LOOSE_SLACK_BYTES = 100_000
-# Packing takes a second for each 100,000. A larger graph is merged during its first load anyway.
-_MOST_TRIPLES_TO_PACK = 200_000
+_MAX_BYTES_PER_TRIPLE = 105
+_SLACK_BYTES = 100_000
+# Compressing takes a second for each 100,000. A larger graph is merged in its first load anyway.
+_MAX_TRIPLES_TO_COMPRESS = 200_000
 
 
 class GraphUpdate:
@@ -34,18 +34,18 @@ class GraphUpdate:
         self._base = base
         self._graph: pyoxigraph.Store | None = None
         self._lines: list[str] = []
-        self._waiting = 0
+        self._buffered = 0
         self._loader = ThreadPoolExecutor(1)
         self._running: Future[None] | None = None
 
     def start(self) -> None:
-        self._then(self._open)
+        self._enqueue(self._open)
 
     def add(self, triples: Sequence[Triple]) -> None:
         self._lines.append(_n_triples(triples))
-        self._waiting += len(triples)
-        if self._waiting >= _BATCH_TRIPLES:
-            self._send()
+        self._buffered += len(triples)
+        if self._buffered >= _BATCH_TRIPLES:
+            self._load_buffer()
 
     def remove(self, triples: Collection[Triple]) -> None:
         if triples:
@@ -56,16 +56,16 @@ class GraphUpdate:
             values = " ".join(subjects[start : start + _SUBJECTS_PER_DELETE])
             self._update(f"DELETE {{ ?s ?p ?o }} WHERE {{ VALUES ?s {{ {values} }} ?s ?p ?o }}")
 
-    def pack(self, triples: int) -> None:
-        """Compress a small graph again, of about this many triples, if merges have loosened it."""
-        if self._base and triples <= _MOST_TRIPLES_TO_PACK:
-            self._send()
-            self._then(lambda: self._pack(triples * _LOOSE_BYTES_A_TRIPLE + _LOOSE_SLACK_BYTES))
+    def compress(self, triples: int) -> None:
+        """Rewrite a small graph, of about this many triples, if merges left it uncompressed."""
+        if self._base and triples <= _MAX_TRIPLES_TO_COMPRESS:
+            self._load_buffer()
+            self._enqueue(lambda: self._compress(triples * _MAX_BYTES_PER_TRIPLE + _SLACK_BYTES))
 
     def finish(self, base_manifest: generations.Manifest) -> generations.Manifest:
         """Close the generation, and return its manifest."""
-        self._send()
-        self._then(self._flush)
+        self._load_buffer()
+        self._enqueue(self._flush)
         self._wait()
         self.close()
         return generations.seal(self._path, base_manifest if self._base else {})
@@ -79,15 +79,15 @@ class GraphUpdate:
             self._open().flush()
 
     def _update(self, request: str) -> None:
-        self._send()
-        self._then(lambda: self._open().update(request))
+        self._load_buffer()
+        self._enqueue(lambda: self._open().update(request))
 
-    def _send(self) -> None:
-        if self._waiting:
-            bulk = self._waiting >= _BULK_TRIPLES
+    def _load_buffer(self) -> None:
+        if self._buffered:
+            bulk = self._buffered >= _BULK_TRIPLES
             document = "".join(self._lines).encode()
-            self._lines, self._waiting = [], 0
-            self._then(lambda: self._load(document, bulk))
+            self._lines, self._buffered = [], 0
+            self._enqueue(lambda: self._load(document, bulk))
 
     def _load(self, document: bytes, bulk: bool) -> None:
         if bulk:
@@ -95,10 +95,10 @@ class GraphUpdate:
         else:
             self._open().load(document, pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
 
-    def _pack(self, most_bytes: int) -> None:
+    def _compress(self, max_bytes: int) -> None:
         self._open().flush()
         self._graph = None  # which ends the merges that are under way
-        if sum(table.stat().st_size for table in self._path.glob("*.sst")) > most_bytes:
+        if sum(table.stat().st_size for table in self._path.glob("*.sst")) > max_bytes:
             document = pyoxigraph.Store.read_only(str(self._path)).dump(
                 format=pyoxigraph.RdfFormat.N_TRIPLES, from_graph=pyoxigraph.DefaultGraph()
             )
@@ -106,7 +106,7 @@ class GraphUpdate:
             self._base = None
             self._load(document or b"", bulk=True)
 
-    def _then(self, step: Callable[[], object]) -> None:
+    def _enqueue(self, step: Callable[[], object]) -> None:
         def run() -> None:
             step()  # the future must not keep what it returns, which may be the open graph
 
@@ -115,15 +115,15 @@ class GraphUpdate:
 
     def _wait(self) -> None:
         if self._running is not None:
-            with self._naming_damage():
+            with self._translating_errors():
                 self._running.result()
 
     @contextmanager
-    def _naming_damage(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (OSError, RuntimeError) as error:
-            if "orrupt" in str(error):
+            if "corrupt" in str(error).lower():
                 raise generations.damaged(self._directory, error) from error
             raise OSError(str(error)) from error
 

@@ -161,7 +161,6 @@ def _open_regular(file: Path, flags: int) -> int:
     """A checkout may hold a link under this name, which must not lead anywhere."""
     if file.is_symlink():
         raise InputError(f"{file} is a symbolic link: replace it with a regular file")
-    try:
-        return posix.regular_file_opener(file, flags)
-    except posix.NotRegularFileError:
-        raise InputError(f"{file} is not a regular file: replace it with one") from None
+    if file.exists() and not file.is_file():
+        raise InputError(f"{file} is not a regular file: replace it with one")
+    return posix.regular_file_opener(file, flags)
