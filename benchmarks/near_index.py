@@ -19,14 +19,14 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 import clonegraph
-from clonegraph._analysis.reading import analyze_listing
+from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers, available_cores
-from clonegraph._core.tokens import FAMILIES, FileTokens, TokenSpan
+from clonegraph._core.tokens import FAMILIES, TokenSpan
+from clonegraph._corpus.layer import Layer
+from clonegraph._match.criteria import Criteria
 from clonegraph._match.scorer import FULL_CREDIT, is_match
-from clonegraph._match.signature_table import MemoryIndex
 from clonegraph._match.sweep import close_pairs, closest_pairs
 from clonegraph._sources.folder import list_path
-from clonegraph.model import Fragment
 
 THRESHOLDS = (0.9, 0.8, 0.7)
 ORIGINAL = """\
@@ -42,57 +42,50 @@ def total(cart, region):
 VARIED = {"nothing": "\0", "its name": "def total", "a literal": "16", "a call": "lookup_tax"}
 
 
-def distinct_chunks(
-    folder: Path, exclude: list[str]
-) -> dict[TokenSpan, tuple[FileTokens, Fragment]]:
+def read(folder: Path, exclude: list[str]) -> Layer:
     settings = clonegraph.Settings(exclude=tuple(exclude))
     with Workers(None, settings.max_parse_seconds) as workers:
-        listing = list_path(folder, settings)
-        files, _ = analyze_listing(listing, settings, workers, defer_canonical=True)
-    return {
-        sketch.excerpt(fragment): (sketch, fragment)
-        for file in files
-        if (sketch := file.analysis.sketch) is not None
-        for fragment in file.analysis.fragments
-        if fragment.token_count >= settings.min_tokens
-    }
+        reader = FileReader(executor=workers, bundle="", defer_canonical=True)
+        return Layer(reader.read(list_path(folder, settings).files, settings))
 
 
-def all_matches(excerpts: list[TokenSpan], sample: list[int], threshold: float) -> set:
+def all_matches(spans: list[TokenSpan], sample: list[int], threshold: float) -> set:
     """Only the scorer's own bound on edits comes before it: no index does."""
-    credit = FULL_CREDIT if excerpts[0].family == "function" else 0
+    credit = FULL_CREDIT if spans[0].family == "function" else 0
     least = max(0.001, 1 - (1 - threshold) / (1 - credit) - 0.001)
-    strings = [excerpt.blinded for excerpt in excerpts]
+    strings = [span.blinded for span in spans]
     queries = [strings[n] for n in sample]
     near = cdist(
         queries, strings, scorer=Indel.normalized_similarity, score_cutoff=least, workers=-1
     )
     pairs = ((sample[row], other) for row, other in np.argwhere(near).tolist())
-    return {(a, b) for a, b in pairs if a != b and is_match(excerpts[a], excerpts[b], threshold)}
+    return {(a, b) for a, b in pairs if a != b and is_match(spans[a], spans[b], threshold)}
 
 
 def recall(folder: Path, exclude: list[str], size: int) -> None:
-    chunks, jobs = distinct_chunks(folder, exclude), available_cores()
+    layer, jobs = read(folder, exclude), available_cores()
+    criteria = Criteria(min_tokens=clonegraph.Settings().min_tokens)
+    chunks = {c.span: 0 for file in layer.files for c in file.chunks if criteria.can_score(c)}
     print("| Kind | Threshold | Matches | Lookup | Pairs | Chunks grouped |\n" + "|---" * 6 + "|")
     for kind in FAMILIES:
-        excerpts = [excerpt for excerpt in chunks if excerpt.family == kind]
-        if not excerpts:
+        spans = [span for span in chunks if span.family == kind]
+        if not spans:
             continue
-        index = MemoryIndex((n, chunks[e][0], [chunks[e][1]]) for n, e in enumerate(excerpts))
-        sample = random.Random(1).sample(range(len(excerpts)), min(size, len(excerpts)))
+        numbers = {span: n for n, span in enumerate(spans)}
+        sample = random.Random(1).sample(range(len(spans)), min(size, len(spans)))
         for threshold in THRESHOLDS:
-            if not (truth := all_matches(excerpts, sample, threshold)):
+            if not (truth := all_matches(spans, sample, threshold)):
                 continue
             matched = {own for own, _ in truth}
             looked_up = {
-                (own, hit.analysis_id)
+                (own, numbers.get(chunk.span))
                 for own in matched
-                for hit in index.similar(*chunks[excerpts[own]], threshold)
+                for chunk in layer.near_candidates(spans[own], threshold)
             }
-            grouped = {own for own, _ in held(truth, closest_pairs(excerpts, threshold, jobs))}
+            grouped = {own for own, _ in held(truth, closest_pairs(spans, threshold, jobs))}
             shares = [f"{len(truth & looked_up) / len(truth):.1%}", "-"]
             if kind == "function":
-                listed = held(truth, close_pairs(excerpts, threshold, jobs))
+                listed = held(truth, close_pairs(spans, threshold, jobs))
                 shares[1] = f"{len(listed) / len(truth):.1%}"
             shares.append(f"{len(grouped) / len(matched):.1%}")
             print(f"| {kind} | {threshold} | {len(truth)} | {' | '.join(shares)} |", flush=True)

@@ -23,7 +23,6 @@ from ._commands.chunks import ChunkReport as ChunkReport
 from ._commands.chunks import NormalizedChunk as NormalizedChunk
 from ._commands.chunks import chunks as chunks
 from ._commands.clones.duplicates import duplicates as duplicates
-from ._commands.clones.results import Category as Category
 from ._commands.clones.results import CloneReport as CloneReport
 from ._commands.clones.results import FileCoverage as FileCoverage
 from ._commands.clones.results import Group as Group
@@ -86,6 +85,7 @@ from ._rdf.query_result import QueryLimits as QueryLimits
 from ._rdf.query_result import QueryResult as QueryResult
 from ._rdf.violation import Violation as Violation
 from ._remote.endpoint import Endpoint as Endpoint
+from ._sources.path_kinds import Category as Category
 from ._store.store import Store as Store
 
 __version__: str

@@ -18,17 +18,6 @@ MIN_TOKENS = Settings().min_tokens
 LISTED_BY_CHECK = 3
 EVERYTHING = 1000
 
-CAP_BEFORE_FILTER = pytest.mark.xfail(
-    reason="check caps the copies before it filters and ranks them", raises=AssertionError
-)
-
-
-@pytest.fixture
-def one_canonical_hash_fault(request, project, level):
-    if project.suffix == "py" and level in ("canonical", "near"):
-        reason = "the sweep takes equal tokens to have one canonical hash"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
-
 
 def place(chunk):
     return chunk.path, chunk.begin_line
@@ -116,7 +105,6 @@ def test_the_corpus_holds_every_level_crowds_and_short_functions(project):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.usefixtures("one_canonical_hash_fault")
 def test_scan_pairs_the_functions_whose_hashes_are_equal(project, level):
     hash_levels = LEVELS[: LEVELS.index(level) + 1][:3]
     expected = {}
@@ -147,7 +135,6 @@ def test_groups_cover_every_paired_function(project, level):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.usefixtures("one_canonical_hash_fault")
 def test_find_gives_the_pairs_of_scan(project, level):
     pairs = project.pairs(level)
     for function in project.sample():
@@ -196,9 +183,9 @@ def test_a_page_of_find_counts_what_it_leaves_out(project, family):
         ("files", "inner", "near"),
         ("staged", "edited", "near"),
         ("staged", "outer", "near"),
-        pytest.param("code", "renamed", "exact", marks=CAP_BEFORE_FILTER),
-        pytest.param("files", "renamed", "lexical", marks=CAP_BEFORE_FILTER),
-        pytest.param("staged", "renamed", "near", marks=CAP_BEFORE_FILTER),
+        ("code", "renamed", "exact"),
+        ("files", "renamed", "lexical"),
+        ("staged", "renamed", "near"),
     ],
 )
 def test_check_lists_the_strongest_of_find_and_counts_the_rest(project, form, family, level):

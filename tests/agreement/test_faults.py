@@ -12,18 +12,6 @@ from support.trees import write_tree
 LEVELS = ("exact", "lexical", "canonical", "near")
 
 
-def known_fault(reason):
-    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
-
-
-CAP_BEFORE_FILTER = known_fault("check caps the copies before it filters and ranks them")
-ONE_CANONICAL_HASH = known_fault("the sweep takes equal tokens to have one canonical hash")
-EQUAL_BYTES_LOST = known_fault("above exact, the sweep joins by the lexical hash only")
-STUB_TAKES_THE_HISTORY = known_fault("a method is paired with the stub that has its parameters")
-REPETITION_LOST = known_fault("the sweep loses long repetitive functions")
-CREDIT_FOR_CONTAINERS = known_fault("group scores classes and files as functions")
-
-
 def indexed(store, folder, files):
     clonegraph.index(store, write_tree(folder, files))
     return folder
@@ -70,7 +58,6 @@ def check_new_file(store, repo, form, code, level):
     return clonegraph.check_change(store, repo, against="base", level=level)
 
 
-@CAP_BEFORE_FILTER
 @pytest.mark.parametrize(
     ("form", "level"),
     [("code", "exact"), ("files", "lexical"), ("staged", "near"), ("against", "exact")],
@@ -81,7 +68,6 @@ def test_check_names_the_strongest_copies_behind_a_stored_crowd(crowded, form, l
     assert [(m.path, m.level) for m in report.matches] == strongest[: LEVELS.index(level) + 1]
 
 
-@CAP_BEFORE_FILTER
 @pytest.mark.parametrize(("form", "level"), [("code", "near"), ("staged", "exact")])
 def test_check_names_the_identical_copy_behind_a_crowd_in_the_checked_code(crowded, form, level):
     crowd = renamed_crowd(RETRY)
@@ -105,7 +91,6 @@ def walk(node, depth):
 """
 
 
-@ONE_CANONICAL_HASH
 @pytest.mark.parametrize(
     ("method", "function", "level"), [("a.py", "b.py", "canonical"), ("b.py", "a.py", "near")]
 )
@@ -147,7 +132,7 @@ EQUAL_BYTES = {
     ("b.py", "b.txt"): module(TOTAL, RETRY),
     ("c.js", "c.ts"): SHIFT,
 }
-EVERY_LEVEL = ["exact", *(pytest.param(level, marks=EQUAL_BYTES_LOST) for level in LEVELS[1:])]
+EVERY_LEVEL = ["exact", *(pytest.param(level) for level in LEVELS[1:])]
 
 
 @pytest.fixture(scope="module")
@@ -223,7 +208,7 @@ def hooks(method):
     [
         pytest.param(WIDENED, id="edit"),
         pytest.param(STUBS + REGISTER, id="stubs"),
-        pytest.param(STUBS + WIDENED, id="stubs-and-edit", marks=STUB_TAKES_THE_HISTORY),
+        pytest.param(STUBS + WIDENED, id="stubs-and-edit"),
     ],
 )
 def test_old_near_copies_are_not_new_when_they_gain_overload_stubs(store, tmp_path, edited):
@@ -240,7 +225,6 @@ def test_the_methods_are_near_copies_before_and_after_they_gain_overload_stubs(t
         assert (pair.a.symbol, pair.b.symbol, pair.level) == ("on_start", "on_stop", "near")
 
 
-@STUB_TAKES_THE_HISTORY
 def test_a_method_that_gains_overload_stubs_is_paired_with_its_implementation(store, tmp_path):
     repo = GitRepo(tmp_path)
     repo.commit(hooks(REGISTER))
@@ -273,9 +257,7 @@ def repetitive(tmp_path_factory):
         yield store, folder, (clonegraph.scan(folder), clonegraph.duplicates(store))
 
 
-@pytest.mark.parametrize(
-    "name", ["short.py", *(pytest.param(n, marks=REPETITION_LOST) for n in ("long.py", "long.js"))]
-)
+@pytest.mark.parametrize("name", ["short.py", *(pytest.param(n) for n in ("long.py", "long.js"))])
 def test_repetitive_functions_match_in_every_command(repetitive, name):
     store, folder, sweeps = repetitive
     a, b = f"a/{name}", f"b/{name}"
@@ -302,7 +284,7 @@ WRAPPED = {
 
 @pytest.mark.parametrize(
     "kind",
-    [*(pytest.param(kind, marks=CREDIT_FOR_CONTAINERS) for kind in ("class", "file")), "function"],
+    [*(pytest.param(kind) for kind in ("class", "file")), "function"],
 )
 def test_group_scores_code_as_find_does(store, tmp_path, kind):
     first, second = map(WRAPPED[kind], (TOTAL, AUDITED))

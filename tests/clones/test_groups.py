@@ -6,7 +6,7 @@ import random
 import pytest
 
 import clonegraph
-from clonegraph._corpus.grouping import near
+from clonegraph._match.criteria import Criteria
 from support.near import FETCH, RENDER, TOTAL, WALK, families, function, in_class, statement
 from support.trees import write_tree
 
@@ -103,13 +103,12 @@ def test_every_two_members_match_and_every_match_is_in_a_group(scan):
 
 @pytest.mark.parametrize("old", ["def total", "16", "lookup_tax", "never there"])
 def test_many_copies_make_one_group_in_a_linear_number_of_comparisons(scan, old, monkeypatch):
-    comparisons = itertools.count()
-    is_match = near.is_match
-    monkeypatch.setattr(near, "is_match", lambda *pair: next(comparisons) < 0 or is_match(*pair))
+    compared, match_level = [], Criteria.match_level
+    monkeypatch.setattr(Criteria, "match_level", lambda *a: compared.append(a) or match_level(*a))
     copies = (TOTAL.replace(old, f"{old}{n}") for n in range(400))
     (group,) = scan({"all.py": "\n".join(copies)}).groups
     assert len(group.members) == 400
-    assert next(comparisons) < 10 * 400
+    assert 399 <= len(compared) < 10 * 400
 
 
 def test_groups_rank_by_saving_with_tests_and_vendored_code_last(scan):

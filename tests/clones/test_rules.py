@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from clonegraph import Settings
-from clonegraph._sources.path_kinds import Rules
+from clonegraph._sources.path_kinds import PathRules
+from support.near import file_of
 
 USUAL = {
     "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py",
@@ -10,17 +13,23 @@ USUAL = {
 }
 
 
+def at(path, nature="source"):
+    return replace(file_of(""), path=path, nature=nature)
+
+
 @pytest.mark.parametrize("category", USUAL)
 def test_usual_names_give_the_category(category):
     paths = USUAL[category].split()
-    assert {p: Rules(Settings()).category(p) for p in paths} == dict.fromkeys(paths, category)
+    assert {p: PathRules(Settings()).category(at(p)) for p in paths} == dict.fromkeys(
+        paths, category
+    )
 
 
 def test_settings_add_to_the_usual_names_and_take_from_them():
-    rules = Rules(Settings(tests=("checks/",), vendored=("libs/", "!vendor/ours/")))
+    rules = PathRules(Settings(tests=("checks/",), vendored=("libs/", "!vendor/ours/")))
     paths = "checks/a.py", "libs/a.py", "vendor/ours/a.py", "vendor/theirs/a.py"
-    assert list(map(rules.category, paths)) == ["test", "vendored", "source", "vendored"]
+    assert list(map(rules.category, map(at, paths))) == ["test", "vendored", "source", "vendored"]
 
 
 def test_generated_code_is_generated_wherever_it_is():
-    assert Rules(Settings()).category("tests/a_pb2.py", "generated") == "generated"
+    assert PathRules(Settings()).category(at("tests/a_pb2.py", "generated")) == "generated"

@@ -195,7 +195,18 @@ def test_many_copies_give_a_short_answer(check, shop):
 def test_each_of_very_many_copies_has_an_id_of_its_own(check):
     report = check("".join(f"def even{n}(k):\n    return k % 2 == 0\n" for n in range(120)))
     assert {match.id.rpartition("-")[2] for match in report.matches} == set(map(str, range(2, 122)))
-    assert {match.path for match in report.matches if "many more" in match.message} == {"util.py"}
+    assert "matches 117 more" in report.matches[-3].message
+
+
+def test_a_crowd_past_the_budget_is_reported_as_cut_short(check):
+    report = check("".join(f"def even{n}(k):\n    return k % 2 == 0\n" for n in range(200)))
+    assert len({match.candidate.symbol for match in report.matches}) == 200
+    assert (report.matches[-3].path, "many more" in report.matches[-3].message) == ("util.py", True)
+
+
+def test_a_copy_that_does_not_parse_is_still_found(check):
+    report = check(EDITED.replace("items:", "items"))
+    assert (report.status, "does not parse" in report.reason) == ("duplicate", True)
 
 
 @pytest.mark.parametrize(
@@ -204,7 +215,7 @@ def test_each_of_very_many_copies_has_an_id_of_its_own(check):
         (TOTAL, "cobol", "unknown language 'cobol'"),
         (TOTAL, None, "unknown language"),
         (TOTAL, "text", "unknown language"),
-        (EDITED.replace("items:", "items"), "python", "does not parse"),
+        ("def f(a):\n    for b in a\n        g(b)\n", "python", "does not parse"),
         ("def f(a):\nreturn a\n", "python", "does not parse"),
         ("int f( { return", "java", "does not parse"),
         ("", "python", "no code"),

@@ -4,10 +4,6 @@ from itertools import pairwise
 import pytest
 
 import clonegraph
-from clonegraph._commands.history.definitions import functions_of
-from clonegraph._commands.history.stored import stored_changes
-from clonegraph._match.pairing.candidates import hash_groups
-from clonegraph._store.store import snapshot
 from clonegraph.errors import InputError
 from support.cli import run
 from support.functions import HEADERS, RETRY, SLUG, TOTAL, TOTAL_EDITED, class_of, module, named
@@ -50,14 +46,6 @@ def test_bundles_and_revisions_agree_on_random_histories(store, repo):
     seen = set()
     for old, new in [*pairwise(commits), (commits[-1], commits[1])]:
         seen.update(change.change for change in both_ways(store, repo, old, new).changes)
-        with snapshot(store) as view:
-            files = stored_changes(view, view.bundle(f"shop@{old}"), view.bundle(f"shop@{new}"))
-        in_memory = hash_groups(functions_of(files.before), functions_of(files.after))
-        by_sparql, by_python = (
-            sorted([sorted(d.position for d in side) for side in group] for group in groups)
-            for groups in (files.hash_groups, in_memory)
-        )
-        assert by_sparql == by_python
     assert seen >= {"moved", "renamed", "moved-renamed", "copied", "added", "removed"}
 
 

@@ -4,24 +4,21 @@ import random
 
 import pytest
 
-from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._commands.history.comparison import Comparison, FileChanges
 from clonegraph._commands.history.containers import container_changes
-from clonegraph._commands.history.definitions import Document
 from clonegraph._core.plugins import chunker
 from clonegraph._match.pairing import evidence
 from support.functions import HEADERS, RETRY, SLUG, TOTAL, TOTAL_EDITED, class_of, module, named
+from support.near import file_of
 
 GETTER = "def get(self):\n    return self.value\n"
 
 
 def compare(before, after):
-    def documents(files):
-        for path, text in sorted(files.items()):
-            found = analyze(AnalysisJob(text.encode(), chunker().detect(path, b"")))
-            yield Document("", path, found.language, found.fragments, found.sketch)
+    def files(texts):
+        return [file_of(texts[path], chunker().detect(path, b""), path) for path in sorted(texts)]
 
-    return Comparison(FileChanges.between(list(documents(before)), list(documents(after))))
+    return Comparison(FileChanges(files(before), files(after)))
 
 
 def summary(changes):
@@ -146,7 +143,7 @@ def test_identical_getters_each_follow_their_own_class(count, monkeypatch):
     shuffled = random.Random(1).sample(classes, count)
     found = changes({"a.py": module(*classes)}, {"b.py": module(*shuffled)})
     assert found == sorted(f"moved a.py::C{n}.get b.py::C{n}.get exact" for n in range(count))
-    assert len(weighed) <= 10 * count
+    assert count <= len(weighed) <= 10 * count
 
 
 def test_a_getter_that_went_with_its_class_is_removed_and_not_pulled_up():

@@ -7,7 +7,7 @@ from support.near import TOTAL, analysed, families, first
 
 
 def told(a, b, language="python"):
-    found = differences(*first(a, language), *first(b, language))
+    found = differences(first(a, language), first(b, language))
     return [(d.kind, d.from_, d.to) for d in found]
 
 
@@ -66,7 +66,7 @@ def test_a_changed_type_is_told_once():
 
 def test_lines_point_into_each_file():
     other = "# naïve\n\n" + TOTAL.replace("16", "'é'")
-    (found,) = differences(*first(TOTAL), *first(other))
+    (found,) = differences(first(TOTAL), first(other))
     assert (found.from_line, found.line) == (6, 8)
 
 
@@ -77,11 +77,11 @@ def test_long_texts_are_cut_around_what_differs():
 
 
 def test_code_with_other_tokens_always_has_a_visible_difference():
-    found, (_, *functions) = analysed("\n".join(families(2, [30, 1, 1])))
+    _, *functions = analysed("\n".join(families(2, [30, 1, 1])))
     for a, b in itertools.permutations(functions, 2):
-        listed = differences(found, a, found, b)
+        listed = differences(a, b)
         assert listed
         for difference in listed:
             assert difference.from_ != difference.to
-            assert b.begin_line <= difference.line <= b.end_line
-            assert a.begin_line <= difference.from_line <= a.end_line
+            assert b.fragment.begin_line <= difference.line <= b.fragment.end_line
+            assert a.fragment.begin_line <= difference.from_line <= a.fragment.end_line

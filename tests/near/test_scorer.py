@@ -4,20 +4,21 @@ import pytest
 
 from clonegraph._core.alphabet import character, verbatim
 from clonegraph._core.plugins import chunker
-from clonegraph._core.tokens import sketch
-from clonegraph._match.scorer import DEFAULT_THRESHOLD, score, similarity
+from clonegraph._core.tokens import compact
+from clonegraph._match.criteria import Criteria, similarity
+from clonegraph._match.scorer import DEFAULT_THRESHOLD
 from clonegraph.model import Role
-from support.near import FETCH, TOTAL, analysed, families, first, in_class
+from support.near import FETCH, TOTAL, analysed, families, first, in_class, near_score
 
 
 def near(a, b, threshold=DEFAULT_THRESHOLD, **where):
-    return score(*first(a, **where), *first(b, **where), threshold)
+    return near_score(first(a, **where), first(b, **where), threshold)
 
 
-def test_a_sketch_gives_back_its_tokens_and_follows_the_alphabet():
+def test_compact_tokens_give_back_their_texts_and_follow_the_alphabet():
     analysis = chunker().analyze((FETCH + "naïve = '\0 ☃'\n").encode(), "python")
-    tokens, found = analysis.tokens, sketch(analysis)
-    again = found.tokens()
+    tokens, found = analysis.tokens, compact(analysis.tokens)
+    again = found.expanded()
     assert (again.texts, again.roles) == (list(tokens.texts), tokens.roles)
     assert list(again.starts) == list(tokens.starts)
     assert found.blinded == "".join(map(character, tokens.texts, map(Role, tokens.roles)))
@@ -42,31 +43,31 @@ def test_a_changed_call_costs_more_than_a_changed_variable():
 
 def test_unrelated_functions_have_a_similarity_but_no_score():
     assert near(TOTAL, FETCH) is None
-    assert 0 < similarity(*first(TOTAL), *first(FETCH)) < 0.6
+    assert 0 < similarity(first(TOTAL), first(FETCH)).score < 0.6
 
 
 def test_a_function_matches_a_method_and_no_class():
     method = in_class("Cart", TOTAL.replace("16", "8"))
     assert near(TOTAL, method) is not None
-    assert score(*first(TOTAL), *first(method, kinds=("class",)), 0) is None
+    assert Criteria(threshold=0).compare(first(TOTAL), first(method, kinds=("class",))) is None
 
 
 def test_a_file_with_no_tokens_matches_nothing():
-    empty = first("# nothing\n", kinds=("file",))
-    assert score(*empty, *empty, 0) is None
-    assert similarity(*empty, *empty) == 0
+    a, b = (first("# nothing\n", kinds=("file",)) for _ in range(2))
+    assert Criteria(threshold=0).compare(a, b) is None
+    assert similarity(a, b).score == 0
 
 
 def test_scores_are_symmetric_and_a_lower_threshold_only_adds_matches():
-    found, (_, *functions) = analysed("\n".join(families(1, [25, 15])))
+    _, *functions = analysed("\n".join(families(1, [25, 15])))
     counts = dict.fromkeys((0.9, 0.8, 0.7), 0)
     for a, b in itertools.combinations(functions, 2):
-        scores = [score(found, a, found, b, threshold) for threshold in counts]
-        assert scores == [score(found, b, found, a, threshold) for threshold in counts]
+        scores = [near_score(a, b, threshold) for threshold in counts]
+        assert scores == [near_score(b, a, threshold) for threshold in counts]
         for threshold, value in zip(counts, scores, strict=True):
             if value is not None:
                 counts[threshold] += 1
-                assert value == scores[-1] == similarity(found, a, found, b)
+                assert value == scores[-1]
     assert 0 < counts[0.9] < counts[0.8] < counts[0.7]
 
 
@@ -127,8 +128,8 @@ LOOKALIKES = {
 def test_declarations_that_only_share_a_shape_do_not_match(case):
     language, kinds, write = LOOKALIKES[case]
     a, b = (first(write(values), language, kinds) for values in (OURS, THEIRS))
-    assert similarity(*a, *b) > 0.8
-    assert score(*a, *b, DEFAULT_THRESHOLD) is None
+    assert similarity(a, b).score > 0.8
+    assert near_score(a, b, DEFAULT_THRESHOLD) is None
 
 
 def test_a_data_class_with_one_other_field_does_not_match():

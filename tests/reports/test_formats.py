@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import clonegraph
+from clonegraph._core.skips import Failure, SkipKind
 from clonegraph.frontend.reports import listing, markdown, pairs, sarif, text, wording
 from support.report_samples import (
     EDITED_PARSE,
@@ -59,8 +60,8 @@ def test_a_near_score_never_reads_as_one():
 
 
 def test_skips_are_counted_by_reason_without_details():
-    reasons = ["oversized: 9 bytes", "oversized: 8 bytes", "minified (a flag reads it)"]
-    skips = [clonegraph.Skip(path="p", reason=reason) for reason in reasons]
+    kinds = SkipKind.OVERSIZED, SkipKind.OVERSIZED, SkipKind.MINIFIED
+    skips = [Failure.of(kind, f": detail {n}").at("p") for n, kind in enumerate(kinds)]
     assert wording.skip_counts(skips) == "Skipped 3 files: 2 oversized, 1 minified."
 
 

@@ -11,13 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import clonegraph
 from clonegraph.frontend.reports.page import write_page
-from support.report_samples import (
-    EDITED_PARSE,
-    MARKUP,
-    PARSE,
-    with_many_copies,
-    with_many_groups,
-)
+from support.report_samples import EDITED_PARSE, MARKUP, PARSE, with_many_copies, with_many_groups
 from support.trees import write_tree
 
 expect.set_options(timeout=30_000)  # a busy machine is slow, not wrong

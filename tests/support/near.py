@@ -3,8 +3,9 @@
 import random
 import textwrap
 
-from clonegraph._core.plugins import chunker
-from clonegraph._core.tokens import sketch
+from clonegraph._analysis.analysis import AnalysisJob, analyze
+from clonegraph._core.chunks import File
+from clonegraph._match.scorer import is_match, score
 
 TOTAL = """\
 def total(cart, region):
@@ -50,17 +51,25 @@ def in_class(name, *functions):
     return f"class {name}:\n" + textwrap.indent("\n".join(functions), "    ")
 
 
+def file_of(code, language="python", path=""):
+    analysis = analyze(AnalysisJob(code.encode(), language))
+    return File(bundle="", repository="", path=path, analysis=analysis, read=code.encode)
+
+
 def analysed(code, language="python"):
-    """A text's sketch and fragments."""
-    analysis = chunker().analyze(code.encode(), language)
-    assert not analysis.fragments[0].has_errors, code
-    return sketch(analysis), analysis.fragments
+    """The chunks of a text that parses."""
+    file = file_of(code, language)
+    assert not file.has_errors, code
+    return file.chunks
 
 
 def first(code, language="python", kinds=("function", "method")):
-    """The sketch and the first fragment of these kinds."""
-    found, fragments = analysed(code, language)
-    return found, next(fragment for fragment in fragments if fragment.kind in kinds)
+    return next(chunk for chunk in analysed(code, language) if chunk.fragment.kind in kinds)
+
+
+def near_score(a, b, threshold):
+    """The score of a match by the near scorer alone, or None."""
+    return score(a.span, b.span) if is_match(a.span, b.span, threshold) else None
 
 
 _SHAPES = (

@@ -1,8 +1,8 @@
 """Writing Python expressions as `ast.unparse` does, with their names marked for renaming.
 
-`ast.unparse` itself is several times slower, and spells f-strings and rare characters differently
-from one Python to the next. Here strings are always escaped to ASCII, and an f-string always has
-single quotes.
+The text is hashed, so it must not vary between Pythons, and `ast.unparse` spells f-strings and rare
+characters differently from one to the next. Here strings are always escaped to ASCII, and an
+f-string always has single quotes.
 """
 
 import ast

@@ -1,9 +1,11 @@
 """The analysis of one text, which a local worker and a cluster's worker run alike."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from clonegraph._core.plugins import chunker
-from clonegraph._core.tokens import FileTokens, sketch
+from clonegraph._core.tokens import FileTokens, compact
 from clonegraph.model import Fragment
 
 
@@ -15,43 +17,50 @@ class AnalysisJob:
     defer_canonical: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Analysis:
-    """A `FileAnalysis` with its tokens in the near scorer's compact form."""
+@dataclass(frozen=True, slots=True, eq=False)
+class FreshAnalysis:
+    """An `Analysis` in memory."""
 
     language: str
-    is_code: bool
-    fragments: tuple[Fragment, ...]
+    fragments: list[Fragment]  # one is replaced when its deferred canonical hash is computed
     missing_canonical: int
-    sketch: FileTokens | None  # for code only
+    code_tokens: FileTokens | None
+
+    @property
+    def is_code(self) -> bool:
+        return self.code_tokens is not None
+
+    @property
+    def tokens(self) -> FileTokens:
+        assert self.code_tokens is not None, "only code has tokens"
+        return self.code_tokens
+
+    @property
+    def strings(self) -> tuple[str, str]:
+        return self.tokens.blinded, self.tokens.verbatim
+
+    def fragment(self, ordinal: int) -> Fragment:
+        return self.fragments[ordinal]
+
+    def index_rows(self) -> Iterable[Sequence[Any]]:
+        from clonegraph._match.chunk_index import index_rows
+
+        return index_rows(self.fragments)
+
+    def signature_row(self) -> tuple[bytes, bytes]:
+        from clonegraph._match.signature_rows import signature_row
+
+        return signature_row(self.tokens, self.fragments)
 
 
-def analyze(job: AnalysisJob) -> Analysis:
+def analyze(job: AnalysisJob) -> FreshAnalysis:
     if job.snippet:
         found = chunker().analyze_snippet(job.content, job.language)
     else:
         found = chunker().analyze(job.content, job.language, defer_canonical=job.defer_canonical)
-    return Analysis(
-        found.language,
-        found.is_code,
-        found.fragments,
-        found.missing_canonical,
-        sketch(found) if found.is_code else None,
-    )
+    tokens = compact(found.tokens) if found.is_code else None
+    return FreshAnalysis(found.language, list(found.fragments), found.missing_canonical, tokens)
 
 
 def missing_canonical_warning(count: int) -> str:
     return f"definitions with no canonical hash, for a syntax error or newer syntax: {count}"
-
-
-@dataclass(frozen=True, slots=True)
-class CanonicalJob:
-    """Some fragments of a text, whose canonical hashes were deferred."""
-
-    content: bytes = field(repr=False)
-    language: str
-    fragments: list[Fragment]
-
-
-def canonical_hashes(job: CanonicalJob) -> list[str | None]:
-    return chunker().canonical_hashes(job.content, job.language, job.fragments)

@@ -8,26 +8,18 @@ from itertools import islice
 from clonegraph._analysis.embedding_models import Model
 from clonegraph._analysis.embedding_text import function_text
 from clonegraph._analysis.workers import available_cores
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import Progress
-from clonegraph._core.tokens import FileTokens
 from clonegraph._match.vectors import Vectors
-from clonegraph.model import Fragment
 
 _TEXTS_AHEAD = 8  # for each thread: enough to pass one long text
 
 
 def fresh_vectors(
-    model: Model,
-    fragments: Iterable[tuple[FileTokens, Fragment]],
-    progress: Progress | None = None,
-    jobs: int | None = None,
+    model: Model, chunks: Iterable[ChunkRef], progress: Progress | None, jobs: int | None
 ) -> Vectors:
-    """The vectors of the functions among some fragments of code."""
-    texts = {
-        fragment.lexical: text
-        for sketch, fragment in fragments
-        if (text := function_text(sketch, fragment)) is not None
-    }
+    """The vectors of the functions among some chunks of code."""
+    texts = {chunk.fragment.lexical: text for chunk in chunks if (text := function_text(chunk))}
     return Vectors(dict(embed_each(model, texts, progress, jobs)))
 
 

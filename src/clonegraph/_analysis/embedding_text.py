@@ -5,8 +5,8 @@ It is made from the tokens alone, so that all copies with one lexical hash have 
 
 import re
 
-from clonegraph._core.tokens import FileTokens, family
-from clonegraph.model import Fragment, Role
+from clonegraph._core.chunks import ChunkRef
+from clonegraph.model import Role
 
 # Part of a model's identity. Raise it whenever `function_text` changes.
 TEXT_VERSION = 1
@@ -18,23 +18,19 @@ MIN_CHARACTERS = 200
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[-+*/%<>!&|^]=?|==")
 
 
-def function_text(sketch: FileTokens, fragment: Fragment) -> str | None:
+def function_text(chunk: ChunkRef) -> str | None:
     """The text to embed, if this is a function that is long enough."""
-    if family(fragment.kind) != "function":
-        return None
-    spelled = _spelled(sketch, fragment)
+    spelled = _spelled(chunk) if chunk.is_function else ""
     return _words(spelled) if len(spelled) >= MIN_CHARACTERS else None
 
 
-def code_text(sketch: FileTokens, fragment: Fragment) -> str:
+def code_text(chunk: ChunkRef) -> str:
     """The text to embed for code of any kind and length."""
-    return _words(_spelled(sketch, fragment))
+    return _words(_spelled(chunk))
 
 
-def _spelled(sketch: FileTokens, fragment: Fragment) -> str:
-    first, end = fragment.first_token, fragment.end_token
-    tokens = zip(sketch.texts(first, end), sketch.roles[first:end], strict=True)
-    return " ".join(text for text, role in tokens if role != Role.LAYOUT)
+def _spelled(chunk: ChunkRef) -> str:
+    return " ".join(text for text, role in chunk.tokens() if role != Role.LAYOUT)
 
 
 def _words(code: str) -> str:

@@ -2,17 +2,21 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from clonegraph._analysis.analysis import Analysis, AnalysisJob, analyze
+from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._analysis.workers import Executor, R
+from clonegraph._core.chunks import Analysis, ContentKey, File, Nature
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
-from clonegraph._sources.listing import Listing, SourceFile
-from clonegraph._sources.screening import Nature, nature_of, refusal, refusal_unread
+from clonegraph._sources.listing import SourceFile
+from clonegraph._sources.screening import nature_of, refusal, refusal_unread
+from clonegraph.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,23 +28,8 @@ class ReadFile:
     nature: Nature
 
     @property
-    def key(self) -> tuple[str, str]:
-        """Files with one key have one analysis."""
+    def key(self) -> ContentKey:
         return self.sha256, self.language
-
-
-@dataclass(frozen=True, slots=True)
-class AnalyzedFile:
-    """A file analysed in memory. It keeps no content: `source.read()` gives that again."""
-
-    source: SourceFile
-    sha256: str
-    nature: Nature
-    analysis: Analysis
-
-    @property
-    def path(self) -> str:
-        return self.source.path
 
 
 def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
@@ -57,12 +46,6 @@ def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
     if refused := refusal(nature, settings):
         return refused.at(source.path)
     return ReadFile(source, content, hashlib.sha256(content).hexdigest(), language, nature)
-
-
-def analyze_each(
-    files: Iterable[ReadFile], executor: Executor, *, defer_canonical: bool = False
-) -> Iterator[tuple[ReadFile, Analysis | Failure]]:
-    return run_on_each(analyze, files, executor, defer_canonical=defer_canonical)
 
 
 def run_on_each(
@@ -84,43 +67,78 @@ def run_on_each(
         yield in_flight.popleft(), result
 
 
-def analyze_listing(
-    listing: Listing,
-    settings: Settings,
-    executor: Executor,
-    *,
-    defer_canonical: bool = False,
-    progress: Progress | None = None,
-) -> tuple[list[AnalyzedFile], list[Skip]]:
-    """Analyse a listing in memory. Both lists are sorted by path; copies share one `Analysis`."""
-    skipped = list(listing.skipped)
-    admitted: list[tuple[SourceFile, Nature, tuple[str, str]]] = []
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FileReader:
+    """Turns the files of a listing into `File` objects, without storing them."""
 
-    def distinct_files() -> Iterator[ReadFile]:
-        seen = set()
-        for done, source in enumerate(listing.files, 1):
-            file = read_file(source, settings)
-            if isinstance(file, Skip):
-                skipped.append(file)
-            else:
-                admitted.append((source, file.nature, file.key))
-                if file.key not in seen:
-                    seen.add(file.key)
-                    yield file
-            if progress is not None:
-                progress("Analysing", done, len(listing.files))
+    executor: Executor
+    bundle: str
+    prefix: str = ""  # goes before each path
+    defer_canonical: bool = False
+    progress: Progress | None = None
+    # An analysis that exists already, in the store say.
+    lookup: Callable[[ContentKey], Analysis | None] = lambda _: None
+    # What earlier calls analysed, if the caller keeps that between calls.
+    cache: dict[ContentKey, Analysis | Failure] | None = None
 
-    results = {
-        file.key: result
-        for file, result in analyze_each(
-            distinct_files(), executor, defer_canonical=defer_canonical
-        )
-    }
-    files = []
-    for source, nature, key in admitted:
-        result = results[key]
-        if isinstance(result, Failure):
-            skipped.append(Skip(path=source.path, reason=result.reason))
-        else:
-            files.append(AnalyzedFile(source, key[0], nature, result))
-    return files, sorted(skipped, key=lambda skip: skip.path)
+    def read(
+        self,
+        sources: Sequence[SourceFile],
+        settings: Settings,
+        refuse: Callable[[ReadFile], Failure | None] = lambda _: None,
+    ) -> list[File | Skip]:
+        """One result for each source. `refuse` may give a reason not to analyse a file."""
+        analyses = {} if self.cache is None else self.cache
+        screened: list[tuple[ContentKey, Nature] | Skip] = []
+
+        def new_contents() -> Iterator[ReadFile]:
+            sent = set()
+            for done, source in enumerate(sources):
+                if self.progress is not None:
+                    self.progress("Analysing", done, len(sources))
+                file = read_file(source, settings)
+                if isinstance(file, Skip):
+                    screened.append(file)
+                elif refused := refuse(file):
+                    screened.append(refused.at(source.path))
+                else:
+                    screened.append((file.key, file.nature))
+                    if file.key in analyses or file.key in sent:
+                        continue
+                    if known := self.lookup(file.key):
+                        analyses[file.key] = known
+                    else:
+                        sent.add(file.key)
+                        yield file
+
+        for file, analysis in run_on_each(
+            analyze, new_contents(), self.executor, defer_canonical=self.defer_canonical
+        ):
+            analyses[file.key] = analysis
+
+        def result(source: SourceFile, found: tuple[ContentKey, Nature] | Skip) -> File | Skip:
+            path = self.prefix + source.path
+            if isinstance(found, Skip):
+                return replace(found, path=path)
+            key, nature = found
+            if isinstance(analysis := analyses[key], Failure):
+                return analysis.at(path)
+            return File(
+                bundle=self.bundle,
+                repository=self.bundle,
+                path=path,
+                analysis=analysis,
+                read=partial(_read_again, source, key[0]),
+                sha256=key[0],
+                nature=nature,
+            )
+
+        return list(map(result, sources, screened))
+
+
+def _read_again(source: SourceFile, sha256: str) -> bytes:
+    """Contents are not kept in memory, and offsets would be wrong in an edited one."""
+    with suppress(OSError):
+        if hashlib.sha256(content := source.read()).hexdigest() == sha256:
+            return content
+    raise InputError(f"{source.path} changed meanwhile: run the command again")

@@ -16,7 +16,7 @@ def prepare() -> Iterable[object]:
     """Import what nearly every job needs. A failure is reported by the first job that meets it."""
     with suppress(ClonegraphError):
         chunker().languages()
-    import_module("clonegraph._match.entries")
+    import_module("clonegraph._match.signature_rows")
     gc.freeze()
     # Parsing makes millions of objects and next to no cycles.
     gc.set_threshold(200_000, 10, 10)

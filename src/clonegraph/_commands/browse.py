@@ -1,6 +1,5 @@
 """What a store holds: its bundles, their chunks, and a chunk's source."""
 
-import json
 from dataclasses import dataclass
 from typing import get_args
 
@@ -12,18 +11,25 @@ from clonegraph._core.results import (
     Chunk,
     Match,
     Result,
-    field_values,
     require_choice,
     require_page,
 )
-from clonegraph._corpus.stored_layer import LocalSource, open_source
-from clonegraph._corpus.targets import Target, file_chunks, normal_hash, path_spellings, resolve
+from clonegraph._corpus.stored_layer import open_bundles, stored_layer
+from clonegraph._corpus.targets import (
+    Target,
+    named_file,
+    normal_hash,
+    path_spellings,
+    resolve,
+    with_any_hash,
+)
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._sources.listing import printable_path
-from clonegraph._store.records import StoredFile
+from clonegraph._store.records import FileRow
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
 from clonegraph.model import Kind, SourceText
+from clonegraph.model._graph import chunk_iri, file_digest
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -123,7 +129,8 @@ def list_chunks(
             ("chunks", stored.id, path, kind, symbol, naming.located()),
             lambda: _indexes(view, stored, path, kind, symbol),
         )
-        page = (view.chunk_at(stored, n).chunk() for n in indexes[offset : offset + limit])
+        layer = stored_layer(view, [stored])
+        page = (layer.chunk_at(stored.name, n).result() for n in indexes[offset : offset + limit])
         return ChunkPage(total=len(indexes), chunks=tuple(page))
 
 
@@ -133,22 +140,18 @@ def _indexes(
     if path is None and kind is None and symbol is None:
         return range(bundle.chunks)
     files = view.files(bundle) if path is None else _files_under(view, bundle, path)
-    rows = view.db.execute(
-        """SELECT json_extract(value, '$[0]') + ordinal, parent_symbol, symbol
-           FROM json_each(:files) JOIN fragments ON analysis_id = json_extract(value, '$[1]')
-           WHERE :kind IS NULL OR kind = :kind""",
-        {"files": json.dumps([(f.first_idx, f.analysis_id) for f in files]), "kind": kind},
-    )
     text = (symbol or "").casefold()
-    return sorted(n for n, parent, name in rows if text in f"{parent or ''}.{name}".casefold())
+    return sorted(n for n, name in view.chunk_names(files, kind) if text in name.casefold())
 
 
-def _files_under(view: Snapshot, bundle: StoredBundle, typed: str) -> list[StoredFile]:
+def _files_under(view: Snapshot, bundle: StoredBundle, typed: str) -> list[FileRow]:
     files = view.files(bundle)
     for path in path_spellings(printable_path(typed), bundle.origin):
         if under := [f for f in files if path == "." or f"{f.path}/".startswith(f"{path}/")]:
             return under
-    file_chunks(LocalSource(view), bundle, typed)  # raises, saying why there is no such file
+    named_file(
+        stored_layer(view, [bundle]), bundle, typed
+    )  # raises, saying why there is no such file
     return []
 
 
@@ -163,13 +166,12 @@ def chunk_detail(
     if max_characters is not None and max_characters < 0:
         raise InputError(f"max_characters must be 0 or more, not {max_characters}")
     with snapshot(store) as view:
-        source = LocalSource(view)
-        chunk = resolve(source, Target.parse(target), bundle)
-        stored = source.stored(chunk)
-        text = SourceText(view.content(stored.file.sha256))
-    whole = text.between(chunk.begin_byte, chunk.end_byte)
+        chunk = resolve(stored_layer(view, view.bundles.values()), Target.parse(target), bundle)
+        file, fragment = chunk.file, chunk.fragment
+        whole = SourceText(file.read()).between(fragment.begin_byte, fragment.end_byte)
+    iri = chunk_iri(file_digest(file.repository, file.path, *file.key), chunk.ordinal)
     shown = whole[:max_characters]
-    return ChunkDetail(chunk=chunk, iri=stored.iri, source=shown, truncated=shown != whole)
+    return ChunkDetail(chunk=chunk.result(), iri=iri, source=shown, truncated=shown != whole)
 
 
 def find_by_hash(
@@ -183,21 +185,16 @@ def find_by_hash(
     """The chunks with this exact, lexical or canonical hash, in one bundle or in all."""
     require_page(limit, offset)
     value = normal_hash(hash)
-    with open_source(store) as source:
-        name = None if bundle is None else naming.named(source.bundles, bundle).name
-        chunks = source.remember(
-            ("hash", value, name),
-            lambda: sorted(
-                source.with_hashes([(level, value) for level in HASH_LEVELS], name),
-                key=lambda chunk: (chunk.bundle, chunk.chunk_idx),
-            ),
+    with open_bundles(store) as layer:
+        chunks = layer.remember(
+            ("hash", value, bundle), lambda: with_any_hash(layer, value, bundle)
         )
     page = (
         Match(
-            **field_values(chunk),
-            level=next(level for level in HASH_LEVELS if getattr(chunk.hashes, level) == value),
+            **chunk.fields(),
+            level=next(h.level for h in chunk.hashes(HASH_LEVELS) if h.value == value),
             score=1.0,
-            bundles=(chunk.bundle,),
+            bundles=(chunk.file.bundle,),
         )
         for chunk in chunks[offset : offset + limit]
     )

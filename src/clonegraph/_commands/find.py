@@ -1,41 +1,41 @@
-"""Where else is this chunk?"""
+"""`find`: where else is this chunk?"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
-from clonegraph._core import bundles as naming
-from clonegraph._core.bundles import BundleIdentity
+from clonegraph._core.bundles import BundleIdentity, recency
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import (
     DEFAULT_PAGE,
     HASH_LEVELS,
     LEVELS,
     SCOPES,
     Chunk,
-    Difference,
     Level,
     Match,
     Result,
     Scope,
-    field_values,
-    hash_level,
     require_choice,
     require_page,
     require_threshold,
 )
-from clonegraph._core.tokens import family
-from clonegraph._corpus.stored_layer import ChunkSource, LocalSource, open_source
-from clonegraph._corpus.targets import Target, encloses, resolve
+from clonegraph._corpus.bundle_layer import BundleLayer
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.matcher import Hit, Matcher
+from clonegraph._corpus.stored_layer import open_bundles
+from clonegraph._corpus.targets import Target, resolve
+from clonegraph._match.criteria import Criteria
+from clonegraph._match.differences import differences
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph._store.store import Store
+from clonegraph._store.store import Store, current_snapshot
 from clonegraph.errors import InputError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Duplicates(Result):
-    """One page of a chunk's duplicates, strictest first, and the same definition elsewhen."""
+    """One page of a chunk's duplicates, strongest first, and the chunk at other revisions."""
 
     chunk: Chunk
     total: int
@@ -44,29 +44,14 @@ class Duplicates(Result):
     warnings: tuple[str, ...] = ()  # what could not be compared at the level asked for
 
 
-class Hit(NamedTuple):
-    chunk: Chunk
-    level: Level
-    score: float
+# One version of one chunk, in each bundle that holds it, the one to show first.
+_Version = list[Hit]
 
 
-# One version of one definition, in each bundle that holds it, the one to show first.
-_Entry = list[Hit]
-
-
-@dataclass(frozen=True)
-class _Ranking:
-    """Every match of some hashes. Any chunk with those hashes can page through it."""
-
-    entries: list[_Entry]
-    warnings: tuple[str, ...] = ()
-
-    @cached_property
-    def positions_by_path(self) -> dict[str, list[int]]:
-        positions = defaultdict(list)
-        for position, entry in enumerate(self.entries):
-            positions[entry[0].chunk.path].append(position)
-        return dict(positions)
+class _Answer(NamedTuple):
+    duplicates: list[_Version]
+    revisions: list[_Version]
+    warnings: tuple[str, ...]
 
 
 def find(
@@ -91,144 +76,91 @@ def find(
     if threshold is not None:
         require_threshold(threshold)
     target = Target.parse(target)
-    with open_source(store) as source:
-        chunk = resolve(source, target, bundle)
+    with open_bundles(store) as bundles:
+        chunk = resolve(bundles, target, bundle)
         if target.hash is not None:  # what has that hash is wanted, whichever level it is of
-            named = next(at for at in HASH_LEVELS if getattr(chunk.hashes, at) == target.hash)
+            named = next(h.level for h in chunk.hashes(HASH_LEVELS) if h.value == target.hash)
             level = max(level, named, key=LEVELS.index)
-        asker = chunk.chunk_idx if level not in HASH_LEVELS else None
-        how = scope, level, threshold, model
-        ranking = source.remember(
-            ("find", chunk.hashes, family(chunk.kind), chunk.bundle, asker, how),
-            lambda: _ranking(source, chunk, *how),
+        if level not in HASH_LEVELS and isinstance(store, Endpoint):
+            levels = ", ".join(HASH_LEVELS)
+            raise InputError(f"an endpoint answers {levels}; {level} needs the store")
+        searched = bundles.only(chunk.file.bundle) if scope == "bundle" else bundles
+        criteria = Criteria.of(level, threshold)
+        answer = bundles.remember(
+            ("find", chunk, scope, criteria, model),
+            lambda: _answer(store, searched, chunk, criteria, model),
         )
-        own, revisions = _own_entries(chunk, ranking, source.bundles)
-        start = offset
-        for position in sorted(own):
-            start += position <= start
-        window = enumerate(ranking.entries[start : start + limit + len(own)], start)
-        page = [entry for position, entry in window if position not in own][:limit]
         return Duplicates(
-            chunk=chunk,
-            total=len(ranking.entries) - len(own),
-            duplicates=_matches(source, chunk, page),
-            revisions=_matches(source, chunk, revisions),
-            warnings=ranking.warnings,
+            chunk=chunk.result(),
+            total=len(answer.duplicates),
+            duplicates=_matches(chunk, answer.duplicates[offset : offset + limit]),
+            revisions=_matches(chunk, answer.revisions),
+            warnings=answer.warnings,
         )
 
 
-def _ranking(
-    source: ChunkSource,
-    chunk: Chunk,
-    scope: Scope,
-    level: Level,
-    threshold: float | None,
+def _answer(
+    store: Store | Endpoint,
+    searched: BundleLayer,
+    chunk: ChunkRef,
+    criteria: Criteria,
     model: str | None,
-) -> _Ranking:
-    hits = _hits(source, chunk, scope, level, threshold)
-    if level != "embedding":
-        return _Ranking(_rank(hits, source.bundles, chunk))
-    from clonegraph._corpus.matcher import with_embedding_hits
+) -> _Answer:
+    proposed: Sequence[ChunkRef] = ()
+    warnings: tuple[str, ...] = ()
+    if criteria.level == "embedding" and isinstance(store, Store):
+        from clonegraph._corpus.embedding import embedding_candidates
 
-    assert isinstance(source, LocalSource)
-    hits, warnings = with_embedding_hits(hits, source.view, chunk, scope, model, threshold)
-    return _Ranking(_rank(hits, source.bundles, chunk), warnings)
-
-
-def _hits(
-    source: ChunkSource, chunk: Chunk, scope: Scope, level: Level, threshold: float | None
-) -> list[Hit]:
-    if level not in HASH_LEVELS and not isinstance(source, LocalSource):
-        raise InputError(f"an endpoint answers {', '.join(HASH_LEVELS)}; {level} needs the store")
-    if not chunk.tokens:
-        return []
-    within = chunk.bundle if scope == "bundle" else None
-    levels = HASH_LEVELS[: LEVELS.index(level) + 1]
-    hashes = [(at, value) for at in levels if (value := getattr(chunk.hashes, at)) is not None]
-    alike = family(chunk.kind)
-    hits = {
-        (other.bundle, other.chunk_idx): Hit(other, at, 1.0)
-        for other in source.with_hashes(hashes, within)
-        if other.tokens and family(other.kind) == alike
-        if (at := hash_level(chunk.hashes, other.hashes)) is not None
-    }
-    if level not in HASH_LEVELS:
-        from clonegraph._corpus.matcher import similar_hits
-
-        assert isinstance(source, LocalSource)
-        for hit in similar_hits(source, chunk, within, level, threshold):
-            hits.setdefault((hit.chunk.bundle, hit.chunk.chunk_idx), hit)
-    return list(hits.values())
+        with current_snapshot(store) as view:
+            criteria, proposed, warnings = embedding_candidates(
+                view, searched.bundles, chunk, criteria, model
+            )
+    hits = Matcher(Corpus([searched]), criteria).matches(chunk, proposed=proposed).hits
+    duplicates, revisions = [], []
+    for version in _versions([Hit(chunk, "exact", 1.0), *hits], searched.bundles, chunk):
+        shown = version[0].chunk
+        if shown is chunk:
+            revisions += [version[1:]] if version[1:] else []
+        elif shown.file.path != chunk.file.path or shown.file is chunk.file:
+            duplicates.append(version)
+        elif shown.identity == chunk.identity:
+            revisions.append(version)
+        elif shown.identity not in {c.identity for c in chunk.file.chunks if c.overlaps(chunk)}:
+            duplicates.append(version)  # and not what encloses the chunk, at another revision
+    return _Answer(duplicates, revisions, warnings)
 
 
-def _rank(hits: list[Hit], bundles: Collection[BundleIdentity], asker: Chunk) -> list[_Entry]:
-    """Strictest first, then the asker's own bundle, then by bundle and place."""
-
-    def order(entry: _Entry) -> tuple[int, float, bool, str, int | None]:
-        chunk, level, score = entry[0]
-        elsewhere = chunk.bundle != asker.bundle
-        return LEVELS.index(level), -score, elsewhere, chunk.bundle, chunk.chunk_idx
-
-    return sorted(_folded(hits, bundles, asker), key=order)
-
-
-def _folded(hits: list[Hit], bundles: Collection[BundleIdentity], asker: Chunk) -> list[_Entry]:
-    """One entry for a match, however many revisions hold it."""
-    revisions = Counter(bundle.repository for bundle in bundles)
-    revised = [bundle for bundle in bundles if revisions[bundle.repository] > 1]
-    repositories = {bundle.name: bundle.repository for bundle in revised}
-    newest_first = sorted(revised, key=naming.recency, reverse=True)
-    preference = {bundle.name: n for n, bundle in enumerate(newest_first)} | {asker.bundle: -1}
-    versions: dict[object, _Entry] = defaultdict(list)
-    earlier: Counter[object] = Counter()  # one file may define a name twice, with the same code
+def _versions(
+    hits: list[Hit], bundles: Collection[BundleIdentity], own: ChunkRef
+) -> list[_Version]:
+    """One for each match, however many revisions hold it: strongest first, then by position."""
+    counts = Counter(bundle.repository for bundle in bundles)
+    revised = sorted((b for b in bundles if counts[b.repository] > 1), key=recency, reverse=True)
+    preference = {bundle.name: n for n, bundle in enumerate(revised)} | {own.file.bundle: -1}
+    found = [[hit] for hit in hits if counts[hit.chunk.file.repository] == 1]
+    folded: defaultdict[object, _Version] = defaultdict(list)
+    namesakes: Counter[object] = Counter()  # one file may define a name twice, with the same code
     for hit in sorted(
-        (hit for hit in hits if hit.chunk.bundle in repositories),
-        key=lambda hit: (preference[hit.chunk.bundle], hit.chunk.chunk_idx),
+        (hit for hit in hits if counts[hit.chunk.file.repository] > 1),
+        key=lambda hit: (preference[hit.chunk.file.bundle], hit.chunk.position),
     ):
-        c = hit.chunk
-        version = repositories[c.bundle], c.path, c.parent_symbol, c.symbol, c.hashes.lexical
-        versions[version, earlier[version, c.bundle]].append(hit)
-        earlier[version, c.bundle] += 1
-    return [[hit] for hit in hits if hit.chunk.bundle not in repositories] + [*versions.values()]
+        key = hit.chunk.identity, hit.chunk.fragment.lexical
+        folded[key, namesakes[key, hit.chunk.file]].append(hit)
+        namesakes[key, hit.chunk.file] += 1
+    return sorted(
+        (*found, *folded.values()),
+        key=lambda v: (v[0].rank, v[0].chunk.file.bundle != own.file.bundle, v[0].chunk.position),
+    )
 
 
-def _own_entries(
-    chunk: Chunk, ranking: _Ranking, bundles: Collection[BundleIdentity]
-) -> tuple[set[int], list[_Entry]]:
-    """Where the chunk's own file has entries that are no duplicates, and its other revisions."""
-    repository = naming.named(bundles, chunk.bundle).repository
-    kin = {bundle.name for bundle in bundles if bundle.repository == repository}
-    own, revisions = set(), []
-    for position in ranking.positions_by_path.get(chunk.path, ()):
-        entry = ranking.entries[position]
-        shown = entry[0].chunk
-        if shown.bundle not in kin:
-            continue
-        if shown.bundle != chunk.bundle:
-            if (shown.parent_symbol, shown.symbol) == (chunk.parent_symbol, chunk.symbol):
-                own.add(position)
-                revisions.append(entry)
-        elif encloses(shown, chunk) or encloses(chunk, shown):
-            own.add(position)
-            if shown.chunk_idx == chunk.chunk_idx and len(entry) > 1:
-                revisions.append(entry[1:])
-    return own, revisions
-
-
-def _matches(source: ChunkSource, chunk: Chunk, page: Sequence[_Entry]) -> tuple[Match, ...]:
-    changes: dict[Chunk, tuple[Difference, ...]] = {}
-    if near := [hits[0].chunk for hits in page if hits[0].level == "near"]:
-        from clonegraph._corpus.matcher import differences_from
-
-        assert isinstance(source, LocalSource)
-        changes = differences_from(source, chunk, near)
+def _matches(chunk: ChunkRef, page: Sequence[_Version]) -> tuple[Match, ...]:
     return tuple(
         Match(
-            **field_values(hits[0].chunk),
-            level=hits[0].level,
-            score=hits[0].score,
-            differences=changes.get(hits[0].chunk, ()) if changes else (),
-            bundles=tuple(sorted(hit.chunk.bundle for hit in hits)),
+            **shown.chunk.fields(),
+            level=shown.level,
+            score=shown.score,
+            differences=differences(chunk, shown.chunk) if shown.level == "near" else (),
+            bundles=tuple(sorted(hit.chunk.file.bundle for hit in (shown, *others))),
         )
-        for hits in page
+        for shown, *others in page
     )

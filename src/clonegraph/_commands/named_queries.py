@@ -14,10 +14,10 @@ from pyoxigraph import Literal, NamedNode
 
 from clonegraph._core import bundles as naming
 from clonegraph._core.results import HASH_LEVELS, Level, Result, require_choice
-from clonegraph._corpus.stored_layer import open_source
+from clonegraph._corpus.stored_layer import open_bundles
+from clonegraph._rdf.bundle_graph import HASH_PREDICATES
 from clonegraph._rdf.terms import abbreviate
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph._store.hash_lookup import HASH_PREDICATES
 from clonegraph._store.store import Store
 from clonegraph.errors import InputError
 
@@ -85,8 +85,8 @@ def _term(parameter: QueryParameter, value: str, store: Store | Endpoint) -> Lit
             raise InputError(f"{parameter.name} must be a whole number, not {value!r}")
         return Literal(int(value))
     if parameter.type == "bundle":
-        with open_source(store) as source:
-            return Literal(naming.named(source.bundles, value).name)
+        with open_bundles(store) as layer:
+            return Literal(naming.named(layer.bundles, value).name)
     if parameter.type == "level":
         require_choice(parameter.name, value, HASH_LEVELS)
         return NamedNode(HASH_PREDICATES[cast(Level, value)])

@@ -7,7 +7,7 @@ from types import MappingProxyType, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from clonegraph.errors import InputError
-from clonegraph.model import Fragment, Kind
+from clonegraph.model import Kind
 
 Level = Literal["exact", "lexical", "canonical", "near", "embedding"]
 Scope = Literal["bundle", "global"]
@@ -107,15 +107,6 @@ class Hashes(Result):
     canonical: str | None
 
 
-def hash_level(a: Hashes | Fragment, b: Hashes | Fragment) -> Level | None:
-    """The strictest hash level at which two chunks are equal."""
-    if a.exact == b.exact:
-        return "exact"
-    if a.lexical == b.lexical:
-        return "lexical"
-    return "canonical" if a.canonical is not None and a.canonical == b.canonical else None
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Chunk(Result):
     """A file, class, function or method, and where it is. `chunk_idx` is None if not stored."""
@@ -137,29 +128,6 @@ class Chunk(Result):
     @property
     def qualified_name(self) -> str:
         return f"{self.parent_symbol}.{self.symbol}" if self.parent_symbol else self.symbol
-
-
-def chunk_fields(
-    fragment: Fragment, *, bundle: str, chunk_idx: int | None, path: str, language: str
-) -> dict[str, Any]:
-    """The arguments for a `Chunk`, or for a subclass together with its own."""
-    return {
-        "bundle": bundle,
-        "chunk_idx": chunk_idx,
-        "path": path,
-        "language": language,
-        "kind": fragment.kind,
-        "symbol": fragment.symbol,
-        "parent_symbol": fragment.parent_symbol,
-        "begin_line": fragment.begin_line,
-        "end_line": fragment.end_line,
-        "begin_byte": fragment.begin_byte,
-        "end_byte": fragment.end_byte,
-        "tokens": fragment.token_count,
-        "hashes": Hashes(
-            exact=fragment.exact, lexical=fragment.lexical, canonical=fragment.canonical
-        ),
-    }
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

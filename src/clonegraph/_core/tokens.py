@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any, Literal, TypeVar, cast
 
 from clonegraph._core.alphabet import BLINDED, FIRST_NAME, PUNCTUATION, RANGES, VERBATIM
-from clonegraph.model import FileAnalysis, Fragment, Kind, Role, Tokens
+from clonegraph.model import Kind, Role, Tokens
 
 T = TypeVar("T")
 
@@ -27,33 +27,27 @@ def family(kind: Kind) -> Family:
 
 @dataclass(frozen=True, slots=True)
 class TokenSpan:
-    """All that the scorer sees of a fragment."""
+    """All that the scorer sees of a chunk."""
 
     family: Family
     blinded: str
     verbatim: str
-    _traits: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
+    _cache: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
-    def trait(self, measure: Callable[["TokenSpan"], T]) -> T:
-        """`measure(self)`, worked out once however often the excerpt is compared."""
-        if measure not in self._traits:
-            self._traits[measure] = measure(self)
-        return cast(T, self._traits[measure])
+    def cached(self, measure: Callable[["TokenSpan"], T]) -> T:
+        """`measure(self)`, worked out once however often the span is compared."""
+        if measure not in self._cache:
+            self._cache[measure] = measure(self)
+        return cast(T, self._cache[measure])
 
     @property
     def names(self) -> frozenset[int]:
         """The distinct calls, members and types."""
-        return self.trait(_names)
+        return self.cached(_names)
 
 
-def _names(excerpt: TokenSpan) -> frozenset[int]:
-    return frozenset(code for code in map(ord, set(excerpt.blinded)) if code >= FIRST_NAME)
-
-
-def cut(blinded: str, verbatim: str, fragment: Fragment) -> TokenSpan:
-    """A fragment's part of its file's two strings."""
-    first, end = fragment.first_token, fragment.end_token
-    return TokenSpan(family(fragment.kind), blinded[first:end], verbatim[first:end])
+def _names(span: TokenSpan) -> frozenset[int]:
+    return frozenset(code for code in map(ord, set(span.blinded)) if code >= FIRST_NAME)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -68,13 +62,10 @@ class FileTokens:
     starts: "array[int]"
     line_starts: "array[int]"
 
-    def excerpt(self, fragment: Fragment) -> TokenSpan:
-        return cut(self.blinded, self.verbatim, fragment)
-
     def texts(self, first: int, end: int) -> list[str]:
         return list(map(_words(self.vocabulary).__getitem__, self.word_ids[first:end]))
 
-    def tokens(self) -> Tokens:
+    def expanded(self) -> Tokens:
         return Tokens(self.texts(0, len(self.roles)), self.roles, self.starts, self.line_starts)
 
 
@@ -83,10 +74,9 @@ def _words(vocabulary: bytes) -> list[str]:
     return vocabulary.decode(errors="surrogateescape").split(_SEPARATOR)
 
 
-def sketch(analysis: FileAnalysis) -> FileTokens:
+def compact(tokens: Tokens) -> FileTokens:
     import numpy as np
 
-    tokens = analysis.tokens
     ids: defaultdict[str, int] = defaultdict(count().__next__)
     word_ids = np.fromiter(map(ids.__getitem__, tokens.texts), np.uint32, len(tokens.texts))
     hashes = np.fromiter(map(zlib.crc32, map(str.encode, ids)), np.uint32, len(ids))

@@ -1,105 +1,75 @@
-"""What is searched for clones, whether it comes from a store or straight from folders."""
+"""The code that one question searches."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from clonegraph._commands.clones.results import Category
-from clonegraph._core.results import chunk_fields
+from clonegraph._core.chunks import ChunkRef, File, Hash
 from clonegraph._core.skips import Skip
-from clonegraph._core.tokens import FileTokens, TokenSpan
-from clonegraph.model import Fragment, Tokens
+from clonegraph._corpus.layer import Layer
 
 if TYPE_CHECKING:
-    from clonegraph._match.vectors import Vectors
+    from clonegraph._analysis.workers import Executor
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class File:
-    bundle: str
-    repository: str
-    age: int  # 0 in the latest of its repository's bundles that are searched, and so on
-    path: str
-    first_idx: int | None  # the `chunk_idx` of its own chunk, if it is stored
-    sha256: str
-    language: str
-    is_code: bool
-    lines: int
-    category: Category
-    suppressed: bool
-    fragments: Sequence[Fragment] = field(repr=False)
+@dataclass(frozen=True)
+class Corpus:
+    """Layers of files, uppermost first. An upper layer hides what it replaces in a lower one.
 
-    @property
-    def key(self) -> tuple[str, str]:
-        """Files with one key have the same fragments and tokens."""
-        return self.sha256, self.language
+    A check of unsaved code has three: the code, the files edited since indexing, and the bundle.
+    """
 
+    layers: Sequence[Layer]
+    executor: "Executor | None" = None  # needed if any canonical hashes were deferred
+    warnings: list[str] = field(default_factory=list)
 
-@dataclass(slots=True, eq=False)
-class Site:
-    """A chunk that can be reported."""
-
-    number: int  # its place in the order of bundle, path and position
-    file: File
-    ordinal: int
-    fragment: Fragment  # replaced once a deferred canonical hash is known
-    category: Category
-    parent: "Site | None"  # the closest site that encloses it
-    children: list["Site"] = field(default_factory=list, repr=False)
-    # False where it adds next to nothing to the one definition in it, or holds an ignored one.
-    # It is then in no group, though a function is still in pairs.
-    listed: bool = True
+    @cached_property
+    def files(self) -> list[File]:
+        """In order of bundle and path."""
+        visible = (
+            file
+            for depth, layer in enumerate(self.layers)
+            for file in layer.files
+            if not any((file.bundle, file.path) in upper.hides for upper in self.layers[:depth])
+        )
+        return sorted(visible, key=lambda file: (file.bundle, file.path))
 
     @property
-    def identity(self) -> tuple[str, str, str | None, str]:
-        """What the revisions of one definition share."""
-        file, fragment = self.file, self.fragment
-        return file.repository, file.path, fragment.parent_symbol, fragment.symbol
+    def skipped(self) -> tuple[Skip, ...]:
+        return tuple(skip for layer in self.layers for skip in layer.skipped)
 
-    def ancestors(self) -> Iterable["Site"]:
-        site = self.parent
-        while site is not None:
-            yield site
-            site = site.parent
+    def file(self, bundle: str, path: str) -> File | None:
+        for layer in self.layers:
+            if (file := layer.file(bundle, path)) or (bundle, path) in layer.hides:
+                return file
+        return None
 
-    def descendants(self) -> Iterable["Site"]:
-        pending = list(self.children)
-        while pending:
-            site = pending.pop()
-            pending += site.children
-            yield site
-
-    def fields(self) -> dict[str, Any]:
-        """The arguments for a `Chunk` or a subclass."""
-        file = self.file
-        return chunk_fields(
-            self.fragment,
-            bundle=file.bundle,
-            chunk_idx=None if file.first_idx is None else file.first_idx + self.ordinal,
-            path=file.path,
-            language=file.language,
+    def visible(self, layer: Layer, chunks: Iterable[ChunkRef]) -> Iterable[ChunkRef]:
+        """Those of a layer's chunks that no upper layer hides."""
+        above = [upper.hides for upper in self.layers[: self.layers.index(layer)] if upper.hides]
+        if not above:
+            return chunks
+        return (
+            chunk
+            for chunk in chunks
+            if not any(chunk in h or (chunk.file.bundle, chunk.file.path) in h for h in above)
         )
 
+    def search(self, ask: Callable[[Layer], Iterable[ChunkRef]]) -> Iterator[ChunkRef]:
+        """The visible chunks that each layer gives."""
+        return (chunk for layer in self.layers for chunk in self.visible(layer, ask(layer)))
 
-class Tokenized(Protocol):
-    """The tokens of a corpus's code."""
+    def with_hashes(self, hashes: Sequence[Hash]) -> list[ChunkRef]:
+        """The chunks that have any of these hashes."""
+        found = list(self.search(lambda layer: layer.with_hashes(hashes)))
+        self.complete(found)
+        return [c for c in found if any(getattr(c.fragment, h.level) == h.value for h in hashes)]
 
-    def excerpt(self, site: Site) -> TokenSpan: ...
+    def complete(self, chunks: Iterable[ChunkRef]) -> None:
+        """Give these chunks the canonical hashes that were deferred."""
+        if self.executor is not None:
+            from clonegraph._analysis.deferred import complete_hashes
 
-    def sketch(self, file: File) -> FileTokens: ...
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Corpus:
-    bundles: tuple[str, ...]
-    files: Sequence[File]  # in order of bundle and path
-    skipped: tuple[Skip, ...]
-    warnings: Callable[[], tuple[str, ...]]
-    tokens: Tokenized
-    vectors: Callable[[Iterable[Site]], "Vectors"]  # at least those of these functions
-    # Gives these sites the canonical hashes that were deferred.
-    complete: Callable[[Iterable[Site]], None]
-    # These three and `complete` still work after the search has ended, and on any thread.
-    file_tokens: Callable[[File], Tokens]
-    content: Callable[[File], bytes]
-    local_path: Callable[[File], str | None]
+            for file, failure in complete_hashes(chunks, self.executor):
+                self.warnings.append(f"{file.path} has no canonical hashes: {failure.reason}")

@@ -1,35 +1,35 @@
-"""Level `embedding` of a lookup."""
+"""Stored vectors as a source of candidates."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 from clonegraph._analysis.embedding_text import MIN_CHARACTERS
-from clonegraph._core.results import Chunk, Scope
-from clonegraph._core.tokens import family
-from clonegraph._match.vectors import DEFAULT_COSINE
+from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.chunks import ChunkRef
+from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._match.criteria import Criteria
 from clonegraph._store.store import Snapshot
-from clonegraph._store.stored_vectors import complete_model, describe_gap, searchable
+from clonegraph._store.stored_vectors import complete_model, describe_gap, vector_index
 
 
-@dataclass(frozen=True, slots=True)
-class Neighbours:
-    scored: list[tuple[int, int, float]]  # analysis, ordinal and cosine
-    warnings: tuple[str, ...]
+def embedding_candidates(
+    view: Snapshot,
+    bundles: Sequence[StoredBundle],
+    chunk: ChunkRef,
+    criteria: Criteria,
+    model_name: str | None,
+) -> tuple[Criteria, list[ChunkRef], tuple[str, ...]]:
+    """The criteria with the vectors, the functions like a chunk, and any warning.
 
-
-def neighbours(
-    view: Snapshot, chunk: Chunk, scope: Scope, typed: str | None, threshold: float | None
-) -> Neighbours:
-    """The functions like a chunk. Its own bundle must be embedded; others get a warning."""
-    home = view.bundle(chunk.bundle)
-    model = complete_model(view, [home], typed)
-    bundles = [home] if scope == "bundle" else list(view.bundles.values())
-    found = searchable(view, bundles, model)
-    if family(chunk.kind) != "function" or chunk.hashes.lexical not in found.vectors:
+    The chunk's own bundle must be embedded. Others that are not get a warning.
+    """
+    model = complete_model(view, [view.bundle(chunk.file.bundle)], model_name)
+    index = vector_index(view, bundles, model)
+    if not chunk.is_function or chunk.fragment.lexical not in index.vectors:
         reason = f"only functions of at least {MIN_CHARACTERS} characters have vectors"
-        return Neighbours([], (f"{chunk.qualified_name} was compared up to level near: {reason}",))
-    vector = found.vectors.packed(chunk.hashes.lexical)
+        return criteria, [], (f"{chunk.qualified_name} was compared up to level near: {reason}",)
+    close = index.close_to(index.vectors.packed(chunk.fragment.lexical), criteria.cosine)
+    chunks = stored_layer(view, bundles).stored_chunks(key for keys, _ in close for key in keys)
     gap = describe_gap(view, bundles, model)
-    return Neighbours(
-        found.close_to(vector, DEFAULT_COSINE if threshold is None else threshold),
-        () if gap is None else (f"some code was compared only up to level near: {gap}",),
-    )
+    warnings = (f"some code was compared only up to level near: {gap}",) if gap else ()
+    return replace(criteria, vectors=index.vectors), list(chunks), warnings

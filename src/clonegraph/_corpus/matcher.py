@@ -1,83 +1,93 @@
-"""The levels of a lookup that no hash answers."""
+"""All that one chunk matches in a corpus. Indexes propose candidates, and `Criteria` decides."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from clonegraph._commands.find import Hit
-from clonegraph._core.results import Chunk, Difference, Level, Scope
-from clonegraph._corpus.stored_layer import LocalSource
-from clonegraph._match.differences import differences
-from clonegraph._match.scorer import DEFAULT_THRESHOLD
-from clonegraph._match.signature_table import similar
-from clonegraph._store.near_index import load_sketch
-from clonegraph._store.store import Snapshot
+from clonegraph._core.chunks import ChunkRef, Hash, by_position
+from clonegraph._core.results import LEVELS, Level
+from clonegraph._core.tokens import Family
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._match.criteria import Criteria, Verdict
 
-
-def similar_hits(
-    source: LocalSource, chunk: Chunk, bundle: str | None, level: Level, threshold: float | None
-) -> Iterator[Hit]:
-    """Near matches, in one bundle or all. They may include the chunk and its hash matches."""
-    view, stored = source.view, source.stored(chunk)
-    if not stored.file.is_code:
-        return
-    within = None if bundle is None else _analyses_of(view, bundle)
-    sketch = load_sketch(view, stored.file.analysis_id)
-    least = DEFAULT_THRESHOLD if threshold is None or level != "near" else threshold
-    found = similar(view, sketch, stored.fragment, least, within)
-    yield from placed(view, ((s.analysis_id, s.ordinal, s.score) for s in found), "near", bundle)
+Filter = Callable[[ChunkRef], bool]
 
 
-def with_embedding_hits(
-    stricter: list[Hit],
-    view: Snapshot,
-    chunk: Chunk,
-    scope: Scope,
-    model: str | None,
-    threshold: float | None,
-) -> tuple[list[Hit], tuple[str, ...]]:
-    """The hits of the stricter levels and those that only a model finds, with any warnings."""
-    from clonegraph._corpus.embedding import neighbours
+class Hit(NamedTuple):
+    chunk: ChunkRef
+    level: Level
+    score: float
 
-    found = neighbours(view, chunk, scope, model, threshold)
-    known = {(hit.chunk.bundle, hit.chunk.chunk_idx) for hit in stricter}
-    hits = placed(view, found.scored, "embedding", chunk.bundle if scope == "bundle" else None)
-    new = [hit for hit in hits if (hit.chunk.bundle, hit.chunk.chunk_idx) not in known]
-    return stricter + new, found.warnings
+    @property
+    def rank(self) -> tuple[int, float]:
+        """A sort key that puts the strongest first."""
+        return LEVELS.index(self.level), -self.score
 
 
-def placed(
-    view: Snapshot, scored: Iterable[tuple[int, int, float]], level: Level, bundle: str | None
-) -> Iterator[Hit]:
-    """Each place, in one bundle or all, of fragments given by analysis, ordinal and score."""
-    scores: defaultdict[int, dict[int, float]] = defaultdict(dict)
-    for analysis_id, ordinal, score in scored:
-        scores[analysis_id][ordinal] = score
-    files = {(view.bundles[f.bundle_id].name, f.path): f for f in view.files_with_analyses(scores)}
-    ordinals = {file.digest: list(scores[file.analysis_id]) for file in files.values()}
-    for chunk in view.chunks_of_versions(ordinals, None if bundle is None else view.bundle(bundle)):
-        file = files[chunk.bundle, chunk.path]
-        assert chunk.chunk_idx is not None
-        yield Hit(chunk, level, scores[file.analysis_id][chunk.chunk_idx - file.first_idx])
+class Matches(NamedTuple):
+    hits: list[Hit]  # strongest first
+    is_complete: bool  # False if the budget left candidates uncompared
 
 
-def differences_from(
-    source: LocalSource, chunk: Chunk, others: Sequence[Chunk]
-) -> dict[Chunk, tuple[Difference, ...]]:
-    sketch = cache(partial(load_sketch, source.view))
-    a = source.stored(chunk)
-    found = {}
-    for other in others:
-        b = source.stored(other)
-        found[other] = differences(
-            sketch(a.file.analysis_id), a.fragment, sketch(b.file.analysis_id), b.fragment
-        )
-    return found
+@dataclass
+class Matcher:
+    """For one thread. It caches hash lookups, so that n copies cost one lookup and not n."""
 
+    corpus: Corpus
+    criteria: Criteria
+    keep: Filter | None = None  # the chunks that can be a match at all
+    order: Callable[[ChunkRef], Any] = by_position  # among equal copies
+    # The most candidates to compare for each hash level and each layer, counted after filters.
+    budget: int | None = None
+    _copies: dict[tuple[object, ...], list[ChunkRef]] = field(default_factory=dict, init=False)
 
-def _analyses_of(view: Snapshot, bundle: str) -> set[int]:
-    query = "SELECT analysis_id FROM bundle_files JOIN files ON id = file_id WHERE bundle_id = ?"
-    bundle_id = view.bundle(bundle).id
-    return view.keep(
-        ("analyses", bundle_id), lambda: {n for (n,) in view.db.execute(query, (bundle_id,))}
-    )
+    def copies(self, family: Family, *hashes: Hash) -> list[ChunkRef]:
+        """The chunks of a family with any of these hashes, in order."""
+        if (key := (family, *hashes)) not in self._copies:
+            found = (chunk for chunk in self.corpus.with_hashes(hashes) if chunk.family == family)
+            self._copies[key] = sorted(filter(self.keep, found), key=self.order)
+        return self._copies[key]
+
+    def matches(
+        self, chunk: ChunkRef, accept: Filter | None = None, proposed: Iterable[ChunkRef] = ()
+    ) -> Matches:
+        """`accept` filters for this chunk alone. `proposed` adds candidates, such as a model's."""
+        hits: list[Hit] = []
+        seen = {chunk}
+        is_complete = True
+        # A much-copied function is scored once.
+        verdicts: dict[tuple[str, str | None], Verdict | None] = {}
+        for candidates in self._candidates(chunk, proposed) if chunk.size else ():
+            compared = 0
+            for other in candidates:
+                if other in seen or chunk.overlaps(other) or (accept and not accept(other)):
+                    continue
+                if compared == self.budget:
+                    is_complete = False
+                    break
+                compared += 1
+                seen.add(other)
+                key = other.fragment.exact, other.fragment.canonical
+                if chunk.hash_level(other):
+                    verdict = self.criteria.compare(chunk, other)
+                elif (verdict := verdicts.get(key)) is None and key not in verdicts:
+                    verdict = verdicts[key] = self.criteria.compare(chunk, other)
+                if verdict is not None:
+                    hits.append(Hit(other, *verdict))
+        self.corpus.complete(hit.chunk for hit in hits)
+        return Matches(sorted(hits, key=lambda hit: hit.rank), is_complete)
+
+    def _candidates(
+        self, chunk: ChunkRef, proposed: Iterable[ChunkRef]
+    ) -> Iterator[Iterable[ChunkRef]]:
+        """Each source of candidates has its own budget, so that no crowd hides a closer match."""
+        hashes = chunk.hashes(self.criteria.hash_levels)
+        if self.budget is None:
+            yield self.copies(chunk.family, *hashes)
+        else:
+            yield from (self.copies(chunk.family, one) for one in hashes)
+        if self.criteria.can_score(chunk):
+            for layer in self.corpus.layers:
+                found = layer.near_candidates(chunk.span, self.criteria.threshold)
+                yield filter(self.keep, self.corpus.visible(layer, found))
+            yield filter(self.keep, proposed)

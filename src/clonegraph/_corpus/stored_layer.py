@@ -1,83 +1,119 @@
-"""Where lookups get their chunks: the local store, or a SPARQL server."""
+"""Stored bundles as a layer."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
 
-from clonegraph._core.bundles import BundleIdentity
-from clonegraph._core.results import Chunk, Level
+from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.chunks import ChunkRef, File, Hash
+from clonegraph._core.skips import Skip
+from clonegraph._core.tokens import TokenSpan
+from clonegraph._corpus.bundle_layer import BundleLayer
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph._store.hash_lookup import chunks_with_hashes
-from clonegraph._store.records import StoredChunk
-from clonegraph._store.store import Snapshot, Store, snapshot
+from clonegraph._store import near_index
+from clonegraph._store.hash_lookup import ordinals_by_digest
+from clonegraph._store.store import Snapshot, Store, current_snapshot, snapshot
+from clonegraph._store.stored_files import stored_files
+
+if TYPE_CHECKING:
+    from clonegraph._match.chunk_index import ChunkKey
 
 T = TypeVar("T")
 
-
-class ChunkSource(Protocol):
-    """One consistent state of some bundles. A `bundle` argument is the name of one of them."""
-
-    @property
-    def bundles(self) -> Collection[BundleIdentity]:
-        """In order of name."""
-
-    def chunk_at(self, bundle: str, chunk_idx: int) -> Chunk:
-        """That chunk, or an `InputError` that gives the valid range."""
-
-    def file_chunks(self, bundle: str, path: str) -> list[Chunk]:
-        """A file's chunks in order, or none if the bundle has no such file."""
-
-    def paths(self, bundle: str) -> list[str]: ...
-
-    def why_skipped(self, bundle: str, path: str) -> str | None: ...
-
-    def with_hashes(self, hashes: Sequence[tuple[Level, str]], bundle: str | None) -> list[Chunk]:
-        """The chunks that have any of these hashes, in one bundle, or in each that holds them."""
-
-    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
-        """`make()`, or what it gave before if the bundles cannot have changed since."""
-
-
-class LocalSource:
-    def __init__(self, view: Snapshot) -> None:
-        self.view = view
-
-    @property
-    def bundles(self) -> Collection[BundleIdentity]:
-        return self.view.bundles.values()
-
-    def stored(self, chunk: Chunk) -> StoredChunk:
-        assert chunk.chunk_idx is not None
-        return self.view.chunk_at(self.view.bundle(chunk.bundle), chunk.chunk_idx)
-
-    def chunk_at(self, bundle: str, chunk_idx: int) -> Chunk:
-        return self.view.chunk_at(self.view.bundle(bundle), chunk_idx).chunk()
-
-    def file_chunks(self, bundle: str, path: str) -> list[Chunk]:
-        file = self.view.file(self.view.bundle(bundle), path)
-        return [stored.chunk() for stored in self.view.chunks(file)] if file else []
-
-    def paths(self, bundle: str) -> list[str]:
-        return [file.path for file in self.view.files(self.view.bundle(bundle))]
-
-    def why_skipped(self, bundle: str, path: str) -> str | None:
-        skips = self.view.skips(self.view.bundle(bundle))
-        return next((skip.reason for skip in skips if skip.path == path), None)
-
-    def with_hashes(self, hashes: Sequence[tuple[Level, str]], bundle: str | None) -> list[Chunk]:
-        return chunks_with_hashes(self.view, hashes, bundle)
-
-    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
-        return self.view.remember(key, make)
+_HASHES_CACHED = 4096  # lookups. A getter's hash is asked for from each of its many copies.
+_CHUNKS_AT_ONCE = 128
 
 
 @contextmanager
-def open_source(store: Store | Endpoint) -> Iterator[ChunkSource]:
+def open_bundles(store: Store | Endpoint) -> Iterator[BundleLayer]:
+    """All the bundles of a store or a server."""
     if isinstance(store, Endpoint):
         from clonegraph._corpus.endpoint_layer import open_endpoint
 
-        with open_endpoint(store) as source:
-            yield source
+        with open_endpoint(store) as layer:
+            yield layer
     else:
         with snapshot(store) as view:
-            yield LocalSource(view)
+            yield stored_layer(view, view.bundles.values())
+
+
+def stored_layer(view: Snapshot, bundles: Iterable[StoredBundle]) -> "StoredLayer":
+    """It lasts, with its indexes, until the store changes. Use it while that state is open."""
+    ordered = tuple(sorted(set(bundles), key=lambda bundle: bundle.name))
+    return view.keep(("layer", *(b.id for b in ordered)), lambda: StoredLayer(view, ordered))
+
+
+class StoredLayer(BundleLayer):
+    def __init__(self, view: Snapshot, bundles: Sequence[StoredBundle]) -> None:
+        super().__init__(bundles)
+        self._store, self._stored = view.store, stored_files(view)
+        self._with_hash = lru_cache(_HASHES_CACHED)(lambda wanted: self._query([wanted]))
+
+    def only(self, *names: str) -> "StoredLayer":
+        with current_snapshot(self._store) as view:
+            return stored_layer(view, map(self._by_name.__getitem__, names))
+
+    @cached_property
+    def files(self) -> list[File]:
+        with current_snapshot(self._store) as view:
+            return [self._stored.file(row) for b in self.bundles for row in view.files(b)]
+
+    @cached_property
+    def skipped(self) -> list[Skip]:
+        with current_snapshot(self._store) as view:
+            return [skip for bundle in self.bundles for skip in view.skips(bundle)]
+
+    def file(self, bundle: str, path: str) -> File | None:
+        with current_snapshot(self._store) as view:
+            row = view.file(self._by_name[bundle], path) if bundle in self._by_name else None
+            return self._stored.file(row) if row else None
+
+    def paths(self, bundle: str) -> list[str]:
+        return [file.path for file in self.only(bundle).files]
+
+    def _chunk_at(self, bundle: StoredBundle, chunk_idx: int) -> ChunkRef:
+        with current_snapshot(self._store) as view:
+            row = view.file_holding(bundle, chunk_idx)
+            return self._stored.file(row).chunk(chunk_idx - row.first_idx)
+
+    def with_hashes(self, hashes: Sequence[Hash]) -> list[ChunkRef]:
+        # The chunks of the loosest hash are nearly all those of the others too.
+        *stricter, loosest = hashes
+        return self._with_hash(loosest) + (self._query(stricter, loosest) if stricter else [])
+
+    def _query(self, hashes: Sequence[Hash], unless: Hash | None = None) -> list[ChunkRef]:
+        with current_snapshot(self._store) as view:
+            rows = view.chunks("digest", ordinals_by_digest(view, hashes, unless), self.bundles)
+        return list(map(self._stored.chunk, rows))
+
+    def near_candidates(self, query: TokenSpan, threshold: float) -> Iterator[ChunkRef]:
+        from clonegraph._match.signature_table import SignatureTable
+
+        with current_snapshot(self._store) as view:
+            table = view.keep("signatures", lambda: SignatureTable(near_index.signature_rows(view)))
+            within = None if len(self.bundles) == len(view.bundles) else self._analysis_ids
+        return self.stored_chunks(table.candidates(query, threshold, within))
+
+    def stored_chunks(self, keys: Iterable["ChunkKey"]) -> Iterator[ChunkRef]:
+        """The chunks with these analysis ids and ordinals, in that order."""
+        remaining = iter(keys)
+        while batch := {key: n for n, key in enumerate(islice(remaining, _CHUNKS_AT_ONCE))}:
+            ordinals = defaultdict(list)
+            for analysis_id, ordinal in batch:
+                ordinals[analysis_id].append(ordinal)
+            with current_snapshot(self._store) as view:
+                rows = view.chunks("analysis_id", ordinals, self.bundles)
+            rows.sort(key=lambda row: batch[row.file.analysis_id, row.ordinal])
+            yield from map(self._stored.chunk, rows)
+
+    @cached_property
+    def _analysis_ids(self) -> set[int]:
+        with current_snapshot(self._store) as view:
+            return view.analysis_ids(self.bundles)
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        with current_snapshot(self._store) as view:
+            return view.remember(key, make)

@@ -5,16 +5,15 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from clonegraph._core import bundles as naming
 from clonegraph._core.bundles import BundleIdentity
-from clonegraph._core.results import HASH_LEVELS, Chunk
-from clonegraph._corpus.stored_layer import ChunkSource
+from clonegraph._core.chunks import ChunkRef, File, Hash, by_position
+from clonegraph._core.results import HASH_LEVELS
+from clonegraph._corpus.bundle_layer import BundleLayer
 from clonegraph._sources.listing import printable_path
 from clonegraph.errors import InputError
 
-C = TypeVar("C", bound=Chunk)
 _HASH = re.compile(r"[0-9a-fA-F]{64}")
 _CANDIDATES_SHOWN = 20
 
@@ -66,33 +65,33 @@ def normal_hash(text: str) -> str:
     return text.strip().lower()
 
 
-def resolve(source: ChunkSource, target: Target, bundle: str | None) -> Chunk:
+def resolve(layer: BundleLayer, target: Target, bundle: str | None) -> ChunkRef:
     if target.hash is not None:
-        return _first_with_hash(source, target.hash, bundle)
+        return _first_with_hash(layer, target.hash, bundle)
     if target.path is None:
         assert target.chunk_idx is not None
-        return source.chunk_at(naming.current(source.bundles, bundle).name, target.chunk_idx)
+        return layer.chunk_at(naming.current(layer.bundles, bundle).name, target.chunk_idx)
     holder = None
     if bundle is None and os.path.isfile(target.path):
-        holder = naming.holding(source.bundles, naming.located(target.path))
-    holder = holder or naming.current(source.bundles, bundle)
-    return pick(file_chunks(source, holder, target.path), target)
+        holder = naming.holding(layer.bundles, naming.located(target.path))
+    holder = holder or naming.current(layer.bundles, bundle)
+    return pick(named_file(layer, holder, target.path), target)
 
 
-def file_chunks(source: ChunkSource, bundle: BundleIdentity, typed: str) -> list[Chunk]:
-    """The chunks of a file, given from the current folder or from the bundle's."""
+def named_file(layer: BundleLayer, bundle: BundleIdentity, typed: str) -> File:
+    """A file, given from the current folder or from the bundle's."""
     spellings = path_spellings(typed, bundle.origin)
     for path in spellings:
-        if chunks := source.file_chunks(bundle.name, path):
-            return chunks
-    for path in spellings:
-        if (reason := source.why_skipped(bundle.name, path)) is not None:
-            raise InputError(f"{path} was skipped when {bundle.name!r} was indexed: {reason}")
-    raise InputError(f"{bundle.name!r} has no file {typed!r}: {_hint(source, bundle, spellings)}")
+        if file := layer.file(bundle.name, path):
+            return file
+    reasons = {skip.path: skip.reason for skip in layer.only(bundle.name).skipped}
+    for path in filter(reasons.__contains__, spellings):
+        raise InputError(f"{path} was skipped when {bundle.name!r} was indexed: {reasons[path]}")
+    hint = _hint(layer.paths(bundle.name), spellings)
+    raise InputError(f"{bundle.name!r} has no file {typed!r}: {hint}")
 
 
-def _hint(source: ChunkSource, bundle: BundleIdentity, spellings: Sequence[str]) -> str:
-    paths = source.paths(bundle.name)
+def _hint(paths: Sequence[str], spellings: Sequence[str]) -> str:
     if inside := next((path for path in paths if path.startswith(f"{spellings[0]}/")), None):
         return f"that is a folder, so give a file such as {inside}"
     # An MCP client may have put a line or symbol into the path.
@@ -112,27 +111,26 @@ def path_spellings(typed: str, origin: str) -> list[str]:
     return list(dict.fromkeys(spellings))
 
 
-def pick(chunks: Sequence[C], target: Target) -> C:
-    """The chunk that a line or symbol names, among those of one file in their order."""
-    whole, candidates = chunks[0], list(chunks)
-    if target.symbol is not None:
-        candidates = _named(chunks, target.symbol)
+def pick(file: File, target: Target) -> ChunkRef:
+    """The chunk of a file that a line or symbol names."""
+    candidates = file.chunks if target.symbol is None else _named(file, target.symbol)
     if target.line is not None:
-        if not 1 <= target.line <= whole.end_line:
-            raise InputError(f"{whole.path} has lines 1 to {whole.end_line}, not {target.line}")
-        around = [c for c in candidates if c.begin_line <= target.line <= c.end_line]
-        candidates = [
-            c for n, c in enumerate(around) if not any(encloses(c, d) for d in around[n + 1 :])
+        last_line = file.chunks[0].fragment.end_line
+        if not 1 <= target.line <= last_line:
+            raise InputError(f"{file.path} has lines 1 to {last_line}, not {target.line}")
+        around = [
+            c for c in candidates if c.fragment.begin_line <= target.line <= c.fragment.end_line
         ]
+        candidates = [c for n, c in enumerate(around) if not any(map(c.encloses, around[n + 1 :]))]
         if not candidates:
-            raise InputError(f"line {target.line} of {whole.path} is not in {target.symbol!r}")
+            raise InputError(f"line {target.line} of {file.path} is not in {target.symbol!r}")
     elif target.symbol is None:
-        return whole
+        return candidates[0]
     if len(candidates) > 1:
         listed = "".join(
             f"\n  {c.path}:{c.begin_line}  {c.kind} {c.qualified_name}"
             + ("" if c.chunk_idx is None else f"  (chunk_idx {c.chunk_idx})")
-            for c in candidates[:_CANDIDATES_SHOWN]
+            for c in map(ChunkRef.result, candidates[:_CANDIDATES_SHOWN])
         )
         raise InputError(
             f"the target is ambiguous, so give one of these {len(candidates)}:{listed}"
@@ -140,40 +138,38 @@ def pick(chunks: Sequence[C], target: Target) -> C:
     return candidates[0]
 
 
-def encloses(outer: Chunk, inner: Chunk) -> bool:
-    """Whether one chunk lies within another of the same file."""
-    return outer.begin_byte <= inner.begin_byte and inner.end_byte <= outer.end_byte
-
-
-def _named(chunks: Sequence[C], symbol: str) -> list[C]:
-    spellings = (symbol, symbol.replace("::", "."))
-    if found := [c for c in chunks if c.symbol == symbol or c.qualified_name in spellings]:
+def _named(file: File, symbol: str) -> list[ChunkRef]:
+    chunks, spellings = file.chunks, (symbol, symbol.replace("::", "."))
+    if found := [c for c in chunks if c.fragment.symbol == symbol or c.qualified_name in spellings]:
         return found
     last_two = ".".join(spellings[1].split(".")[-2:])  # of `Outer.Inner.method`
-    if found := [c for c in chunks if c.parent_symbol and c.qualified_name == last_two]:
+    if found := [c for c in chunks if c.fragment.parent_symbol and c.qualified_name == last_two]:
         return found
     import difflib
 
     names = list(dict.fromkeys(c.qualified_name for c in chunks[1:]))
     nearest = difflib.get_close_matches(symbol, names, n=5, cutoff=0)
     hint = f"the nearest are {', '.join(nearest)}" if nearest else "it has no definitions"
-    raise InputError(f"{chunks[0].path} has no {symbol!r}: {hint}")
+    raise InputError(f"{file.path} has no {symbol!r}: {hint}")
 
 
-def _first_with_hash(source: ChunkSource, value: str, bundle: str | None) -> Chunk:
-    name = None if bundle is None else naming.named(source.bundles, bundle).name
-    chunks = source.with_hashes([(level, value) for level in HASH_LEVELS], name)
-    if not chunks:
-        raise InputError(f"no chunk of {repr(name) if name else 'any bundle'} has the hash {value}")
-    here = naming.holding(source.bundles, naming.located())
-    latest = {identity.name for identity in naming.latest(source.bundles)}
+def with_any_hash(layer: BundleLayer, value: str, bundle: str | None) -> list[ChunkRef]:
+    """The chunks that have this hash at any level, in one bundle or in all, in order."""
+    searched = layer if bundle is None else layer.only(naming.named(layer.bundles, bundle).name)
+    return sorted(searched.with_hashes([Hash(at, value) for at in HASH_LEVELS]), key=by_position)
+
+
+def _first_with_hash(layer: BundleLayer, value: str, bundle: str | None) -> ChunkRef:
+    if not (chunks := with_any_hash(layer, value, bundle)):
+        name = "any bundle" if bundle is None else repr(naming.named(layer.bundles, bundle).name)
+        raise InputError(f"no chunk of {name} has the hash {value}")
+    here = naming.holding(layer.bundles, naming.located())
+    latest = {identity.name for identity in naming.latest(layer.bundles)}
     return min(
         chunks,
         key=lambda c: (
-            here is None or c.bundle != here.name,
-            c.bundle not in latest,
-            c.kind == "file",  # a file of one function shares its hashes
-            c.bundle,
-            c.chunk_idx,
+            here is None or c.file.bundle != here.name,
+            c.file.bundle not in latest,
+            c.family == "file",  # a file of one function shares its hashes
         ),
     )

@@ -1,170 +1,115 @@
-"""The files of a working tree that differ from its bundle, analysed in memory."""
+"""A checkout as it is now: its stored bundle, overlaid with the files that changed on disk."""
 
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clonegraph._analysis.analysis import Analysis
-from clonegraph._analysis.reading import ReadFile, analyze_each, read_file
+from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Executor
-from clonegraph._commands.check.parsing import is_failure, language_of, parsers
-from clonegraph._commands.check.subject import Notes
 from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.chunks import Analysis, ContentKey, File
 from clonegraph._core.settings import Settings
-from clonegraph._core.skips import Failure, Skip
-from clonegraph._corpus.layers import Document, Shelf, bundle_shelf
+from clonegraph._core.skips import Failure, Skip, SkipKind
+from clonegraph._corpus.layer import Layer
+from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._sources.folder import FolderWatch
-from clonegraph._sources.listing import SourceFile
 from clonegraph._store.store import Snapshot, resource
-from clonegraph.errors import InputError
-
-_MANY_FILES = 100
-
-Key = tuple[str, str]  # a content's hash, and its language
+from clonegraph._store.stored_files import stored_analysis
 
 
-class Overlay(NamedTuple):
-    shelf: Shelf  # the added and changed files
-    outdated: set[Document]  # the stored files that were changed or deleted
+def workspace_of(view: Snapshot, bundle: StoredBundle) -> "Workspace | None":
+    """None if the bundle is of no working tree, or its folder is gone."""
+    folder = bundle.origin
+    if not (
+        bundle.is_working_tree and os.path.isdir(folder) and os.path.realpath(folder) == folder
+    ):
+        return None
+    key = "workspace", bundle.name, folder, bundle.selection
+    return resource(view.store, key, lambda: Workspace(bundle))
 
 
-@dataclass(frozen=True, slots=True)
-class _Indexed:
-    """A bundle's files as they were indexed."""
+class _Indexed(NamedTuple):
+    """What holds for one state of the store."""
 
-    signatures: Mapping[str, str | None]
-    keys: Mapping[str, Key]
-    skips: frozenset[Skip]
-    stalled: Mapping[str, Skip]  # not tried again, which would cost every check the same wait
-
-    @staticmethod
-    def of(view: Snapshot, bundle: StoredBundle) -> "_Indexed":
-        files, skips = view.files(bundle), view.skips(bundle)
-        return _Indexed(
-            {file.path: file.signature for file in files},
-            {file.path: (file.sha256, file.language) for file in files},
-            frozenset(skips),
-            {skip.path: skip for skip in skips if skip.reason.startswith("stalled")},
-        )
+    state: str | None
+    signatures: dict[str, str | None]
+    keys: dict[str, ContentKey]
+    stalled: dict[str, Skip]  # not tried again, which would cost every question the same wait
+    read: dict[tuple[str, str | None], File | Skip]  # the other files, by path and signature
 
 
-def overlay(view: Snapshot, bundle: StoredBundle, settings: Settings, notes: Notes) -> Overlay:
-    """It reads only files that indexing the bundle's folder again would read."""
-    nothing = Overlay(Shelf(()), set())
-    if not bundle.is_working_tree:
-        return nothing
-    if not os.path.isdir(bundle.origin) or os.path.realpath(bundle.origin) != bundle.origin:
-        notes.warnings.append(f"{bundle.origin} is gone: {bundle.name} was searched as indexed")
-        return nothing
-    key = "gate tree", bundle.name, bundle.origin, bundle.selection
-    tree = resource(view.store, key, partial(_WorkingTree, bundle))
-    indexed = view.keep(("gate indexed", bundle.id), partial(_Indexed.of, view, bundle))
-    try:
-        shelf, current, skips = tree.differences(indexed, parsers(view.store, settings))
-    except InputError as error:
-        notes.unchecked.append(str(error))
-        return nothing
-    _note(skips, indexed, notes)
-    if len(shelf.by_path) > _MANY_FILES:
-        notes.warnings.append(
-            f"{len(shelf.by_path):,} files changed since {bundle.name} was indexed: run"
-            " `clonegraph index` again for quicker checks"
-        )
-    stored = bundle_shelf(view, bundle).by_path
-    return Overlay(shelf, {stored[path] for path in stored.keys() - current})
-
-
-def _note(skips: Sequence[Skip], indexed: _Indexed, notes: Notes) -> None:
-    known = []
-    for skip in skips:
-        if skip in indexed.skips:
-            known += [skip.path] if is_failure(skip) else []
-        elif is_failure(skip) and _may_hold_code(skip.path):
-            notes.cannot_check(skip)
-        elif language_of(skip.path) != "text":
-            notes.skipped.append(skip)
-    if known:
-        more = f" and {len(known) - 1:,} more" if known[1:] else ""
-        notes.warnings.append(f"not searched, since indexing failed there: {known[0]}{more}")
-
-
-def _may_hold_code(path: str) -> bool:
-    """A name with no extension may be a script or a folder."""
-    return language_of(path) != "text" or "." not in path.rpartition("/")[2]
-
-
-class _WorkingTree:
-    """What was learnt of a folder, which holds whatever the store's state."""
+class Workspace:
+    """It reads only files that indexing the folder again would read. Threads may share it."""
 
     def __init__(self, bundle: StoredBundle) -> None:
         chosen: dict[str, Any] = json.loads(bundle.selection)
-        chosen |= {key: tuple(value) for key, value in chosen.items() if isinstance(value, list)}
         self._settings = Settings(**chosen)
         self._name = bundle.name
         self._watch = FolderWatch(Path(bundle.origin), self._settings)
         self._lock = threading.Lock()
-        self._read: dict[tuple[str, str | None], Key | Skip] = {}  # by path and signature
-        self._analyses: dict[Key, Analysis | Failure] = {}
-        self._shelved: tuple[dict[str, Key], Shelf] = {}, Shelf(())
+        self._indexed = _Indexed(None, {}, {}, {}, {})
+        self._analyses: dict[ContentKey, Analysis | Failure] = {}
+        self._last: tuple[object, Layer] = None, Layer()
 
-    def differences(
-        self, indexed: _Indexed, executor: Executor
-    ) -> tuple[Shelf, set[str], list[Skip]]:
-        """The files that differ, the paths of those that do not, and those that were skipped."""
+    def changes(self, view: Snapshot, executor: Executor) -> Layer:
+        """The layer to put on the bundle: its added and edited files, hiding the deleted ones.
+
+        Its skips are those of the folder as it is now.
+        """
         with self._lock:
-            current, listing = self._watch.compare(indexed.signatures)
-            files = [file for file in listing.files if file.path not in indexed.stalled]
-            skips = [*listing.skipped]
-            skips += (indexed.stalled[f.path] for f in listing.files if f.path in indexed.stalled)
-            changed = {}
-            for path, found in self._contents(files, indexed, executor).items():
-                if isinstance(found, Skip):
-                    skips.append(found)
-                elif found == indexed.keys.get(path):
-                    current.add(path)
-                else:
-                    changed[path] = found
-            self._analyses = {key: self._analyses[key] for key in changed.values()}
-            for path, key in changed.items():
-                if isinstance(failure := self._analyses[key], Failure):
-                    skips.append(Skip(path=path, reason=failure.reason))
-            if changed != self._shelved[0]:
-                self._shelved = changed, Shelf(self._documents(changed))
-            return self._shelved[1], current, skips
-
-    def _contents(
-        self, files: Sequence[SourceFile], indexed: _Indexed, executor: Executor
-    ) -> dict[str, Key | Skip]:
-        """What each file holds now. Each content that is new gets an analysis."""
-        found: dict[str, Key | Skip] = {}
-
-        def is_unknown(path: str, key: Key | Skip) -> bool:
-            return not (
-                isinstance(key, Skip) or key == indexed.keys.get(path) or key in self._analyses
+            indexed = self._indexed_at(view)
+            unchanged, listing = self._watch.compare(indexed.signatures)
+            known = {
+                source: indexed.stalled.get(source.path)
+                or indexed.read.get((source.path, source.signature))
+                for source in listing.files
+            }
+            unknown = [source for source, found in known.items() if found is None]
+            reader = FileReader(
+                executor=executor,
+                bundle=self._name,
+                lookup=lambda key: stored_analysis(view, key),
+                cache=self._analyses,
             )
+            results = {source: found for source, found in known.items() if found is not None}
+            results |= zip(unknown, reader.read(unknown, self._settings), strict=True)
+            indexed.read.clear()
+            indexed.read.update(
+                {(s.path, s.signature): r for s, r in results.items() if s.signature}
+            )
+            return self._layer([*listing.skipped, *results.values()], unchanged)
 
-        def unknown() -> Iterator[ReadFile]:
-            for source in files:
-                known = self._read.get((source.path, source.signature))
-                if known is not None and not is_unknown(source.path, known):
-                    found[source.path] = known
-                    continue
-                file = read_file(source, self._settings)
-                found[source.path] = file if isinstance(file, Skip) else file.key
-                if isinstance(file, ReadFile) and is_unknown(source.path, file.key):
-                    yield file
+    def _indexed_at(self, view: Snapshot) -> _Indexed:
+        if self._indexed.state != view.state:
+            bundle = view.bundle(self._name)
+            rows, skips = view.files(bundle), stored_layer(view, [bundle]).skipped
+            self._indexed = _Indexed(
+                view.state,
+                {row.path: row.signature for row in rows},
+                {row.path: (row.sha256, row.language) for row in rows},
+                {skip.path: skip for skip in skips if skip.kind is SkipKind.STALLED},
+                {},
+            )
+            self._analyses = {}
+        return self._indexed
 
-        for file, analysis in analyze_each(unknown(), executor):
-            self._analyses[file.key] = analysis
-        self._read = {(f.path, f.signature): found[f.path] for f in files if f.signature}
-        return found
-
-    def _documents(self, changed: Mapping[str, Key]) -> Iterator[Document]:
-        for path, key in changed.items():
-            if isinstance(analysis := self._analyses[key], Analysis):
-                yield Document(bundle=self._name, path=path, language=key[1], analysis=analysis)
+    def _layer(self, results: list[File | Skip], unchanged: set[str]) -> Layer:
+        stored = self._indexed.keys
+        files = [found for found in results if isinstance(found, File)]
+        changed = sorted((f for f in files if f.key != stored.get(f.path)), key=lambda f: f.path)
+        current = unchanged.union(f.path for f in files if f.key == stored.get(f.path))
+        skips = sorted((s for s in results if isinstance(s, Skip)), key=lambda skip: skip.path)
+        outdated = {(self._name, path) for path in stored.keys() - current}
+        in_use = {file.key for file in changed}
+        self._analyses = {
+            key: found
+            for key, found in self._analyses.items()
+            if key in in_use or isinstance(found, Failure)
+        }
+        # An unchanged layer keeps its indexes.
+        contents = self._indexed.state, [(f.path, f.key) for f in changed], skips, outdated
+        if contents != self._last[0]:
+            self._last = contents, Layer([*changed, *skips], hides=outdated)
+        return self._last[1]

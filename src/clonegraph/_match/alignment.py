@@ -1,4 +1,4 @@
-"""Lining up two fragments statement by statement, and then token by token.
+"""Lining up two chunks statement by statement, and then token by token.
 
 Aligning tokens alone would scatter an inserted statement over its neighbours' brackets and dots.
 """
@@ -114,15 +114,15 @@ def _gaps(
 def _edited(old: Sequence[str], new: Sequence[str], gap: Hunk) -> Iterator[_Couple]:
     def closest(text: str, others: Sequence[str], first: int, end: int) -> tuple[float, int]:
         ahead = range(first, min(end, first + _LOOKAHEAD))
-        likeness, at = max((Indel.normalized_similarity(text, others[n]), -n) for n in ahead)
-        return likeness, -at
+        similarity, at = max((Indel.normalized_similarity(text, others[n]), -n) for n in ahead)
+        return similarity, -at
 
     j = gap.b_first
     for x in range(gap.a_first, gap.a_end):
         if j == gap.b_end:
             return
-        likeness, y = closest(old[x], new, j, gap.b_end)
-        if likeness >= _SAME_STATEMENT and closest(new[y], old, x, gap.a_end)[1] == x:
+        similarity, y = closest(old[x], new, j, gap.b_end)
+        if similarity >= _SAME_STATEMENT and closest(new[y], old, x, gap.a_end)[1] == x:
             yield x, y
             j = y + 1
 

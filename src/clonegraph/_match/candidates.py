@@ -1,18 +1,26 @@
 """Pairs worth comparing, from an inverted index of token runs.
 
-As in prefix filtering (Chaudhuri, Ganti and Kaushik, 2006), each fragment looks up its rarest runs
+As in prefix filtering (Chaudhuri, Ganti and Kaushik, 2006), each chunk looks up its rarest runs
 only. It stops at a budget and not at a proven bound, which keeps the work linear.
+
+With runs of two tokens, and a budget of one run each:
+
+    A: x = f ( y )        `= f` is in A and B, `= g` only in C, and `( y` in all three.
+    B: z = f ( y ) ;      A run that no other chunk has is dropped. So A's rarest run is `= f`,
+    C: x = g ( y )        which proposes (A, B), and C's is `x =`, which proposes (A, C).
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clonegraph._match.signatures import Numbers, blocks, codes, distinct
 
 _RUN = 4
 _RUNS_KEPT = 160  # of a longer string, a sample that their hashes choose
+_LEAST_SAMPLE = 8  # a smaller sample means that the string has few distinct runs to choose from
 _MULTIPLIER = np.uint32(0x9E3779B1)
 _BLOCK = 128
 # Two or three numbers are packed into one, so that a plain sort orders them.
@@ -22,9 +30,9 @@ _TOP_SHIFT = 42
 
 
 class Effort(NamedTuple):
-    entries: int  # how many of the index's entries a fragment reads
+    entries: int  # how many of the index's entries a chunk reads
     reach: int  # how many on either side of its own in one list, so that no crowd takes them all
-    partners: int  # how many of the fragments that it met most often it is paired with
+    partners: int  # how many of the chunks that it met most often it is paired with
 
 
 class RunIndex:
@@ -100,5 +108,14 @@ def _runs(strings: Sequence[str], first: int) -> Numbers:
     sizes = [len(string) + len(padding) for string in strings]
     owners = np.repeat(np.arange(first, first + len(strings)), sizes)
     limits = np.repeat(_LOW * _RUNS_KEPT // np.array(sizes), sizes)
-    kept = np.flatnonzero(hashes <= limits)
-    return distinct((hashes[kept] >> 1).astype(np.int64) << 32 | owners[kept])
+
+    def postings(chosen: NDArray[np.bool_]) -> Numbers:
+        return distinct((hashes[chosen] >> 1).astype(np.int64) << 32 | owners[chosen])
+
+    sample = postings(hashes <= limits)
+    # A long string that repeats one statement may have none of its runs sampled: keep them all.
+    counts = np.bincount((sample & _LOW) - first, minlength=len(strings))
+    is_repetitive = (counts < _LEAST_SAMPLE) & (np.array(sizes) > _RUNS_KEPT)
+    if not is_repetitive.any():
+        return sample
+    return postings((hashes <= limits) | np.repeat(is_repetitive, sizes))

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from typing import Any
 
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import Difference
-from clonegraph._core.tokens import FileTokens
-from clonegraph.model import Fragment, Role
+from clonegraph.model import Role
 
 # Where a token gave way to one of another role, the first of the two in this list names the change.
 _KINDS: Mapping[int, Any] = {
@@ -28,21 +28,19 @@ _CONTEXT = 20
 _LAYOUT = int(Role.LAYOUT)  # an enumeration's attributes are slow to read
 
 
-def differences(
-    a_sketch: FileTokens, a_fragment: Fragment, b_sketch: FileTokens, b_fragment: Fragment
-) -> tuple[Difference, ...]:
-    """What `b` has in place of what `a` has: in the order of the code.
+def differences(old: ChunkRef, new: ChunkRef) -> tuple[Difference, ...]:
+    """What `new` has in place of what `old` has, in the order of the code.
 
     Renamed variables and texts of several lines come last. A name that is replaced again and again
-    is listed once, and the fragments' own names only if nothing else differs.
+    is listed once, and the chunks' own names only if nothing else differs.
     """
     from clonegraph._match.alignment import Hunk, hunks, is_swap
 
-    a, b = _Side(a_sketch, a_fragment), _Side(b_sketch, b_fragment)
-    changes = hunks(a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment))
+    a, b = _Side(old), _Side(new)
+    changes = hunks(old.span, new.span)
     if not changes:  # distinct texts can share a character
         pairs = enumerate(zip(a.texts, b.texts, strict=True))
-        changes = [Hunk(n, n + 1, n, n + 1) for n, (old, new) in pairs if old != new]
+        changes = [Hunk(n, n + 1, n, n + 1) for n, (x, y) in pairs if x != y]
     found = []
     renamed = set()
     for change in changes:
@@ -98,14 +96,15 @@ def _shorten(text: str, skip: int) -> str:
 
 
 class _Side:
-    """A fragment's tokens, counted from its first."""
+    """A chunk's tokens, counted from its first."""
 
-    def __init__(self, sketch: FileTokens, fragment: Fragment) -> None:
+    def __init__(self, chunk: ChunkRef) -> None:
+        tokens, fragment = chunk.file.analysis.tokens, chunk.fragment
         first, end = fragment.first_token, fragment.end_token
-        self.texts = sketch.texts(first, end)
-        self.roles = sketch.roles[first:end]
-        self._starts = sketch.starts[first:end]
-        self._line_starts = sketch.line_starts
+        self.texts = tokens.texts(first, end)
+        self.roles = tokens.roles[first:end]
+        self._starts = tokens.starts[first:end]
+        self._line_starts = tokens.line_starts
         self._end_line = fragment.end_line
         self.own_name = -1 if fragment.kind == "file" else self.roles.find(Role.NAME)
 

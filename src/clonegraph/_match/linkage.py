@@ -1,10 +1,14 @@
-"""Grouping matches so that every two members of a group match: complete linkage."""
+"""Grouping matches so that every two members of a group match: complete linkage.
+
+With the matches A-B, B-C and C-D, closest first: A and B form a group. C does not match A, so it
+cannot join them, and forms a group with D.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 
-from clonegraph._corpus.corpus import Site
+from clonegraph._core.chunks import ChunkRef
 
 Edge = tuple[int, int]
 
@@ -50,11 +54,11 @@ def cliques(
     return groups + [[other, node] for node, other in closest.items() if node not in group_of]
 
 
-def nested_nodes(node_of: dict[Site, int]) -> dict[int, set[int]]:
-    """For each node, those with a site that encloses one of its own, or the other way round."""
+def nested_nodes(node_of: dict[ChunkRef, int]) -> dict[int, set[int]]:
+    """For each node, those with a chunk that encloses one of its own, or the other way round."""
     nested = defaultdict(set)
-    for site, inner in node_of.items():
-        for ancestor in site.ancestors():
+    for chunk, inner in node_of.items():
+        for ancestor in chunk.ancestors():
             if (outer := node_of.get(ancestor)) is not None:
                 nested[inner].add(outer)
                 nested[outer].add(inner)

@@ -6,9 +6,11 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import Literal
 
-from clonegraph._commands.check.results import Signal
 from clonegraph._match.words import split_words
+
+NameSignal = Literal["name", "name_words"]
 
 LEAST_OVERLAP = 0.6  # shared words over all the words of two names
 _MARKS = re.compile("[\u0300-\u036f]")
@@ -33,7 +35,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word.casefold() for word in split_words(unaccented(name)))
 
 
-def is_telling(name: str) -> bool:
+def is_distinctive(name: str) -> bool:
     """Whether another definition of this name is worth a look."""
     joined = "".join(words(name))
     is_special = name.startswith(("__", "operator ")) and not name[-1].isalnum()
@@ -47,9 +49,9 @@ def is_test_case(name: str) -> bool:
     return words(name)[:1] == ("test",) and not name.startswith("_")
 
 
-def name_signal(a: str, b: str) -> tuple[Signal, float] | None:
-    """How two telling names agree, and the share of their words that they have in common."""
-    if not (is_telling(a) and is_telling(b)):
+def name_signal(a: str, b: str) -> tuple[NameSignal, float] | None:
+    """How two distinctive names agree, and the share of their words that they have in common."""
+    if not (is_distinctive(a) and is_distinctive(b)):
         return None
     first, second = words(a), words(b)
     if "".join(first) == "".join(second):
@@ -67,7 +69,7 @@ class NameIndex:
         self._text = _SEPARATORS.sub("", unaccented(lines).replace("_", "")).casefold()
         self._starts = list(accumulate((len(n) + 1 for n in self._text.split("\n")), initial=0))
 
-    def like(self, name: str) -> Iterator[tuple[str, Signal, float]]:
+    def like(self, name: str) -> Iterator[tuple[str, NameSignal, float]]:
         """The names that give a signal with this one."""
         own = {word: self._text.count(word) for word in words(name)}
         # A name that overlaps enough lacks only so many of the words, so it has one of the rarest.

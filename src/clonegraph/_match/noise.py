@@ -57,45 +57,45 @@ def has_logic(blinded: str) -> bool:
     return _LOGIC.search(blinded) is not None
 
 
-def only_declares(excerpt: TokenSpan) -> bool:
+def only_declares(span: TokenSpan) -> bool:
     """True of imports, constant tables, accessors and data classes, which have no near clones."""
-    if excerpt.family == "function":
-        return not has_logic(excerpt.blinded)
-    return excerpt.trait(_is_all_declarations)
+    if span.family == "function":
+        return not has_logic(span.blinded)
+    return span.cached(_is_all_declarations)
 
 
-def _is_all_declarations(excerpt: TokenSpan) -> bool:
+def _is_all_declarations(span: TokenSpan) -> bool:
     # A field's or constant's value may well be a call: `name = Column(String(50))`.
-    size = len(excerpt.blinded)
-    if _is_mostly_data(_ASSIGNED.sub("", excerpt.blinded), size):
+    size = len(span.blinded)
+    if _is_mostly_data(_ASSIGNED.sub("", span.blinded), size):
         return True
-    working = accumulate(map(len, filter(has_logic, STATEMENT.findall(excerpt.blinded))))
+    working = accumulate(map(len, filter(has_logic, STATEMENT.findall(span.blinded))))
     return not any(tokens >= min(_WORKING_TOKENS, size * _WORKING_SHARE) for tokens in working)
 
 
-def is_coincidence(a: TokenSpan, b: TokenSpan, likeness: float) -> bool:
-    """Whether two excerpts, this alike when blinded, have only their shape in common."""
+def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
+    """Whether two spans, this alike when blinded, have only their shape in common."""
     names = _agreement(a.names, b.names)
     if a.family != "function":
         return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
     if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
         return True
-    if a.trait(_is_plain) and b.trait(_is_plain):
+    if a.cached(_is_plain) and b.cached(_is_plain):
         return _word_agreement(a, b) < AGREEMENT
     return (
-        likeness < _BEYOND_CHANCE
+        similarity < _BEYOND_CHANCE
         and names < _CHANCE_AGREEMENT
         and len(a.names) + len(b.names) > _FEW_NAMES
         and _word_agreement(a, b) < _CHANCE_AGREEMENT
     )
 
 
-def _is_plain(excerpt: TokenSpan) -> bool:
+def _is_plain(span: TokenSpan) -> bool:
     """Mostly data, or one statement over and over."""
-    size = len(excerpt.blinded)
-    if _is_mostly_data(excerpt.blinded, size):
+    size = len(span.blinded)
+    if _is_mostly_data(span.blinded, size):
         return True
-    shape = _WORD.sub("w", excerpt.blinded)
+    shape = _WORD.sub("w", span.blinded)
     return len({shape[n : n + _RUN] for n in range(size)}) < _VARIETY * size
 
 
@@ -104,12 +104,12 @@ def _is_mostly_data(blinded: str, size: int) -> bool:
 
 
 def _word_agreement(a: TokenSpan, b: TokenSpan) -> float:
-    return _agreement(a.trait(_words), b.trait(_words))
+    return _agreement(a.cached(_words), b.cached(_words))
 
 
-def _words(excerpt: TokenSpan) -> frozenset[int]:
+def _words(span: TokenSpan) -> frozenset[int]:
     """The distinct identifiers and literals, blinded ones too."""
-    return frozenset(ord(excerpt.verbatim[m.start()]) for m in _WORD.finditer(excerpt.blinded))
+    return frozenset(ord(span.verbatim[m.start()]) for m in _WORD.finditer(span.blinded))
 
 
 def _agreement(a: AbstractSet[int], b: AbstractSet[int]) -> float:

@@ -1,15 +1,14 @@
-"""The one scoring function of reports, lookups, moves and the gate.
+"""The near-match formula, which `Criteria.compare` applies.
 
-Two fragments differ by the tokens that must be deleted or inserted to turn one into the other, as
+Two chunks differ by the tokens that must be deleted or inserted to turn one into the other, as
 a share of all their tokens. With variables, literals and defined names blinded, that decides
 whether they match. The reported score also charges for what was blinded.
 """
 
 from typing import Any
 
-from clonegraph._core.tokens import Family, FileTokens, TokenSpan
+from clonegraph._core.tokens import Family, TokenSpan
 from clonegraph._match.noise import is_coincidence, only_declares
-from clonegraph.model import Fragment
 
 DEFAULT_THRESHOLD = 0.8
 # Only equal hashes score 1, also once a score is rounded to two places for display.
@@ -27,46 +26,24 @@ _BLINDED_COST = 0.25
 _ROUNDING_SLACK = 1e-9
 
 
-def score(
-    a_sketch: FileTokens,
-    a_fragment: Fragment,
-    b_sketch: FileTokens,
-    b_fragment: Fragment,
-    threshold: float,
-) -> float | None:
-    """The score of a near match, which is symmetric and below 1, or None if there is no match."""
-    return score_excerpts(a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment), threshold)
-
-
-def similarity(
-    a_sketch: FileTokens, a_fragment: Fragment, b_sketch: FileTokens, b_fragment: Fragment
-) -> float:
-    """What `score` gives for a match, with no threshold, no noise rules and any two kinds."""
-    return similarity_of_excerpts(a_sketch.excerpt(a_fragment), b_sketch.excerpt(b_fragment))
-
-
-def score_excerpts(a: TokenSpan, b: TokenSpan, threshold: float) -> float | None:
-    return similarity_of_excerpts(a, b) if is_match(a, b, threshold) else None
-
-
-def is_match(a: TokenSpan, b: TokenSpan, threshold: float) -> bool:
+def is_match(a: TokenSpan, b: TokenSpan, threshold: float, *, noise_rules: bool = True) -> bool:
+    """Whether two spans of one family are near clones."""
     from rapidfuzz.distance import Indel
 
-    if a.family != b.family or not (a.blinded and b.blinded):
-        return False
-    if only_declares(a) or only_declares(b):
+    if not noise_rules and not threshold:
+        return True
+    if noise_rules and (only_declares(a) or only_declares(b)):
         return False
     total = len(a.blinded) + len(b.blinded)
     most = most_edits(total, threshold, _credit(a, b))
     edits = Indel.distance(a.blinded, b.blinded, score_cutoff=most)
-    return edits <= most and not is_coincidence(a, b, 1 - edits / total)
+    return edits <= most and not (noise_rules and is_coincidence(a, b, 1 - edits / total))
 
 
-def similarity_of_excerpts(a: TokenSpan, b: TokenSpan) -> float:
+def score(a: TokenSpan, b: TokenSpan) -> float:
+    """The reported score of a near match, which is below 1."""
     from rapidfuzz.distance import Indel
 
-    if not (a.blinded and b.blinded):
-        return 0.0
     edits = Indel.distance(a.blinded, b.blinded)
     hidden_edits = max(0, Indel.distance(a.verbatim, b.verbatim) - edits)
     cost = edits * (1 - _credit(a, b)) + hidden_edits * _BLINDED_COST
@@ -74,12 +51,12 @@ def similarity_of_excerpts(a: TokenSpan, b: TokenSpan) -> float:
 
 
 def most_edits(total_length: int, threshold: float, credit: float = 0.0) -> int:
-    """How many tokens may be inserted or deleted between two fragments that match."""
+    """How many tokens may be inserted or deleted between two chunks that match."""
     return int(total_length * (1 - threshold) / (1 - credit) + _ROUNDING_SLACK)
 
 
 def stretch(family: Family, threshold: float) -> float:
-    """How many times as long as a fragment a match of it can be."""
+    """How many times as long as a chunk a match of it can be."""
     share = (1 - threshold) / (1 - FULL_CREDIT if family == "function" else 1)
     return (1 + share) / max(1 - share, _ROUNDING_SLACK) + _ROUNDING_SLACK
 

@@ -1,4 +1,4 @@
-"""Fixed-size summaries of fragments, which rule out most pairs without a look at their tokens."""
+"""Fixed-size summaries of chunks, which rule out most pairs without a look at their tokens."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ _BLOCK_TOKENS = 65536
 
 
 class Signatures(NamedTuple):
-    """A row of each array for each fragment."""
+    """A row of each array for each chunk."""
 
     length: NDArray[np.int32]
     names: NDArray[np.uint16]  # how many distinct ones

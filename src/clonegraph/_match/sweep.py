@@ -1,4 +1,4 @@
-"""The pairs among many fragments that are close enough for the scorer to look at."""
+"""The pairs among many chunks that are close enough for the scorer to look at."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,15 +15,15 @@ from clonegraph._match.scorer import DEFAULT_THRESHOLD, stretch
 from clonegraph._match.signatures import Numbers, distinct, fold, plausible, signatures
 from clonegraph.errors import InputError
 
-# Groups need each fragment's closest matches, and a list of pairs needs all of them.
+# Groups need each chunk's closest matches, and a list of pairs needs all of them.
 _FOR_GROUPS = Effort(entries=500, reach=64, partners=32)
 _FOR_PAIRS = Effort(entries=2000, reach=512, partners=160)
-# Fewer fragments than this leave time for more effort, up to this many times as much.
+# Fewer chunks than this leave time for more effort, up to this many times as much.
 _MANY = 8000
 _MOST_EFFORT = 4
-# A fragment with this many close partners may have more than its effort reaches.
+# A chunk with this many close partners may have more than its effort reaches.
 _CROWDED = 16
-# For groups, further fragments with the same blinded tokens are paired with their like only.
+# For groups, further chunks with the same blinded tokens are paired with their like only.
 _SAME_SHAPE = 8
 _BATCH = 16384
 _CROWD_BATCH = 64
@@ -31,13 +31,13 @@ _MOST_PAIRS = 3_000_000
 
 
 def closest_pairs(
-    excerpts: Sequence[TokenSpan], threshold: float, jobs: int
+    spans: Sequence[TokenSpan], threshold: float, jobs: int
 ) -> Iterator[tuple[int, int]]:
-    """Each excerpt with those closest to it, closest first, in linear time. They share a family."""
-    if len(excerpts) < 2:
+    """Each span with those closest to it, closest first, in linear time. They share a family."""
+    if len(spans) < 2:
         return
-    order = _by_length(excerpts)
-    blinded = [excerpts[n].blinded for n in order]
+    order = _by_length(spans)
+    blinded = [spans[n].blinded for n in order]
     is_spare = np.array(
         [n >= _SAME_SHAPE and text == blinded[n - _SAME_SHAPE] for n, text in enumerate(blinded)]
     )
@@ -46,20 +46,20 @@ def closest_pairs(
         yield from _listed(order[spare - back], order[spare])
 
     order = order[~is_spare]
-    with _Sweep([excerpts[n] for n in order], threshold, jobs) as sweep:
+    with _Sweep([spans[n] for n in order], threshold, jobs) as sweep:
         pairs, distances = sweep.close(sweep.candidates(_FOR_GROUPS))
     a, b = unpacked(pairs[distances.argsort(kind="stable")])
     yield from _listed(order[a], order[b])
 
 
 def close_pairs(
-    excerpts: Sequence[TokenSpan], threshold: float, jobs: int
+    spans: Sequence[TokenSpan], threshold: float, jobs: int
 ) -> Iterator[tuple[int, int]]:
     """As `closest_pairs`, but all of them and in no useful order."""
-    if len(excerpts) < 2:
+    if len(spans) < 2:
         return
-    order = _by_length(excerpts)
-    with _Sweep([excerpts[n] for n in order], threshold, jobs) as sweep:
+    order = _by_length(spans)
+    with _Sweep([spans[n] for n in order], threshold, jobs) as sweep:
         pairs, _ = sweep.close(sweep.candidates(_FOR_PAIRS))
         partners = np.bincount(np.concatenate(unpacked(pairs)), minlength=len(order))
         crowded = partners >= _CROWDED
@@ -75,9 +75,9 @@ def close_pairs(
     yield from _listed(order[a], order[b])
 
 
-def _by_length(excerpts: Sequence[TokenSpan]) -> Numbers:
+def _by_length(spans: Sequence[TokenSpan]) -> Numbers:
     """An order that only the tokens decide, so that names of folders cannot change a result."""
-    keys = [(len(e.blinded), e.blinded, e.verbatim) for e in excerpts]
+    keys = [(len(e.blinded), e.blinded, e.verbatim) for e in spans]
     return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
 
@@ -89,13 +89,13 @@ def _listed(a: Numbers, b: Numbers) -> Iterator[tuple[int, int]]:
 class _Sweep(ThreadPoolExecutor):
     """Threads are enough, since numpy and rapidfuzz release the interpreter's lock."""
 
-    def __init__(self, excerpts: Sequence[TokenSpan], threshold: float, jobs: int) -> None:
+    def __init__(self, spans: Sequence[TokenSpan], threshold: float, jobs: int) -> None:
         super().__init__(jobs)
         self._jobs = jobs
-        self._family = excerpts[0].family
+        self._family = spans[0].family
         self._threshold = threshold
         self._stretch = stretch(self._family, threshold)
-        strings = [excerpt.blinded for excerpt in excerpts]
+        strings = [span.blinded for span in spans]
         index = self.submit(RunIndex, strings, self._stretch)
         self._signatures = signatures(strings)
         self._folded = np.array([fold(string) for string in strings], object)
@@ -108,7 +108,7 @@ class _Sweep(ThreadPoolExecutor):
         return _united(self.map(pairs, self._index.blocks))
 
     def neighbours(self, owners: Numbers, chosen: NDArray[np.bool_]) -> Numbers:
-        """All plausible partners of some chosen excerpts. Two chosen ones are paired once."""
+        """All plausible partners of some chosen spans. Two chosen ones are paired once."""
         lengths = self._signatures.length
 
         def around(own: int) -> Numbers:
@@ -135,13 +135,13 @@ class _Sweep(ThreadPoolExecutor):
         sides = self._signatures.at(a), self._signatures.at(b)
         rows, allowed = plausible(*sides, self._family, self._threshold)
         strings = (self._folded[side[rows]].tolist() for side in (a, b))
-        # A cutoff lets long strings be compared along a band only. Past it, likeness is 0.
+        # A cutoff lets long strings be compared along a band only. Past it, similarity is 0.
         totals = sides[0].length[rows] + sides[1].length[rows]
         least = max(0, 1 - float(((allowed + 1) / totals).max(initial=0)))
-        likeness = cpdist(
+        similarity = cpdist(
             *strings, scorer=Indel.normalized_similarity, score_cutoff=least, dtype=np.float64
         )
-        edits = np.rint((1 - likeness.reshape(-1)) * totals).astype(np.int64)
+        edits = np.rint((1 - similarity.reshape(-1)) * totals).astype(np.int64)
         kept = edits <= allowed
         return pairs[rows[kept]], (edits * 1_000_000 // totals)[kept]
 

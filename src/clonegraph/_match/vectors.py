@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from clonegraph._match.scorer import HIGHEST_SCORE
 from clonegraph.errors import InputError, PluginError
 
-# The lowest at which no pair labelled as unrelated matched: see benchmarks/embeddings.py.
-DEFAULT_COSINE = 0.85
 _DIGITS = 4
 _BLOCK_CELLS = 2_000_000
 _MOST_PAIRS = 5_000_000

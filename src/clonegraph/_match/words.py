@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from clonegraph._commands.history.definitions import Definition
+from clonegraph._core.chunks import ChunkRef
 from clonegraph.model import Role
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
@@ -22,7 +22,7 @@ def split_words(text: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(text[:_LONGEST_LITERAL]))
 
 
-def name_likeness(a: str, b: str) -> float:
+def name_similarity(a: str, b: str) -> float:
     """From 0, for names that share no more letters than any two do, to 1."""
     from rapidfuzz.distance import Indel
 
@@ -37,7 +37,7 @@ def name_likeness(a: str, b: str) -> float:
 class Vocabulary:
     """Functions as vectors of their words, each weighted by its rarity among them all."""
 
-    def __init__(self, functions: Iterable[Definition]) -> None:
+    def __init__(self, functions: Iterable[ChunkRef]) -> None:
         # Copies, and the two sides of a function that did not change, are read and counted once.
         distinct = {function.fragment.lexical: function for function in functions}
         counted = {lexical: _words(function) for lexical, function in distinct.items()}
@@ -50,15 +50,15 @@ class Vocabulary:
             length = math.hypot(*weights.values())
             self._weights[lexical] = {word: weight / length for word, weight in weights.items()}
 
-    def weights(self, function: Definition) -> dict[str, float]:
+    def weights(self, function: ChunkRef) -> dict[str, float]:
         return self._weights[function.fragment.lexical]
 
-    def cosine(self, a: Definition, b: Definition) -> float:
+    def cosine(self, a: ChunkRef, b: ChunkRef) -> float:
         fewer, more = sorted((self.weights(a), self.weights(b)), key=len)
         return sum(weight * more[word] for word, weight in fewer.items() if word in more)
 
 
-def _words(function: Definition) -> dict[str, float]:
+def _words(function: ChunkRef) -> dict[str, float]:
     shares: dict[str, float] = {}
     for text, role in dict.fromkeys(function.tokens()):
         if role in _WORDY and (words := split_words(text)):

@@ -7,6 +7,12 @@ from clonegraph._core.bundles import BundleIdentity
 from clonegraph.model import PREFIXES, Triple, iri, literal
 from clonegraph.model._graph import file_iri
 
+HASH_PREDICATES = {
+    "exact": PREFIXES["cbml2"] + "contentSha256",
+    "lexical": PREFIXES["cbml2"] + "semanticHashLexical",
+    "canonical": PREFIXES["cbml2"] + "semanticHashCanonical",
+}
+
 _TYPE = iri("rdf:type")
 _HAS_FILE = iri("cbm:hasFile")
 

@@ -13,8 +13,8 @@ from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
+from clonegraph._sources.path_kinds import nature_by_name
 from clonegraph._sources.patterns import Patterns, Selection
-from clonegraph._sources.screening import has_binary_suffix
 from clonegraph.errors import InputError
 from clonegraph.model import SourceText
 
@@ -164,7 +164,9 @@ class FolderWatch(_Walk):
             return seen[2]
         rules = self._rules_at(place, _markers_in(place.folder))
         entries = self._visit(place)
-        entries = entries._replace(files=[f for f in entries.files if not has_binary_suffix(f[1])])
+        entries = entries._replace(
+            files=[f for f in entries.files if nature_by_name(f[1]) != "binary"]
+        )
         if signature is not None:
             self._seen[place.folder] = signature, rules, entries
         return entries

@@ -1,5 +1,6 @@
 """What every source gives the pipeline: a sorted list of files that are read on demand."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -44,3 +45,8 @@ def printable_path(path: str | bytes) -> str:
             return path
         path = path.encode(errors="surrogateescape")
     return path.decode(errors="backslashreplace")
+
+
+def folder_as_typed(path: str) -> str:
+    """What stands for the bundle of a path that is not stored."""
+    return printable_path(path if os.path.isdir(path) else os.path.dirname(path) or os.curdir)

@@ -1,20 +1,39 @@
-"""Which code is test, vendored or generated, and which is left out of every finding."""
+"""All that a path alone says of its file: code or data, test, vendored, generated or binary."""
 
 import posixpath
 import re
-from collections.abc import Iterable
+from typing import Literal, get_args
 
-from clonegraph._commands.clones.results import Category
-from clonegraph._core.alphabet import BLINDED, verbatim
+from clonegraph._core.chunks import File, Nature
+from clonegraph._core.plugins import chunker
 from clonegraph._core.settings import Settings
-from clonegraph._core.tokens import TokenSpan
 from clonegraph._sources.patterns import Patterns
-from clonegraph._sources.screening import Nature
-from clonegraph.model import Role
 
 # From the most worth a reader's time to the least.
-CATEGORIES: tuple[Category, ...] = ("source", "test", "vendored", "generated")
+Category = Literal["source", "test", "vendored", "generated"]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
 
+# These need not be opened, which matters beside thousands of compiled files.
+_BINARY_SUFFIXES = (
+    *(".pyc", ".pyo", ".class", ".jar", ".o", ".a", ".so", ".dll", ".exe", ".dylib", ".wasm"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".woff", ".woff2", ".ttf", ".pdf"),
+    *(".zip", ".gz", ".bz2", ".xz", ".whl", ".mp3", ".mp4"),
+)
+_MINIFIED_SUFFIXES = (".min.js", ".min.mjs", ".min.cjs", ".min.css", ".js.map", ".css.map")
+_GENERATED_SUFFIXES = (
+    *("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.cc", ".pb.h", ".pb.swift"),
+    *(".designer.cs", ".g.cs", ".generated.cs"),
+    *("/package-lock.json", "/npm-shrinkwrap.json", "/pnpm-lock.yaml", "/yarn.lock", "/go.sum"),
+    *("/cargo.lock", "/poetry.lock", "/uv.lock", "/pipfile.lock", "/composer.lock"),
+    "/gemfile.lock",
+)
+# Programming languages that have no grammar here. Any other unknown file may be prose or data.
+_OTHER_CODE = re.compile(
+    r"""(?ix) \. (?: lua | p[lm] | dart | exs? | [eh]rl | hs | mli? | fsx? | clj[sc]? | lisp | scm
+    | rkt | el | r | jl | mm? | groovy | zig | nim | cr | elm | sol | vb | pas | ad[abs]
+    | f(?:9[05])? | cob | cbl | tcl | ps1 | pyx | cu | vue | svelte | coffee | gd ) $"""
+)
+_DATA_FORMATS = frozenset({"text", "json", "yaml", "xml", "css", "sql"})
 _VENDORED = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
@@ -33,45 +52,59 @@ _TEST = re.compile(
     | (?: [-_.](?:tests?|spec|unittest) | [A-Za-z0-9](?:Tests?|TestCase) ) \.\w+ $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
-_TEST_MARKS = (
-    *(verbatim("test", "]"), verbatim("::", "test", "("), verbatim("bench", "]")),
-    verbatim("cfg", "(", "test", ")"),
-)
 
 
-class Rules:
+def nature_by_name(path: str) -> Nature:
+    name = "/" + path.lower()
+    if name.endswith(_BINARY_SUFFIXES):
+        return "binary"
+    if name.endswith(_MINIFIED_SUFFIXES):
+        return "minified"
+    return "generated" if name.endswith(_GENERATED_SUFFIXES) else "source"
+
+
+def language_by_name(path: str) -> str:
+    return chunker().detect(path, b"")
+
+
+def is_code_language(language: str) -> bool:
+    return language not in _DATA_FORMATS
+
+
+def is_unsupported_code(path: str) -> bool:
+    return language_by_name(path) == "text" and _OTHER_CODE.search(path) is not None
+
+
+def may_hold_code(path: str) -> bool:
+    """A name with no extension may be a script or a folder."""
+    return language_by_name(path) != "text" or "." not in path.rpartition("/")[2]
+
+
+class PathRules:
     """The usual names, and the `tests`, `vendored` and `suppress` settings, which win."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, prefix: str = "", folder: str = "") -> None:
+        """`prefix` is what paths have before the part that the patterns describe.
+
+        `folder` is where paths start. Its name counts as a usual name, but no pattern sees it.
+        """
         self._usual: tuple[tuple[Category, Patterns, re.Pattern[str]], ...] = (
             ("vendored", Patterns(settings.vendored), _VENDORED),
             ("test", Patterns(settings.tests), _TEST),
         )
         self._suppress = Patterns(settings.suppress)
+        self._prefix, self._folder = prefix, folder
 
-    def category(self, path: str, nature: Nature = "source", folder: str = "") -> Category:
-        """A `!` pattern takes a path with a usual name out of its category.
-
-        `folder` is where the path starts. Its name counts too, but no pattern sees it.
-        """
-        if nature != "source":
+    def category(self, file: File) -> Category:
+        """A `!` pattern takes a path with a usual name out of its category."""
+        if file.nature != "source":
             return "generated"
+        path = file.path.removeprefix(self._prefix)
         for category, patterns, usual in self._usual:
             verdict = next(patterns.verdicts(path), None)
-            if verdict or (verdict is None and usual.search(posixpath.join(folder, path))):
+            if verdict or (verdict is None and usual.search(posixpath.join(self._folder, path))):
                 return category
         return "source"
 
-    def suppresses_path(self, path: str) -> bool:
-        return self._suppress.matches(path)
-
-
-def is_inline_test(excerpt: TokenSpan) -> bool:
-    """Whether a Rust definition has `#[test]`, `#[tokio::test]`, `#[cfg(test)]` or `#[bench]`."""
-    header = excerpt.verbatim[: max(0, excerpt.blinded.find(BLINDED[Role.NAME]))]
-    return any(mark in header for mark in _TEST_MARKS)
-
-
-def group_category(members: Iterable[Category]) -> Category:
-    """That of the second best member, since merging takes two copies that one would edit."""
-    return sorted(members, key=CATEGORIES.index)[1]
+    def suppresses(self, path: str) -> bool:
+        return self._suppress.matches(path.removeprefix(self._prefix))

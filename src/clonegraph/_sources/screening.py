@@ -2,29 +2,14 @@
 
 import codecs
 import re
-from typing import Literal
 
+from clonegraph._core.chunks import Nature
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, SkipKind
 from clonegraph._sources.listing import SourceFile
+from clonegraph._sources.path_kinds import nature_by_name
 from clonegraph.model import SourceText
 
-Nature = Literal["source", "binary", "minified", "generated"]
-
-# These need not be opened, which matters beside thousands of compiled files.
-_BINARY_SUFFIXES = (
-    *(".pyc", ".pyo", ".class", ".jar", ".o", ".a", ".so", ".dll", ".exe", ".dylib", ".wasm"),
-    *(".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".woff", ".woff2", ".ttf", ".pdf"),
-    *(".zip", ".gz", ".bz2", ".xz", ".whl", ".mp3", ".mp4"),
-)
-_MINIFIED_SUFFIXES = (".min.js", ".min.mjs", ".min.cjs", ".min.css", ".js.map", ".css.map")
-_GENERATED_SUFFIXES = (
-    *("_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".pb.go", ".pb.cc", ".pb.h", ".pb.swift"),
-    *(".designer.cs", ".g.cs", ".generated.cs"),
-    *("/package-lock.json", "/npm-shrinkwrap.json", "/pnpm-lock.yaml", "/yarn.lock", "/go.sum"),
-    *("/cargo.lock", "/poetry.lock", "/uv.lock", "/pipfile.lock", "/composer.lock"),
-    "/gemfile.lock",
-)
 _HEAD_BYTES = 8192
 _HEADER_LINES = 40
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -46,13 +31,9 @@ _MINIFIABLE = frozenset({"javascript", "typescript", "tsx", "css"})
 _LONG_LINE = 1000
 
 
-def has_binary_suffix(path: str) -> bool:
-    return path.lower().endswith(_BINARY_SUFFIXES)
-
-
 def refusal_unread(file: SourceFile, settings: Settings) -> Failure | None:
     """Why a file is skipped, where its name or size tells."""
-    if has_binary_suffix(file.path):
+    if nature_by_name(file.path) == "binary":
         return Failure.of(SkipKind.BINARY)
     if file.size > settings.max_file_size:
         return Failure.of(
@@ -82,10 +63,10 @@ def nature_of(path: str, content: bytes, language: str) -> Nature:
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
     if b"\0" in head or controls > max(8, len(head) // 20):
         return "binary"
-    name = "/" + path.lower()
-    if name.endswith(_MINIFIED_SUFFIXES) or (language in _MINIFIABLE and _is_minified(content)):
+    by_name = nature_by_name(path)
+    if by_name == "minified" or (language in _MINIFIABLE and _is_minified(content)):
         return "minified"
-    if name.endswith(_GENERATED_SUFFIXES) or _says_generated(head):
+    if by_name == "generated" or _says_generated(head):
         return "generated"
     return "source"
 

@@ -6,36 +6,37 @@ import sqlite3
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from clonegraph._core import bundles as naming
 from clonegraph._core.bundles import Commit, StoredBundle
-from clonegraph._core.results import Chunk
+from clonegraph._core.chunks import ContentKey
 from clonegraph._core.skips import Skip, SkipKind
-from clonegraph._store.records import (
-    FRAGMENT_COLUMNS,
-    StoredChunk,
-    StoredFile,
-    chunk_from_row,
-    fragment_from_row,
-)
-from clonegraph.errors import InputError, StoreError
+from clonegraph._store.records import FRAGMENT_COLUMNS, ChunkRow, FileRow, fragment_from_row
+from clonegraph.errors import StoreError
 from clonegraph.model import Fragment
 
-_FILES = """
-    SELECT bundle_id, first_idx, signature, files.id, digest, path, nature,
-           analysis_id, sha256, language, is_code, lines, chunks
+_FILE_COLUMNS = """bundle_id, first_idx, signature, files.id, files.path, nature,
+                   files.analysis_id, sha256, language, is_code"""
+_FILES = f"""
+    SELECT {_FILE_COLUMNS}
     FROM bundle_files JOIN files ON files.id = file_id JOIN analyses ON analyses.id = analysis_id
 """
-_CHUNKS = """
-    SELECT bundle_id, first_idx + ordinal, files.path, language, kind, symbol, parent_symbol,
-           begin_line, end_line, begin_byte, end_byte, token_count, exact, lexical, canonical
+_CHUNKS = f"""
+    SELECT {_FILE_COLUMNS}, ordinal, {FRAGMENT_COLUMNS}
     FROM json_each(:ordinals) AS wanted
-    CROSS JOIN files ON digest = wanted.key
+    CROSS JOIN files ON files.{{column}} = wanted.key
     CROSS JOIN analyses ON analyses.id = files.analysis_id
-    CROSS JOIN bundle_files ON file_id = files.id AND coalesce(:bundle, bundle_id) = bundle_id
-    CROSS JOIN json_each(wanted.value) AS places
-    CROSS JOIN fragments ON fragments.analysis_id = analyses.id AND ordinal = places.value
+    CROSS JOIN bundle_files ON file_id = files.id
+        AND +bundle_id IN (SELECT value FROM json_each(:bundles))
+    CROSS JOIN json_each(wanted.value) AS ordinals
+    CROSS JOIN fragments ON fragments.analysis_id = analyses.id AND ordinal = ordinals.value
+"""
+# As `chunk_index.index_rows` gives them.
+_INDEX_ROWS = """
+    SELECT ordinal, kind IN ('function', 'method'), first_token, end_token, symbol,
+           substr(exact, 1, 6), substr(lexical, 1, 6), substr(coalesce(canonical, lexical), 1, 6)
+    FROM fragments WHERE analysis_id = ? AND token_count > 0 ORDER BY ordinal
 """
 
 
@@ -74,25 +75,21 @@ class Catalog:
     def latest(self) -> list[StoredBundle]:
         return naming.latest(self.bundles.values())
 
-    def files(self, bundle: StoredBundle) -> list[StoredFile]:
+    def files(self, bundle: StoredBundle) -> list[FileRow]:
         """A bundle's files, in order of path."""
         return self._files("WHERE bundle_id = ? ORDER BY first_idx", bundle.id)
 
-    def file(self, bundle: StoredBundle, path: str) -> StoredFile | None:
+    def file(self, bundle: StoredBundle, path: str) -> FileRow | None:
         found = self._files("WHERE repository = ? AND path = ?", bundle.repository, path)
         return next((file for file in found if file.bundle_id == bundle.id), None)
 
-    def files_with_digests(self, digests: Collection[str]) -> list[StoredFile]:
-        """These file versions, once for each bundle that holds them."""
-        return self._files("WHERE digest IN (SELECT value FROM json_each(?))", _json(digests))
-
-    def files_with_analyses(self, analysis_ids: Collection[int]) -> list[StoredFile]:
+    def files_with_analyses(self, analysis_ids: Collection[int]) -> list[FileRow]:
         """The file versions with these analyses, once for each bundle that holds them."""
         condition = "WHERE analysis_id IN (SELECT value FROM json_each(?))"
         return self._files(condition, _json(analysis_ids))
 
-    def _files(self, condition: str, *arguments: object) -> list[StoredFile]:
-        return [StoredFile(*row) for row in self.db.execute(_FILES + condition, arguments)]
+    def _files(self, condition: str, *arguments: object) -> list[FileRow]:
+        return [FileRow(*row) for row in self.db.execute(_FILES + condition, arguments)]
 
     def skips(self, bundle: StoredBundle) -> list[Skip]:
         query = "SELECT skips FROM bundle_skips WHERE bundle_id = ?"
@@ -117,31 +114,56 @@ class Catalog:
         query = f"SELECT {FRAGMENT_COLUMNS} FROM fragments WHERE analysis_id = ? AND ordinal = ?"
         return fragment_from_row(self.db.execute(query, (analysis_id, ordinal)).fetchone())
 
-    def chunk(self, file: StoredFile, ordinal: int) -> StoredChunk:
-        fragment = self.fragment(file.analysis_id, ordinal)
-        return StoredChunk(self.bundles[file.bundle_id], file, ordinal, fragment)
+    def index_rows(self, analysis_id: int) -> list[Any]:
+        return self.db.execute(_INDEX_ROWS, (analysis_id,)).fetchall()
 
-    def chunks(self, file: StoredFile) -> list[StoredChunk]:
-        bundle, fragments = self.bundles[file.bundle_id], self.fragments(file.analysis_id)
-        return [StoredChunk(bundle, file, n, fragment) for n, fragment in enumerate(fragments)]
+    def find_analysis(self, key: ContentKey) -> tuple[int, bool] | None:
+        """The id of a content's analysis, and whether it is code."""
+        query = "SELECT id, is_code FROM analyses WHERE sha256 = ? AND language = ?"
+        found: tuple[int, bool] | None = self.db.execute(query, key).fetchone()
+        return found
 
-    def chunks_of_versions(
-        self, ordinals: Mapping[str, Sequence[int]], bundle: StoredBundle | None
-    ) -> list[Chunk]:
-        """Chunks given by file digest and ordinal, in one bundle or in each that holds them."""
+    def analyses(self) -> list[tuple[int, str, str]]:
+        """The id, content hash and language of each."""
+        return self.db.execute("SELECT id, sha256, language FROM analyses ORDER BY id").fetchall()
+
+    def analysis_ids(self, bundles: Iterable[StoredBundle]) -> set[int]:
+        query = """SELECT analysis_id FROM bundle_files JOIN files ON id = file_id
+                   WHERE bundle_id IN (SELECT value FROM json_each(?))"""
+        return {n for (n,) in self.db.execute(query, (_json(b.id for b in bundles),))}
+
+    def chunks(
+        self,
+        column: Literal["digest", "analysis_id"],
+        ordinals: Mapping[Any, Sequence[int]],
+        bundles: Iterable[StoredBundle],
+    ) -> list[ChunkRow]:
+        """Chunks given by their files' `column` and their ordinals, in each of these bundles."""
         if not ordinals:
             return []
-        wanted = {"ordinals": json.dumps(ordinals), "bundle": bundle and bundle.id}
-        rows = self.db.execute(_CHUNKS, wanted)
-        return [chunk_from_row(self.bundles[row[0]].name, row) for row in rows]
+        wanted = {"ordinals": json.dumps(ordinals), "bundles": _json(b.id for b in bundles)}
+        n = len(FileRow._fields)
+        return [
+            ChunkRow(FileRow(*row[:n]), row[n], fragment_from_row(row[n + 1 :]))
+            for row in self.db.execute(_CHUNKS.format(column=column), wanted)
+        ]
 
-    def chunk_at(self, bundle: StoredBundle, chunk_idx: int) -> StoredChunk:
-        if not 0 <= chunk_idx < bundle.chunks:
-            valid = f"has 0 to {bundle.chunks - 1}" if bundle.chunks else "has no chunks"
-            raise InputError(f"chunk_idx {chunk_idx} is out of range: {bundle.name!r} {valid}")
+    def file_holding(self, bundle: StoredBundle, chunk_idx: int) -> FileRow:
         condition = "WHERE bundle_id = ? AND first_idx <= ? ORDER BY first_idx DESC LIMIT 1"
-        (file,) = self._files(condition, bundle.id, chunk_idx)
-        return self.chunk(file, chunk_idx - file.first_idx)
+        return self._files(condition, bundle.id, chunk_idx)[0]
+
+    def chunk_names(self, files: Iterable[FileRow], kind: str | None) -> list[tuple[int, str]]:
+        """The `chunk_idx` and `Parent.symbol` of these files' chunks, of one kind or of all."""
+        return self.db.execute(
+            """SELECT json_extract(value, '$[0]') + ordinal,
+                      coalesce(parent_symbol, '') || '.' || symbol
+               FROM json_each(:files) JOIN fragments ON analysis_id = json_extract(value, '$[1]')
+               WHERE :kind IS NULL OR kind = :kind""",
+            {"files": _json((file.first_idx, file.analysis_id) for file in files), "kind": kind},
+        ).fetchall()
+
+    def integrity_problems(self) -> list[str]:
+        return [line for (line,) in self.db.execute("PRAGMA integrity_check(10)") if line != "ok"]
 
     def content(self, sha256: str) -> bytes:
         """A file's bytes as they were stored."""

@@ -1,16 +1,16 @@
 """Giving stored functions their vectors."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection
-from functools import lru_cache, partial
 
 from clonegraph._analysis.embedding import embed_each
 from clonegraph._analysis.embedding_models import Model
 from clonegraph._analysis.embedding_text import function_text
 from clonegraph._core.results import Progress
 from clonegraph._store import vector_tables as tables
-from clonegraph._store.near_index import load_sketch
 from clonegraph._store.store import Snapshot, Store, snapshot
+from clonegraph._store.stored_files import stored_files
 from clonegraph._store.writer import writing
 
 # The most work that a killed run loses. The store is locked only while it is saved.
@@ -46,12 +46,11 @@ def embed_bundles(
 
 
 def _unseen_texts(view: Snapshot, names: Collection[str], model: Model) -> dict[str, str | None]:
-    ids = [bundle.id for bundle in view.bundles.values() if bundle.name in names]
-    sketch = lru_cache(1)(partial(load_sketch, view))
-    texts: dict[str, str | None] = {}
-    for analysis_id, ordinal, lexical, _ in tables.functions(
-        view.db, ids, model.identity, embedded=False
-    ):
-        if lexical not in texts:
-            texts[lexical] = function_text(sketch(analysis_id), view.fragment(analysis_id, ordinal))
-    return texts
+    bundles = [bundle for bundle in view.bundles.values() if bundle.name in names]
+    unseen = tables.functions(view.db, (b.id for b in bundles), model.identity, embedded=False)
+    ordinals = defaultdict(list)
+    for function in {function.lexical: function for function in unseen}.values():
+        ordinals[function.analysis_id].append(function.ordinal)
+    rows = view.chunks("analysis_id", ordinals, bundles)
+    chunks = {row.fragment.lexical: stored_files(view).chunk(row) for row in rows}
+    return {lexical: function_text(chunk) for lexical, chunk in chunks.items()}

@@ -3,32 +3,31 @@
 import sqlite3
 import zlib
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from clonegraph._core.chunks import Analysis
 from clonegraph._core.tokens import FileTokens
 from clonegraph._store.catalog import Catalog
 from clonegraph.errors import StoreError
-from clonegraph.model import Fragment
 
 _TABLES = ("near_signatures", "near_sketches")
 _ENCODING = "utf-16-le"
 _COMPRESSION = 1
 
 
-def packed_rows(sketch: FileTokens, fragments: Sequence[Fragment]) -> tuple[bytes, ...]:
+def packed_rows(analysis: Analysis) -> tuple[bytes, ...]:
     """The columns of an analysis in `near_signatures`, then those in `near_sketches`."""
-    from clonegraph._match.entries import index_row
-
+    tokens = analysis.tokens
     parts = (
-        sketch.blinded.encode(_ENCODING),
-        sketch.verbatim.encode(_ENCODING),
-        sketch.vocabulary,
-        sketch.roles,
-        _pack(sketch.word_ids),
-        _pack(sketch.starts, ascending=True),
-        _pack(sketch.line_starts, ascending=True),
+        tokens.blinded.encode(_ENCODING),
+        tokens.verbatim.encode(_ENCODING),
+        tokens.vocabulary,
+        tokens.roles,
+        _pack(tokens.word_ids),
+        _pack(tokens.starts, ascending=True),
+        _pack(tokens.line_starts, ascending=True),
     )
-    return index_row(sketch, fragments) + tuple(zlib.compress(p, _COMPRESSION) for p in parts)
+    return analysis.signature_row() + tuple(zlib.compress(p, _COMPRESSION) for p in parts)
 
 
 def add(db: sqlite3.Connection, analysis_id: int, packed: Sequence[bytes]) -> None:
@@ -46,8 +45,8 @@ def clear(db: sqlite3.Connection) -> None:
         db.execute(f"DELETE FROM {table}")
 
 
-def load_sketch(catalog: Catalog, analysis_id: int) -> FileTokens:
-    """The sketch of a stored analysis of code."""
+def load_tokens(catalog: Catalog, analysis_id: int) -> FileTokens:
+    """The tokens of a stored analysis of code."""
     blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts = _read(
         catalog, analysis_id, "blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts"
     )
@@ -63,9 +62,25 @@ def load_sketch(catalog: Catalog, analysis_id: int) -> FileTokens:
 
 
 def load_strings(catalog: Catalog, analysis_id: int) -> tuple[str, str]:
-    """A stored sketch's `blinded` and `verbatim`, which are all that scoring needs."""
+    """A stored analysis's `blinded` and `verbatim`, which are all that scoring needs."""
     blinded, verbatim = _read(catalog, analysis_id, "blinded, verbatim")
     return blinded.decode(_ENCODING), verbatim.decode(_ENCODING)
+
+
+def load_signature_row(catalog: Catalog, analysis_id: int) -> tuple[bytes, bytes]:
+    for _, entries, folded in signature_rows(catalog, f"WHERE analysis_id = {analysis_id:d}"):
+        return entries, folded
+    raise _damaged()
+
+
+def signature_rows(catalog: Catalog, condition: str = "") -> Iterator[tuple[int, bytes, bytes]]:
+    from clonegraph._match.signature_rows import ENTRY
+
+    query = f"SELECT analysis_id, entries, folded FROM near_signatures {condition}"
+    for row in catalog.db.execute(query):
+        if len(row[1]) % ENTRY.itemsize:
+            raise _damaged()
+        yield row
 
 
 def _read(catalog: Catalog, analysis_id: int, columns: str) -> list[bytes]:
@@ -74,10 +89,10 @@ def _read(catalog: Catalog, analysis_id: int, columns: str) -> list[bytes]:
     try:
         return [zlib.decompress(blob) for blob in row or [b""]]
     except zlib.error as error:
-        raise damaged() from error
+        raise _damaged() from error
 
 
-def damaged() -> StoreError:
+def _damaged() -> StoreError:
     return StoreError("the store's near-match index is damaged: run `clonegraph rebuild`")
 
 

@@ -24,9 +24,9 @@ def analyze_and_pack(job: AnalysisJob) -> PackedAnalysis:
     found = analyze(job)
     return PackedAnalysis(
         found.language,
-        found.fragments,
+        tuple(found.fragments),
         found.missing_canonical,
         len(job.content),
         zlib.compress(job.content, _COMPRESSION),
-        None if found.sketch is None else packed_rows(found.sketch, found.fragments),
+        packed_rows(found) if found.is_code else None,
     )

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -36,6 +36,7 @@ class Store:
         self._lock = threading.RLock()
         self._memory = _Memory(None)
         self._resources: dict[Hashable, Any] = {}
+        self._thread = threading.local()  # `views`: the snapshots that this thread has open
 
     def __repr__(self) -> str:
         return f"Store({str(self.directory)!r})"
@@ -84,7 +85,7 @@ class Snapshot(Catalog):
         self.generation: int = self.meta("generation", 0)
         self.scheme: str | None = self.meta("scheme")
         # A random mark of each write, since a store can be deleted and made again.
-        state = self.meta("state")
+        self.state = state = self.meta("state")
         with store._lock:
             if store._memory.state != state:
                 store._memory = _Memory(state)
@@ -162,8 +163,27 @@ def snapshot(store: Store) -> Iterator[Snapshot]:
                     # A writer has just replaced it. If not, `graph_path` reports the damage.
                     missing = view.generation
                     continue
+            views = vars(store._thread).setdefault("views", [])
+            views.append(view)
+            stack.callback(views.remove, view)
             yield view
             return
+
+
+def current_snapshot(store: Store) -> AbstractContextManager[Snapshot]:
+    """The snapshot that this thread has open, else a new one."""
+    views = getattr(store._thread, "views", None)
+    return nullcontext(views[-1]) if views else snapshot(store)
+
+
+def run_with_store(store: Store, work: Callable[[Snapshot | StoreError], T]) -> T:
+    """For work that can do without the store: it gets the error if the store is unusable."""
+    try:
+        with snapshot(store) as view:
+            require_current_scheme(view)
+            return work(view)
+    except StoreError as error:
+        return work(error)
 
 
 def require_current_scheme(view: Snapshot) -> None:

@@ -2,11 +2,12 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from clonegraph._analysis.embedding_models import embedder, model_name
 from clonegraph._core.bundles import StoredBundle
+from clonegraph._match.chunk_index import ChunkKey
 from clonegraph._match.vectors import Vectors
 from clonegraph._store import vector_tables as tables
 from clonegraph._store.store import Snapshot
@@ -22,17 +23,14 @@ class StoredModel:
 
 
 @dataclass(frozen=True, slots=True)
-class Searchable:
+class VectorIndex:
     vectors: Vectors
-    places: Mapping[str, list[tuple[int, int]]]  # each lexical hash's analyses and ordinals
+    chunks: Mapping[str, list[ChunkKey]]  # by lexical hash
 
-    def close_to(self, vector: bytes, threshold: float) -> list[tuple[int, int, float]]:
-        """Analysis, ordinal and cosine, closest first."""
-        return [
-            (*place, cosine)
-            for lexical, cosine in self.vectors.close_to(vector, threshold)
-            for place in self.places[lexical]
-        ]
+    def close_to(self, vector: bytes, threshold: float) -> Iterator[tuple[list[ChunkKey], float]]:
+        """The chunks of each vector that is this close, with its cosine, closest first."""
+        for lexical, cosine in self.vectors.close_to(vector, threshold):
+            yield self.chunks[lexical], cosine
 
 
 def stored_vectors(view: Snapshot, bundles: Collection[StoredBundle], typed: str | None) -> Vectors:
@@ -78,20 +76,22 @@ def describe_gap(
     return f"functions were not embedded with {model.name} ({listed}){incomparable}: {remedy}"
 
 
-def searchable(view: Snapshot, bundles: Collection[StoredBundle], model: StoredModel) -> Searchable:
+def vector_index(
+    view: Snapshot, bundles: Collection[StoredBundle], model: StoredModel
+) -> VectorIndex:
     return view.keep(
         ("vectors", _ids(bundles), model.identity), lambda: _load(view, bundles, model)
     )
 
 
-def _load(view: Snapshot, bundles: Collection[StoredBundle], model: StoredModel) -> Searchable:
+def _load(view: Snapshot, bundles: Collection[StoredBundle], model: StoredModel) -> VectorIndex:
     packed = {}
-    places = defaultdict(list)
+    chunks = defaultdict(list)
     for found in tables.functions(view.db, _ids(bundles), model.identity, embedded=True):
         assert found.vector is not None
         packed[found.lexical] = found.vector
-        places[found.lexical].append((found.analysis_id, found.ordinal))
-    return Searchable(Vectors(packed), dict(places))
+        chunks[found.lexical].append((found.analysis_id, found.ordinal))
+    return VectorIndex(Vectors(packed), dict(chunks))
 
 
 def _unseen(

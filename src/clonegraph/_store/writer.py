@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clonegraph._core.bundles import BundleIdentity, StoredBundle
+from clonegraph._core.chunks import Nature
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.skips import Skip
 from clonegraph._core.store_layout import WRITER_LOCK_NAME
-from clonegraph._sources.screening import Nature
 from clonegraph._store import generations, near_index, vector_tables
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_writing, store_errors

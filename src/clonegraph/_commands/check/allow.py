@@ -4,9 +4,12 @@ import getpass
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
+from clonegraph._analysis.reading import FileReader
 from clonegraph._commands.check import wording
 from clonegraph._commands.check.allowances import (
     ALLOWED_FILE,
@@ -14,23 +17,26 @@ from clonegraph._commands.check.allowances import (
     append_allowances,
     parse_day,
 )
-from clonegraph._commands.check.corpus import Corpus, Reader
-from clonegraph._commands.check.parsing import NOT_CODE, parsers
 from clonegraph._commands.check.policy import git_top, objection_to
 from clonegraph._commands.check.results import Allowance, AllowReport
 from clonegraph._commands.check.revisions import author_email
-from clonegraph._commands.check.trees import Tree
 from clonegraph._core import bundles as naming
+from clonegraph._core.chunks import ChunkRef, Hash
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
-from clonegraph._corpus.layers import Definition, bundle_shelf, shelves_of
+from clonegraph._core.skips import Failure, SkipKind
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.layer import Layer
+from clonegraph._corpus.shared_workers import shared_workers
+from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._sources.folder import list_path
 from clonegraph._sources.listing import printable_path
-from clonegraph._store.store import Snapshot, Store, require_current_scheme, snapshot
+from clonegraph._store.store import Snapshot, Store, run_with_store, snapshot
+from clonegraph._store.stored_files import stored_analysis
 from clonegraph.errors import InputError, StoreError
 
 _LONGEST_REASON = 2000
-_PLACES = 5
+_ORIGINALS_NAMED = 5
 _UNSAVED = "unsaved code"
 
 
@@ -98,66 +104,58 @@ def _describe(
     store: Store, root: Path, settings: Settings, named: list[CloneId], progress: Progress | None
 ) -> list[tuple[str, tuple[str, ...]]]:
     """For each id, where its clone is and what that duplicates."""
-    executor = parsers(store, settings)
-    tree = Tree(
-        bundle="",
-        prefix="",
-        executor=executor,
-        progress=progress,
-        defer_canonical=False,
-        only_code=False,
-    )
 
-    def search(view: Snapshot | None) -> list[tuple[str, tuple[str, ...]]]:
-        documents, _ = tree.documents(
+    def search(view: Snapshot | StoreError) -> list[tuple[str, tuple[str, ...]]]:
+        reader = FileReader(executor=shared_workers(store, settings), bundle="", progress=progress)
+        stored, own = [], set()
+        if isinstance(view, Snapshot):
+            reader = replace(reader, lookup=partial(stored_analysis, view))
+            stored = [stored_layer(view, [bundle]) for bundle in view.latest]
+            own = {b.name for b in view.latest if Path(b.origin).is_relative_to(root)}
+        folder = reader.read(
             list_path(root, settings).files,
             settings,
-            view=view,
-            passes_over=lambda file: NOT_CODE if file.language == "text" else None,
+            lambda file: Failure.of(SkipKind.NOT_CODE) if file.language == "text" else None,
         )
-        latest = naming.latest(view.bundles.values()) if view else []
-        stored = [bundle_shelf(view, bundle) for bundle in latest] if view else []
-        corpus = Corpus(Reader(view, executor), [*shelves_of(view, documents), *stored])
-        own = {bundle.name for bundle in latest if Path(bundle.origin).is_relative_to(root)}
-        return [_places(corpus, root, own, clone_id) for clone_id in named]
+        corpus = Corpus([Layer(folder), *stored])
+        return [_locate(corpus, root, own, clone_id) for clone_id in named]
 
-    with suppress(StoreError), snapshot(store) as view:
-        require_current_scheme(view)
-        return search(view)
-    return search(None)
+    return run_with_store(store, search)
 
 
-def _places(
+def _locate(
     corpus: Corpus, root: Path, own: set[str], named: CloneId
 ) -> tuple[str, tuple[str, ...]]:
     """`own` names the folder's bundles, which count only for what it does not hold now."""
-    clones = [d for d in _innermost(corpus.with_fingerprint(named.clone)) if not d.document.bundle]
+    clones = [d for d in _with_fingerprint(corpus, named.clone) if not d.file.bundle]
     # Of several equal copies, the one that was saved last is taken for the new one.
-    clones.sort(key=lambda definition: (_saved_at(root, definition), definition.position))
+    clones.sort(key=lambda chunk: (_saved_at(root, chunk), chunk.position))
     clone = clones[-1] if len(clones) >= named.copies else None
-    originals = [d for d in _innermost(corpus.with_fingerprint(named.over)) if d != clone]
-    originals = [d for d in originals if d.document.bundle not in own] or originals
+    originals = [d for d in _with_fingerprint(corpus, named.over) if d != clone]
+    originals = [d for d in originals if d.file.bundle not in own] or originals
     if not originals:
         raise InputError(
             f"nothing in {printable_path(str(root))} or the store is what {named} duplicates: run"
             " `check` again, and `allow` in the same folder with the same --store"
         )
-    originals.sort(key=lambda definition: definition.position)
-    return _label(clone) if clone else _UNSAVED, tuple(map(_label, originals[:_PLACES]))
+    originals.sort(key=lambda chunk: chunk.position)
+    return _label(clone) if clone else _UNSAVED, tuple(map(_label, originals[:_ORIGINALS_NAMED]))
 
 
-def _innermost(definitions: list[Definition]) -> list[Definition]:
-    """A file of one function may share that function's hash."""
-    return [d for d in definitions if d.fragment.kind != "file"] or definitions
+def _with_fingerprint(corpus: Corpus, value: str) -> list[ChunkRef]:
+    wanted = [Hash("canonical", value)]  # the index has the lexical hash where there is no other
+    chunks = list(corpus.search(lambda layer: layer.indexed(layer.index.with_hashes(wanted))))
+    # A file of one function may share that function's hash.
+    return [chunk for chunk in chunks if chunk.family != "file"] or chunks
 
 
-def _saved_at(root: Path, definition: Definition) -> int:
+def _saved_at(root: Path, chunk: ChunkRef) -> int:
     try:
-        return os.lstat(root / definition.document.path).st_mtime_ns
+        return os.lstat(root / chunk.file.path).st_mtime_ns
     except OSError:
         return 0
 
 
-def _label(definition: Definition) -> str:
-    bundle, place = definition.document.bundle, wording.target(definition)
+def _label(chunk: ChunkRef) -> str:
+    bundle, place = chunk.file.bundle, wording.target(chunk)
     return f"[{bundle}] {place}" if bundle else place

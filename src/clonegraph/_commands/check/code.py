@@ -9,28 +9,32 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from clonegraph._analysis.analysis import Analysis
-from clonegraph._commands.check import drafts
-from clonegraph._commands.check.corpus import Corpus, Place, Reader
+from clonegraph._analysis.workers import Executor
+from clonegraph._commands.check import drafts, earlier
 from clonegraph._commands.check.drafts import Draft
-from clonegraph._commands.check.judge import Judge
-from clonegraph._commands.check.parsing import parsers
 from clonegraph._commands.check.policy import Overrides, Policy, local_policy
 from clonegraph._commands.check.report import Cosines, build_report
 from clonegraph._commands.check.results import CheckReport
 from clonegraph._commands.check.subject import Notes, Subject
+from clonegraph._commands.check.verdict import Gate
 from clonegraph._core import bundles as naming
 from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.chunks import Analysis, ChunkRef, File
 from clonegraph._core.results import SCOPES, Chunk, Scope, require_choice
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip
-from clonegraph._corpus.layers import Definition, Document, Shelf, bundle_shelf
-from clonegraph._corpus.workspace import overlay
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.layer import Hidden, Layer
+from clonegraph._corpus.shared_workers import shared_workers
+from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._corpus.workspace import workspace_of
 from clonegraph._sources.listing import printable_path
-from clonegraph._store.store import Snapshot, Store, require_current_scheme, snapshot
+from clonegraph._sources.path_kinds import language_by_name, may_hold_code
+from clonegraph._store.store import Snapshot, Store, run_with_store
 from clonegraph.errors import InputError, StoreError
 
 _LONGEST_PATH = 4096
+_MANY_CHANGED_FILES = 100
 
 
 def check_code(
@@ -47,7 +51,7 @@ def check_code(
 ) -> CheckReport:
     """Whether unsaved code exists already: a function, a bare method, or a whole file.
 
-    `path` is where it will go, and is never opened. The code replaces the definitions of the same
+    `path` is where it will go, and is never opened. The code replaces the chunks of the same
     names there, or with `whole_file` all of them. Without `settings`, the project's own apply.
     """
     if path is not None and (len(path) > _LONGEST_PATH or not _is_text(path)):
@@ -96,13 +100,13 @@ class _Request:
 
 def _check(request: _Request) -> CheckReport:
     require_choice("scope", request.scope, SCOPES)
-    try:
-        with snapshot(request.store) as view:
-            require_current_scheme(view)
-            return _Run(request, view, Notes()).report()
-    except StoreError as error:
-        # Two copies inside the checked code need no store.
-        return _Run(request, None, Notes(unchecked=[str(error)])).report()
+
+    def run(view: Snapshot | StoreError) -> CheckReport:
+        if isinstance(view, StoreError):  # two copies inside the checked code need no store
+            return _Run(request, None, Notes(unchecked=[str(view)])).report()
+        return _Run(request, view, Notes()).report()
+
+    return run_with_store(request.store, run)
 
 
 @dataclass
@@ -112,26 +116,30 @@ class _Run:
     notes: Notes
     home: StoredBundle | None = None  # the bundle that the code is meant for
     bundles: list[StoredBundle] = field(default_factory=list)
-    hidden: set[Document | Place] = field(default_factory=set)
 
     def report(self) -> CheckReport:
         request, view = self.request, self.view
         if view is not None:
             self._choose_bundles(view)
         policy = local_policy(self._project_folders(), request.settings, request.overrides)
-        reader = Reader(view, parsers(request.store, policy.settings))
+        workers = shared_workers(request.store, policy.settings)
+        stored = [stored_layer(view, [bundle]) for bundle in self.bundles] if view else []
         with ThreadPoolExecutor(1) as meanwhile:
-            parsed = meanwhile.submit(
-                drafts.analyses, request.drafts, policy.settings, reader.executor
-            )
-            shelves, existing = self._shelves(policy.settings)
-        subject = self._subject(parsed.result(), reader, policy, existing)
-        corpus = Corpus(reader, [Shelf(subject.documents), *shelves], self.hidden)
+            parsed = meanwhile.submit(drafts.analyses, request.drafts, policy.settings, workers)
+            existing = Corpus([self._changes_on_disk(workers), *stored])
+        checked, subject = self._subject(parsed.result(), policy, existing)
+        corpus = Corpus([checked, *existing.layers])
+        gate = Gate(corpus, policy.criteria, subject, policy, self.notes)
+        cosines: Cosines = {}
+        if policy.criteria.level == "embedding" and view and stored:
+            from clonegraph._commands.check.embedding_hints import embedding_hints
+
+            cosines = embedding_hints(view, stored, gate)
         return build_report(
-            Judge(corpus, subject, policy, self.notes),
+            gate,
             bundles=[bundle.name for bundle in self.bundles],
             local_path=partial(_local_path, {b.name: b for b in self.bundles}),
-            cosines=self._cosines(reader, subject, policy.settings),
+            cosines=cosines,
         )
 
     def _choose_bundles(self, view: Snapshot) -> None:
@@ -163,49 +171,60 @@ class _Run:
             folders.insert(0, named)
         return [*folders, *filter(None, [naming.located()])]
 
-    def _shelves(self, settings: Settings) -> tuple[list[Shelf], Mapping[str, Document]]:
-        """All that is searched, and by path the files that the home bundle has now."""
-        if self.view is None:
-            return [], {}
-        shelves = [bundle_shelf(self.view, bundle) for bundle in self.bundles]
-        if self.home is None:
-            return shelves, {}
-        changed, outdated = overlay(self.view, self.home, settings, self.notes)
-        self.hidden |= outdated
-        kept = {path: d for path, d in shelves[0].by_path.items() if d not in outdated}
-        return [changed, *shelves], kept | changed.by_path
+    def _changes_on_disk(self, executor: Executor) -> Layer:
+        view, home, notes = self.view, self.home, self.notes
+        if view is None or home is None or not home.is_working_tree:
+            return Layer()
+        if (workspace := workspace_of(view, home)) is None:
+            notes.warnings.append(f"{home.origin} is gone: {home.name} was searched as indexed")
+            return Layer()
+        try:
+            changes = workspace.changes(view, executor)
+        except InputError as error:
+            notes.unchecked.append(str(error))
+            return Layer()
+        _note_skips(changes.skipped, set(stored_layer(view, [home]).skipped), notes)
+        if len(changes.files) > _MANY_CHANGED_FILES:
+            notes.warnings.append(
+                f"{len(changes.files):,} files changed since {home.name} was indexed: run"
+                " `clonegraph index` again for quicker checks"
+            )
+        return changes
 
     def _subject(
-        self,
-        results: Sequence[Analysis | Failure],
-        reader: Reader,
-        policy: Policy,
-        existing: Mapping[str, Document],
-    ) -> Subject:
-        documents: dict[Document, None] = {}
-        candidates: list[Definition] = []
-        earlier: dict[Definition, Definition] = {}
-        for draft, analysis in zip(self.request.drafts, results, strict=True):
-            bundle, path = self._place_of(draft, existing)
-            if not isinstance(analysis, Analysis):
-                self.notes.cannot_check(Skip(path=path, reason=analysis.reason))
+        self, analyses: Sequence[Analysis | Failure], policy: Policy, existing: Corpus
+    ) -> tuple[Layer, Subject]:
+        """The checked code, as a layer that hides what it replaces."""
+        files: list[File] = []
+        replaced: dict[ChunkRef, ChunkRef] = {}
+        hides: set[Hidden] = set()
+        for draft, analysis in zip(self.request.drafts, analyses, strict=True):
+            bundle, path = self._destination(draft, existing)
+            if isinstance(analysis, Failure):
+                self.notes.cannot_check(analysis.at(path))
                 continue
-            document = Document(
-                bundle=bundle, path=path, language=analysis.language, analysis=analysis
-            )
-            news = reader.all_in([document])
-            if news[0].size or not draft.whole_file:  # an empty `__init__.py` duplicates nothing
-                drafts.note_gaps(news, analysis.is_code, self.notes)
-            if draft.path and bundle != os.curdir and path in existing:
-                earlier |= self._replace(reader, news, existing[path], draft.whole_file)
-            if policy.suppresses_path(path):
+            file = File(bundle=bundle, repository=bundle, path=path, analysis=analysis, read=bytes)
+            files.append(file)
+            # An empty `__init__.py` duplicates nothing.
+            if file.chunks[0].size or not draft.whole_file:
+                drafts.note_gaps(file, self.notes)
+            if draft.path and (old_file := existing.file(bundle, path)):
+                replaced |= (pairs := earlier.in_file(old_file, file))
+                # A class may be given with only some of its members, but a function is whole.
+                hides.update([(bundle, path)] if draft.whole_file else pairs.values())
+                hides.update(
+                    c for old in pairs.values() if old.is_function for c in old.descendants()
+                )
+            if policy.suppresses(path):
                 self.notes.warnings.append(f"{path} is left out by the setting `suppress`")
-            documents[document] = None
-            candidates += (definition for definition in news if definition.size)
-        foreign = {bundle.name for bundle in self.bundles if bundle is not self.home}
-        return Subject(documents=documents, candidates=candidates, earlier=earlier, foreign=foreign)
+        return Layer(files, hides=hides), Subject(
+            files=set(files),
+            candidates=[chunk for file in files for chunk in file.chunks if chunk.size],
+            earlier=replaced,
+            foreign={bundle.name for bundle in self.bundles if bundle is not self.home},
+        )
 
-    def _place_of(self, draft: Draft, existing: Mapping[str, Document]) -> tuple[str, str]:
+    def _destination(self, draft: Draft, existing: Corpus) -> tuple[str, str]:
         """A draft's bundle and its path there, else the current folder and its path from that."""
         if draft.path is None:
             return self.home.name if self.home else os.curdir, draft.label
@@ -217,46 +236,21 @@ class _Run:
             paths += (posixpath.normpath(label), posixpath.normpath(label.replace("\\", "/")))
         if self.home is None or not paths:
             return os.curdir, _from_here(absolute)
-        return self.home.name, next((path for path in paths if path in existing), paths[0])
+        name = self.home.name
+        return name, next((path for path in paths if existing.file(name, path)), paths[0])
 
-    def _replace(
-        self, reader: Reader, news: Sequence[Definition], old_file: Document, wholly: bool
-    ) -> dict[Definition, Definition]:
-        olds = reader.all_in([old_file])
-        pairs = drafts.replaced(reader, news, olds)
-        if wholly:
-            self.hidden.add(old_file)
-            return pairs
-        # A class may be given with only some of its members, but a function is given whole.
-        for gone in pairs.values():
-            inside = olds[gone.ordinal :] if gone.is_function else [gone]
-            self.hidden.update((old_file, old.ordinal) for old in inside if gone.encloses(old))
-        return pairs
 
-    def _cosines(self, reader: Reader, subject: Subject, settings: Settings) -> Cosines:
-        if settings.level != "embedding" or self.view is None or not self.bundles:
-            return {}
-        from clonegraph._commands.check.embedding_hints import embedding_hints
-
-        functions = [definition for definition in subject.candidates if definition.is_function]
-        found = embedding_hints(
-            self.view,
-            self.bundles,
-            [reader.tokens(function) for function in functions],
-            model=settings.model,
-            threshold=settings.threshold,
-        )
-        self.notes.warnings += filter(None, [found.note])
-        shelves = [bundle_shelf(self.view, bundle) for bundle in self.bundles]
-        return {
-            function: {
-                place: cosine
-                for analysis_id, ordinal, cosine in alike
-                for shelf in shelves
-                for place in shelf.placed([(analysis_id, ordinal)])
-            }
-            for function, alike in zip(functions, found.matches, strict=True)
-        }
+def _note_skips(skips: Sequence[Skip], indexed: set[Skip], notes: Notes) -> None:
+    """A file that could not be searched leaves the code unchecked, unless indexing said so."""
+    known = [skip.path for skip in skips if skip in indexed and skip.kind.is_failure]
+    for skip in (skip for skip in skips if skip not in indexed):
+        if skip.kind.is_failure and may_hold_code(skip.path):
+            notes.cannot_check(skip)
+        elif language_by_name(skip.path) != "text":
+            notes.skipped.append(skip)
+    if known:
+        more = f" and {len(known) - 1:,} more" if known[1:] else ""
+        notes.warnings.append(f"not searched, since indexing failed there: {known[0]}{more}")
 
 
 def _absolute(label: str) -> Path:

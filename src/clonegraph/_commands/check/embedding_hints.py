@@ -1,47 +1,47 @@
 """Stored functions that a model finds like code that is being checked. They never block."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from clonegraph._analysis.embedding_models import Model, load_model
 from clonegraph._analysis.embedding_text import function_text
-from clonegraph._core.bundles import StoredBundle
-from clonegraph._core.tokens import FileTokens
-from clonegraph._match.vectors import DEFAULT_COSINE
+from clonegraph._commands.check.verdict import Gate
+from clonegraph._core.chunks import ChunkRef
+from clonegraph._corpus.stored_layer import StoredLayer
 from clonegraph._store.store import Snapshot, resource
-from clonegraph._store.stored_vectors import StoredModel, best_model, describe_gap, searchable
+from clonegraph._store.stored_vectors import StoredModel, best_model, describe_gap, vector_index
 from clonegraph.errors import ClonegraphError, UnavailableError
-from clonegraph.model import Fragment
-
-
-@dataclass(frozen=True, slots=True)
-class Hints:
-    # For each fragment, the analysis, ordinal and cosine of each function like it, closest first.
-    matches: list[list[tuple[int, int, float]]]
-    note: str | None  # what could not be compared, and the remedy
 
 
 def embedding_hints(
-    view: Snapshot,
-    bundles: Collection[StoredBundle],
-    functions: Sequence[tuple[FileTokens, Fragment]],
-    model: str | None = None,
-    threshold: float | None = None,
-) -> Hints:
-    """Whatever is missing gives a note and no error, and nothing is downloaded."""
-    least = DEFAULT_COSINE if threshold is None else threshold
+    view: Snapshot, layers: Sequence[StoredLayer], gate: Gate
+) -> dict[ChunkRef, dict[ChunkRef, float]]:
+    """For each checked function, the cosines of those like it.
+
+    Whatever is missing gives a warning and no error, and nothing is downloaded.
+    """
+    bundles = [bundle for layer in layers for bundle in layer.bundles]
     try:
-        stored = best_model(view, bundles, model)
-        found = searchable(view, bundles, stored)
-        gap = describe_gap(view, bundles, stored)
-        if not found.places:
-            return Hints([[] for _ in functions], gap and f"no embedding hints: {gap}")
-        loaded = resource(view.store, stored, lambda: _load(stored))
-        texts = [function_text(sketch, fragment) for sketch, fragment in functions]
-        matches = [found.close_to(loaded.vector(text), least) if text else [] for text in texts]
+        stored = best_model(view, bundles, gate.policy.settings.model)
+        index = vector_index(view, bundles, stored)
+        if gap := describe_gap(view, bundles, stored):
+            problem = "embedding hints are incomplete" if index.chunks else "no embedding hints"
+            gate.notes.warnings.append(f"{problem}: {gap}")
+        if not index.chunks:
+            return {}
+        model = resource(view.store, stored, lambda: _load(stored))
+        return {
+            candidate: {
+                chunk: cosine
+                for keys, cosine in index.close_to(model.vector(text), gate.criteria.cosine)
+                for layer in layers
+                for chunk in gate.corpus.visible(layer, layer.stored_chunks(keys))
+            }
+            for candidate in gate.subject.candidates
+            if (text := function_text(candidate))
+        }
     except ClonegraphError as error:
-        return Hints([[] for _ in functions], f"no embedding hints: {error}")
-    return Hints(matches, gap and f"embedding hints are incomplete: {gap}")
+        gate.notes.warnings.append(f"no embedding hints: {error}")
+        return {}
 
 
 def _load(stored: StoredModel) -> Model:

@@ -1,20 +1,28 @@
-"""Weaker signs that a function exists already: its name, and what it calls."""
+"""Weaker signs that a function exists already: its name, what it calls, and its embedding."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from clonegraph._commands.check.corpus import Place
-from clonegraph._commands.check.judge import Judge
 from clonegraph._commands.check.results import Signal
-from clonegraph._corpus.layers import Definition
-from clonegraph._match.names import is_telling, is_test_case, name_signal
+from clonegraph._commands.check.verdict import Gate
+from clonegraph._core.chunks import ChunkRef
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._match.chunk_index import ChunkIndex, ChunkKey
+from clonegraph._match.names import is_distinctive, is_test_case, name_signal
+from clonegraph.model import Role
 
-LEAST_SHARED_CALLS = 3
+T = TypeVar("T")
+
+_LEAST_SHARED_CALLS = 3
 _FOR_EACH_CANDIDATE = 3
-_WEIGHED = 12  # of those with the strongest signs, since each costs reading its file's tokens
+_EXAMINED = 12  # of those with the strongest signs, since each costs reading its file's tokens
 # A method's name that more classes than this have is an interface that they all implement.
 _MOST_NAMESAKES = 5
+# A call is uncommon if no more than this many functions make it, or this share of them all.
+_FEW_CALLERS = 10
+_FEW_CALLERS_SHARE = 0.001
 # Common in any project, however few functions of a small one make them.
 _EVERYDAY_CALLS_TEXT = """
     len print range str int float bool list dict set tuple isinstance enumerate zip sorted
@@ -28,90 +36,108 @@ _EVERYDAY_CALLS_TEXT = """
 _EVERYDAY_CALLS = frozenset(_EVERYDAY_CALLS_TEXT.split())
 
 
-class Sign(NamedTuple):
-    """What two definitions have in common besides their code."""
+class Signs(NamedTuple):
+    """What two chunks have in common besides their code."""
 
-    other: Definition
-    name: Signal | None
+    other: ChunkRef
+    signals: tuple[Signal, ...]
     calls: tuple[str, ...]
-    cosine: float | None = None
-
-    @property
-    def signals(self) -> tuple[Signal, ...]:
-        found: tuple[Signal | None, ...] = (
-            self.name,
-            "calls" if self.calls else None,
-            None if self.cosine is None else "embedding",
-        )
-        return tuple(signal for signal in found if signal)
 
 
-def sign_between(judge: Judge, candidate: Definition, other: Definition) -> Sign:
+def calls_of(chunk: ChunkRef) -> set[str]:
+    return {text for text, role in chunk.tokens() if role == Role.CALL}
+
+
+def signs_between(
+    gate: Gate, candidate: ChunkRef, other: ChunkRef, *, embeds_alike: bool = False
+) -> Signs:
     by_name = name_signal(candidate.fragment.symbol, other.fragment.symbol)
+    signals: list[Signal] = [by_name[0]] if by_name else []
     calls: set[str] = set()
-    if candidate.is_function and judge.is_substantial(candidate, other):
-        calls = _uncommon_calls(judge, candidate) & judge.corpus.reader.calls(other)
-    shared = tuple(sorted(calls)) if len(calls) >= LEAST_SHARED_CALLS else ()
-    return Sign(other, by_name[0] if by_name else None, shared)
+    if candidate.is_function and gate.is_substantial(candidate, other):
+        calls = _uncommon(gate.corpus, calls_of(candidate) & calls_of(other))
+    if len(calls) >= _LEAST_SHARED_CALLS:
+        signals.append("calls")
+    if embeds_alike:
+        signals.append("embedding")
+    return Signs(other, tuple(signals), tuple(sorted(calls)))
 
 
-def hints_for(judge: Judge, candidate: Definition, cosines: Mapping[Place, float]) -> list[Sign]:
-    """The few definitions most worth a look, among those that the candidate does not match."""
-    if candidate.fragment.kind == "file" or is_test_case(candidate.fragment.symbol):
+def hints_for(gate: Gate, candidate: ChunkRef, cosines: Mapping[ChunkRef, float]) -> list[Signs]:
+    """The few chunks most worth a look, among those that the candidate does not match."""
+    if candidate.family == "file" or is_test_case(candidate.fragment.symbol):
         return []
-    if judge.is_suppressed(candidate) or candidate in judge.functions_around:
+    if gate.is_suppressed(candidate) or gate.functions_around(candidate):
         return []
-    matched = {hit.other for hit in judge.hits(candidate)}
-    places = _strongest_first(judge, candidate, cosines)[:_WEIGHED]
-
-    def signs() -> Iterator[Sign]:
-        for place in places:
-            (other,) = judge.corpus.reader.definitions([place])
-            if (
-                other in matched
-                or judge.is_suppressed(other)
-                or is_test_case(other.fragment.symbol)
-            ):
-                continue
-            if judge.comes_after(candidate, other):
-                yield sign_between(judge, candidate, other)._replace(cosine=cosines.get(place))
-
-    return list(islice((sign for sign in signs() if sign.signals), _FOR_EACH_CANDIDATE))
+    matched = {hit.chunk for hit in gate.hits(candidate)}
+    others = _strongest_first(gate, candidate, cosines)[:_EXAMINED]
+    gate.corpus.complete(others)
+    signs = (
+        signs_between(gate, candidate, other, embeds_alike=other in cosines)
+        for other in others
+        if not (
+            other in matched or gate.is_suppressed(other) or is_test_case(other.fragment.symbol)
+        )
+        and gate.is_newer(candidate, other)
+    )
+    return list(islice((found for found in signs if found.signals), _FOR_EACH_CANDIDATE))
 
 
 def _strongest_first(
-    judge: Judge, candidate: Definition, cosines: Mapping[Place, float]
-) -> list[Place]:
-    corpus = judge.corpus
-    strengths = {place: cosines[place] for place in corpus.comparable(candidate, cosines)}
-    for place, overlap in _by_name(judge, candidate).items():
-        strengths[place] = strengths.get(place, 0) + overlap
-    if candidate.is_function and judge.is_substantial(candidate):
-        calls = _uncommon_calls(judge, candidate)
-        for place, count in corpus.calling(candidate, calls, LEAST_SHARED_CALLS).items():
-            strengths[place] = strengths.get(place, 0) + count / (len(calls) + 1)
+    gate: Gate, candidate: ChunkRef, cosines: Mapping[ChunkRef, float]
+) -> list[ChunkRef]:
+    strengths = defaultdict(float, cosines)
+    for chunk, overlap in _by_name(gate.corpus, candidate).items():
+        strengths[chunk] += overlap
+    if candidate.is_function and gate.is_substantial(candidate):
+        calls = _uncommon(gate.corpus, calls_of(candidate))
+        counts = _search(
+            gate.corpus, candidate, lambda i: i.calling(calls, _LEAST_SHARED_CALLS).items()
+        )
+        for chunk, count in counts.items():
+            strengths[chunk] += count / (len(calls) + 1)
 
-    def merit(place: Place) -> tuple[object, ...]:
-        document, ordinal = place
-        is_source = judge.policy.is_source(document.path)
-        is_foreign = document.bundle in judge.subject.foreign
-        return not is_source, -strengths[place], is_foreign, document.bundle, document.path, ordinal
+    def merit(chunk: ChunkRef) -> tuple[object, ...]:
+        is_foreign = chunk.file.bundle in gate.subject.foreign
+        return not gate.policy.is_source(chunk.file), -strengths[chunk], is_foreign, chunk.position
 
     return sorted(strengths, key=merit)
 
 
-def _by_name(judge: Judge, candidate: Definition) -> dict[Place, float]:
-    if not is_telling(candidate.fragment.symbol):
+def _by_name(corpus: Corpus, candidate: ChunkRef) -> dict[ChunkRef, float]:
+    name = candidate.fragment.symbol
+    if not is_distinctive(name):
         return {}
-    found = judge.corpus.named_like(candidate)
-    methods = {place for place in found if judge.corpus.reader.fragment(*place).kind == "method"}
-    if sum(found[place][0] == "name" for place in methods) <= _MOST_NAMESAKES:
+    found = _search(
+        corpus,
+        candidate,
+        lambda index: ((key, (s, n)) for keys, s, n in index.named_like(name) for key in keys),
+    )
+    methods = {chunk for chunk in found if chunk.fragment.kind == "method"}
+    if sum(found[chunk][0] == "name" for chunk in methods) <= _MOST_NAMESAKES:
         methods = set()
     elif candidate.fragment.kind == "method":
         return {}
-    return {place: overlap for place, (_, overlap) in found.items() if place not in methods}
+    return {chunk: overlap for chunk, (_, overlap) in found.items() if chunk not in methods}
 
 
-def _uncommon_calls(judge: Judge, candidate: Definition) -> set[str]:
-    calls = {c for c in judge.corpus.reader.calls(candidate) if c.lower() not in _EVERYDAY_CALLS}
-    return judge.corpus.uncommon(calls) if len(calls) >= LEAST_SHARED_CALLS else set()
+def _search(
+    corpus: Corpus, candidate: ChunkRef, ask: Callable[[ChunkIndex], Iterable[tuple[ChunkKey, T]]]
+) -> dict[ChunkRef, T]:
+    """What each layer's index says of the visible chunks that are of the candidate's kind."""
+    return {
+        chunk: value
+        for layer in corpus.layers
+        for key, value in ask(layer.index)
+        for chunk in corpus.visible(layer, layer.indexed([key]))
+        if chunk.family == candidate.family and not chunk.overlaps(candidate)
+    }
+
+
+def _uncommon(corpus: Corpus, calls: set[str]) -> set[str]:
+    calls = {name for name in calls if name.lower() not in _EVERYDAY_CALLS}
+    if len(calls) < _LEAST_SHARED_CALLS:
+        return set()
+    indexes = [layer.index for layer in corpus.layers]
+    most = max(_FEW_CALLERS, sum(index.functions for index in indexes) * _FEW_CALLERS_SHARE)
+    return {name for name in calls if sum(index.count_callers(name) for index in indexes) <= most}

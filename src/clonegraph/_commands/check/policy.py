@@ -13,8 +13,8 @@ from clonegraph._commands.check.allowances import ALLOWED_FILE, CloneId, read_al
 from clonegraph._commands.check.results import Allowance
 from clonegraph._core.results import Level
 from clonegraph._core.settings import Settings
-from clonegraph._match.scorer import DEFAULT_THRESHOLD
-from clonegraph._sources.path_kinds import Rules
+from clonegraph._match.criteria import Criteria
+from clonegraph._sources.path_kinds import PathRules
 
 
 class Overrides(TypedDict, total=False):
@@ -41,17 +41,14 @@ class Policy:
     def __init__(self, settings: Settings, entries: Iterable[Entry] = (), prefix: str = "") -> None:
         """`prefix` is what paths have before the part that the settings' patterns describe."""
         self.settings = settings
-        self.min_tokens = max(1, settings.min_tokens)
-        # At the level `embedding` the setting is a cosine.
-        is_own = settings.threshold is not None and settings.level != "embedding"
-        self.threshold = float(settings.threshold or 0) if is_own else DEFAULT_THRESHOLD
-        self.finds_near = settings.level in ("near", "embedding")
+        self.criteria = Criteria.of(
+            settings.level, settings.threshold, min_tokens=settings.min_tokens, short_copies=True
+        )
         # Where overriding is restricted, a comment that the change adds is no way round that.
         self.trusts_new_comments = settings.override_groups is None
-        rules = Rules(settings)
-        self.suppresses_path = cache(lambda path: rules.suppresses_path(path.removeprefix(prefix)))
-        # Whether a path holds neither test nor vendored code.
-        self.is_source = cache(lambda path: rules.category(path.removeprefix(prefix)) == "source")
+        rules = PathRules(settings, prefix=prefix)
+        self.suppresses = cache(rules.suppresses)
+        self.is_source = cache(lambda file: rules.category(file) == "source")
         self._entries: defaultdict[str, list[tuple[CloneId, Entry]]] = defaultdict(list)
         today = datetime.now(UTC).date().isoformat()
         for allowance, objection in entries:
@@ -85,10 +82,10 @@ def local_policy(
     """The settings of the first of these folders that has any, and the entries of them all."""
     settings = overridden(settings or Settings.load(*folders), overrides)
     roots = dict.fromkeys(root for folder in folders for root in (folder, git_top(folder)) if root)
-    return Policy(settings, _self_asserted(roots, settings))
+    return Policy(settings, _working_tree_entries(roots, settings))
 
 
-def _self_asserted(roots: Iterable[Path], settings: Settings) -> Iterator[Entry]:
+def _working_tree_entries(roots: Iterable[Path], settings: Settings) -> Iterator[Entry]:
     for root in roots:
         for allowance in read_allowances(root / ALLOWED_FILE):
             yield Entry(allowance, objection_to(allowance.by, settings))

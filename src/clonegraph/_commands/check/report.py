@@ -5,12 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from clonegraph._commands.check import wording
-from clonegraph._commands.check.corpus import Place, chunk_of, fields_of
-from clonegraph._commands.check.hints import hints_for, sign_between
-from clonegraph._commands.check.judge import MOST_HITS, Finding, Judge
+from clonegraph._commands.check.hints import hints_for, signs_between
 from clonegraph._commands.check.results import CheckMatch, CheckReport, Drift, Hint
+from clonegraph._commands.check.verdict import Finding, Gate
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import Chunk, Difference
-from clonegraph._corpus.layers import Definition
 from clonegraph._match.differences import differences
 
 # An answer has to fit an agent's context.
@@ -21,99 +20,91 @@ _DIFFERENCES = 10
 _LONGEST_SIDE = 80
 
 # For each candidate, the stored functions that an embedding model finds like it.
-Cosines = Mapping[Definition, Mapping[Place, float]]
+Cosines = Mapping[ChunkRef, Mapping[ChunkRef, float]]
 
 
 def build_report(
-    judge: Judge,
+    gate: Gate,
     *,
     bundles: Sequence[str],
     local_path: Callable[[Chunk], str | None],
     drift: Sequence[Drift] = (),
     cosines: Cosines | None = None,
 ) -> CheckReport:
-    matches = [match for finding in judge.findings() for match in _matches(judge, finding)]
-    hints = tuple(islice(_hints(judge, cosines or {}), _HINTS))
-    notes = judge.notes
+    matches = [match for finding in gate.findings() for match in _matches(gate, finding)]
+    hints = tuple(islice(_hints(gate, cosines or {}), _HINTS))
+    notes = gate.notes
     return CheckReport(
         status="duplicate" if matches else "unchecked" if notes.reason else "clear",
         blocked=any(match.blocks for match in matches),
-        threshold=judge.policy.threshold,
+        threshold=gate.criteria.threshold,
         matches=tuple(sorted(matches, key=lambda match: match.short)),
         hints=hints,
         drift=tuple(drift),
         reason=notes.reason,
-        allowed=tuple(judge.allowed),
-        checked=len(judge.subject.candidates),
-        min_tokens=judge.policy.settings.min_tokens,
+        allowed=tuple(gate.allowed),
+        checked=len(gate.subject.candidates),
+        min_tokens=gate.policy.settings.min_tokens,
         bundles=tuple(bundles),
         skipped=tuple(sorted(notes.skipped, key=lambda skip: skip.path)),
-        warnings=tuple(dict.fromkeys(notes.warnings)),
+        warnings=tuple(dict.fromkeys(notes.warnings + gate.corpus.warnings)),
         local_path=local_path,
     )
 
 
-def _matches(judge: Judge, finding: Finding) -> Iterator[CheckMatch]:
-    candidate, hits = finding
-    is_complete = len(judge.hits(candidate)) < MOST_HITS
+def _matches(gate: Gate, finding: Finding) -> Iterator[CheckMatch]:
+    candidate, hits, is_complete = finding
     unlisted = str(len(hits) - MATCHES_FOR_EACH) if is_complete else "many"
     for n, ((other, level, score), named) in enumerate(hits[:MATCHES_FOR_EACH]):
-        short = not judge.is_substantial(candidate, other)
-        more = None if n or len(hits) <= MATCHES_FOR_EACH else unlisted
-        where = _located(judge, other)
+        short = not gate.is_substantial(candidate, other)
+        more = None if n or (is_complete and len(hits) <= MATCHES_FOR_EACH) else unlisted
+        where = _located(gate, other)
         yield CheckMatch(
-            **fields_of(other),
+            **other.fields(),
             level=level,
             score=score,
-            differences=brief_differences(judge, candidate, other) if level == "near" else (),
-            bundles=(other.document.bundle,),
-            candidate=chunk_of(candidate),
+            differences=brief_differences(candidate, other) if level == "near" else (),
+            bundles=(other.file.bundle,),
+            candidate=candidate.result(),
             id=str(named),
-            matched_on=(level, *sign_between(judge, candidate, other).signals),
-            signature=_signature(judge, other),
-            blocks=not short and judge.policy.settings.on_duplicate == "block",
+            matched_on=(level, *signs_between(gate, candidate, other).signals),
+            signature=wording.signature(other),
+            blocks=not short and gate.policy.settings.on_duplicate == "block",
             short=short,
             message=wording.advice(candidate, where, level, named, short=short, more=more),
         )
 
 
-def brief_differences(judge: Judge, a: Definition, b: Definition) -> tuple[Difference, ...]:
-    tokens = judge.corpus.reader.tokens
+def brief_differences(a: ChunkRef, b: ChunkRef) -> tuple[Difference, ...]:
     return tuple(
         replace(
             found,
             from_=wording.clipped(found.from_, _LONGEST_SIDE),
             to=wording.clipped(found.to, _LONGEST_SIDE),
         )
-        for found in differences(*tokens(a), *tokens(b))[:_DIFFERENCES]
+        for found in differences(a, b)[:_DIFFERENCES]
     )
 
 
-def _hints(judge: Judge, cosines: Cosines) -> Iterator[Hint]:
-    """Those for new definitions first. In a change, an edited one was named long ago."""
-    subject = judge.subject
+def _hints(gate: Gate, cosines: Cosines) -> Iterator[Hint]:
+    """Those for new chunks first. In a change, an edited one was named long ago."""
+    subject = gate.subject
     for candidate in sorted(subject.candidates, key=subject.earlier.__contains__)[:_HINTED]:
         if subject.only_new and candidate in subject.earlier:
             return
-        if judge.has_copy(candidate):
+        if gate.has_copy(candidate):
             continue
-        for sign in hints_for(judge, candidate, cosines.get(candidate, {})):
-            where = _located(judge, sign.other)
+        for signs in hints_for(gate, candidate, cosines.get(candidate, {})):
+            where = _located(gate, signs.other)
             yield Hint(
-                **fields_of(sign.other),
-                candidate=chunk_of(candidate),
-                matched_on=sign.signals,
-                signature=_signature(judge, sign.other),
-                message=wording.suggestion(candidate, where, sign.signals, sign.calls),
+                **signs.other.fields(),
+                candidate=candidate.result(),
+                matched_on=signs.signals,
+                signature=wording.signature(signs.other),
+                message=wording.suggestion(candidate, where, signs.signals, signs.calls),
             )
 
 
-def _located(judge: Judge, definition: Definition) -> str:
-    is_foreign = definition.document.bundle in judge.subject.foreign
-    return wording.located(definition, with_bundle=is_foreign)
-
-
-def _signature(judge: Judge, definition: Definition) -> str:
-    if definition.fragment.kind == "file":
-        return ""
-    return wording.signature(*judge.corpus.reader.tokens(definition))
+def _located(gate: Gate, chunk: ChunkRef) -> str:
+    is_foreign = chunk.file.bundle in gate.subject.foreign
+    return wording.located(chunk, with_bundle=is_foreign)

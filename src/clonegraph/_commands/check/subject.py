@@ -3,25 +3,25 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.skips import Skip
-from clonegraph._corpus.layers import Definition, Document
 
 _REASONS_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Subject:
-    """The checked code. Its documents are also in the corpus, so two copies in it match."""
+    """The checked code. Its files are also in the corpus, so two copies in it match."""
 
-    documents: Collection[Document]
-    candidates: Sequence[Definition]  # in order, so each comes before those inside it
-    earlier: Mapping[Definition, Definition]  # for a definition in `documents`, what it replaces
+    files: Collection[File]
+    candidates: Sequence[ChunkRef]  # in order, so each comes before those inside it
+    earlier: Mapping[ChunkRef, ChunkRef]  # for a chunk in `files`, what it replaces
     only_new: bool = False  # two chunks that were copies before are no finding
     foreign: Collection[str] = ()  # the bundles of other repositories
 
-    def before(self, definition: Definition) -> Definition | None:
-        is_checked = definition.document in self.documents
-        return self.earlier.get(definition) if is_checked else definition
+    def before(self, chunk: ChunkRef) -> ChunkRef | None:
+        is_checked = chunk.file in self.files
+        return self.earlier.get(chunk) if is_checked else chunk
 
 
 @dataclass(slots=True)
@@ -34,12 +34,12 @@ class Notes:
         self.unchecked.append(f"{skip.path}: {skip.reason}")
         self.skipped.append(skip)
 
-    def does_not_parse(self, definition: Definition) -> None:
-        document, fragment = definition.document, definition.fragment
+    def does_not_parse(self, chunk: ChunkRef) -> None:
+        file, fragment = chunk.file, chunk.fragment
         what = (
             "it" if fragment.kind == "file" else f"{fragment.symbol} (line {fragment.begin_line})"
         )
-        self.unchecked.append(f"{document.path}: {what} does not parse as {document.language}")
+        self.unchecked.append(f"{file.path}: {what} does not parse as {file.language}")
 
     @property
     def reason(self) -> str | None:
@@ -49,7 +49,7 @@ class Notes:
         return "; ".join(reasons) or None
 
 
-def is_broken(definition: Definition) -> bool:
+def is_broken(chunk: ChunkRef) -> bool:
     """Whether code has a syntax error, be it one that only the canonical form's parser sees."""
-    fragment = definition.fragment
-    return fragment.has_errors or (definition.is_function and fragment.canonical is None)
+    fragment = chunk.fragment
+    return fragment.has_errors or (chunk.is_function and fragment.canonical is None)

@@ -1,13 +1,13 @@
-"""The gate's sentences, and a definition's signature."""
+"""The gate's sentences, and a chunk's signature."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from clonegraph._commands.check.allowances import ALLOWED_FILE, CloneId
 from clonegraph._commands.check.results import Allowance, Signal
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import Level
-from clonegraph._core.tokens import FileTokens
-from clonegraph._corpus.layers import Definition
-from clonegraph.model import Fragment, Role
+from clonegraph.model import Role
 
 _LONGEST_NAME = 80
 _LONGEST_SIGNATURE = 200
@@ -25,31 +25,29 @@ def clipped(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
-def name(definition: Definition) -> str:
-    fragment = definition.fragment
-    if fragment.kind == "file":
-        return definition.document.path
-    qualified = ".".join(filter(None, (fragment.parent_symbol, fragment.symbol)))
-    return clipped(qualified, _LONGEST_NAME)
+def name(chunk: ChunkRef) -> str:
+    return (
+        chunk.file.path if chunk.family == "file" else clipped(chunk.qualified_name, _LONGEST_NAME)
+    )
 
 
-def target(definition: Definition) -> str:
+def target(chunk: ChunkRef) -> str:
     """`web/cart.py::Cart.total`, as `find` takes it and an entry records it."""
-    path = definition.document.path
-    return path if definition.fragment.kind == "file" else f"{path}::{name(definition)}"
+    path = chunk.file.path
+    return path if chunk.fragment.kind == "file" else f"{path}::{name(chunk)}"
 
 
-def located(definition: Definition, *, with_bundle: bool = False) -> str:
+def located(chunk: ChunkRef, *, with_bundle: bool = False) -> str:
     """`Cart.total (web/cart.py:4)`."""
-    document, fragment = definition.document, definition.fragment
-    bundle = f" in {document.bundle}" if with_bundle else ""
+    file, fragment = chunk.file, chunk.fragment
+    bundle = f" in {file.bundle}" if with_bundle else ""
     if fragment.kind == "file":
-        return document.path + bundle
-    return f"{name(definition)} ({document.path}:{fragment.begin_line}{bundle})"
+        return file.path + bundle
+    return f"{name(chunk)} ({file.path}:{fragment.begin_line}{bundle})"
 
 
 def advice(
-    candidate: Definition,
+    candidate: ChunkRef,
     other: str,
     level: Level,
     named: CloneId,
@@ -68,7 +66,7 @@ def advice(
 
 
 def suggestion(
-    candidate: Definition, other: str, signals: Sequence[Signal], calls: Sequence[str]
+    candidate: ChunkRef, other: str, signals: Sequence[Signal], calls: Sequence[str]
 ) -> str:
     listed = ", ".join(clipped(call, _LONGEST_NAME) for call in calls[:_CALLS_SHOWN])
     phrases = {
@@ -81,7 +79,7 @@ def suggestion(
     return f"{other} {facts}: see whether it does the job of {name(candidate)} already."
 
 
-def drifted(changed: Definition, twin: Definition, twins: int) -> str:
+def drifted(changed: ChunkRef, twin: ChunkRef, twins: int) -> str:
     others = f" and {twins - 1:,} more were" if twins > 1 else " was"
     return (
         f"{name(changed)} was changed, but its twin {located(twin)}{others} not: make the same"
@@ -89,30 +87,41 @@ def drifted(changed: Definition, twin: Definition, twins: int) -> str:
     )
 
 
-def new_comment(candidate: Definition, other: Definition, trusted: bool) -> str:
+def new_comment(candidate: ChunkRef, other: ChunkRef, trusted: bool) -> str:
     pair = f"the match of {located(candidate)} with {located(other)}"
     if trusted:
         return f"a new `clonegraph: ignore` comment hides {pair}"
     return f"a new `clonegraph: ignore` comment does not hide {pair}, as override_groups is set"
 
 
-def void_entry(allowance: Allowance, clone: Definition, objection: str) -> str:
+def void_entry(allowance: Allowance, clone: ChunkRef, objection: str) -> str:
     return f"entry {allowance.id} of {ALLOWED_FILE} does not cover {located(clone)}: {objection}"
 
 
-def signature(sketch: FileTokens, fragment: Fragment) -> str:
-    """A definition's header on one line, without its comments and the decorators above it."""
+def too_many_matches(candidates: Sequence[ChunkRef]) -> str:
+    others = f" and {len(candidates) - 1:,} more have" if candidates[1:] else " has"
+    return (
+        f"{located(candidates[0])}{others} too many matches to compare them all in a check this"
+        " large: check fewer files at a time"
+    )
+
+
+def signature(chunk: ChunkRef) -> str:
+    """A chunk's header on one line, without its comments and the decorators above it."""
+    if chunk.family == "file":
+        return ""
+    tokens, fragment = chunk.file.analysis.tokens, chunk.fragment
     first = fragment.first_token
     end = min(fragment.end_token, first + _HEADER_TOKENS)
-    texts, roles = sketch.texts(first, end), sketch.roles[first:end]
+    texts, roles = tokens.texts(first, end), tokens.roles[first:end]
     own_name = max(0, roles.find(Role.NAME))
-    line_start = max(
-        start for start in sketch.line_starts if start <= sketch.starts[first + own_name]
-    )
+    line_start = tokens.line_starts[
+        bisect_right(tokens.line_starts, tokens.starts[first + own_name]) - 1
+    ]
     parts: list[str] = []
     depth = previous_end = 0
     for n, (text, role) in enumerate(zip(texts, roles, strict=True)):
-        start = sketch.starts[first + n]
+        start = tokens.starts[first + n]
         if n > own_name and not depth and (role == Role.LAYOUT or text in ("{", ";", "=>")):
             break
         if role != Role.LAYOUT and start >= line_start:

@@ -2,30 +2,25 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from clonegraph._commands.clones.report import collector_paused, find_clones, require_group_limit
+from clonegraph._commands.clones.report import clone_report, collector_paused, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
 from clonegraph._core.bundles import StoredBundle, located, recency
-from clonegraph._core.results import Progress
+from clonegraph._core.results import Chunk, Progress
 from clonegraph._core.settings import Settings
-from clonegraph._core.tokens import FileTokens, TokenSpan, cut
-from clonegraph._corpus.corpus import Corpus, File, Site
-from clonegraph._sources.path_kinds import Rules
-from clonegraph._store.near_index import load_sketch, load_strings
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._sources.path_kinds import PathRules
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
-from clonegraph.model import Tokens
 
 if TYPE_CHECKING:
     from clonegraph._match.vectors import Vectors
-
-T = TypeVar("T")
-_SKETCHES_KEPT = 512
 
 
 def duplicates(
@@ -57,8 +52,19 @@ def duplicates(
         question = tuple(own.items()), settings, limit
         if (report := last.get(question)) is None:
             last.clear()
-            corpus = _corpus(view, own, settings)
-            report = last[question] = find_clones(corpus, settings, limit, progress)
+            rules = {bundle.name: PathRules(own[bundle]) for bundle in ordered}
+            report = last[question] = clone_report(
+                Corpus([stored_layer(view, ordered)]),
+                settings,
+                ages=_ages(ordered),
+                rules_of=lambda file: rules[file.bundle],
+                vectors=lambda _: _vectors(view, ordered, settings.model),
+                local_path=partial(
+                    _local_path, {b.name: b.origin for b in ordered if b.is_working_tree}
+                ),
+                limit=limit,
+                progress=progress,
+            )
         return report
 
 
@@ -73,100 +79,25 @@ def _own_settings(
     return replace(settings, suppress=own.suppress, tests=own.tests, vendored=own.vendored)
 
 
-def _corpus(view: Snapshot, own: Mapping[StoredBundle, Settings], settings: Settings) -> Corpus:
-    bundles = list(own)
-    ages = _ages(bundles)
-    fragments = cache(view.fragments)
-    files = []
-    analysis_ids = {}
-    for bundle in bundles:
-        rules = Rules(own[bundle])
-        for stored in view.files(bundle):
-            file = File(
-                bundle=bundle.name,
-                repository=bundle.repository,
-                age=ages[bundle],
-                path=stored.path,
-                first_idx=stored.first_idx,
-                sha256=stored.sha256,
-                language=stored.language,
-                is_code=bool(stored.is_code),
-                lines=stored.lines,
-                category=rules.category(stored.path, stored.nature),
-                suppressed=rules.suppresses_path(stored.path),
-                fragments=fragments(stored.analysis_id),
-            )
-            files.append(file)
-            analysis_ids[file.key] = stored.analysis_id
-    folders = {bundle.name: bundle.origin for bundle in bundles if bundle.is_working_tree}
-    return Corpus(
-        bundles=tuple(bundle.name for bundle in bundles),
-        files=files,
-        skipped=tuple(skip for bundle in bundles for skip in view.skips(bundle)),
-        warnings=tuple,
-        vectors=_vectors(view, bundles, settings),
-        tokens=_StoredTokens(view, analysis_ids),
-        complete=lambda _: None,
-        file_tokens=partial(_read_later, view.store, _tokens),
-        content=partial(_read_later, view.store, _content),
-        local_path=partial(_local_path, folders),
-    )
+def _vectors(view: Snapshot, bundles: Sequence[StoredBundle], model: str | None) -> "Vectors":
+    from clonegraph._store.stored_vectors import stored_vectors
+
+    return stored_vectors(view, bundles, model)
 
 
-def _vectors(
-    view: Snapshot, bundles: Sequence[StoredBundle], settings: Settings
-) -> Callable[[object], "Vectors"]:
-    def load(_: object) -> "Vectors":
-        from clonegraph._store.stored_vectors import stored_vectors
-
-        return stored_vectors(view, bundles, settings.model)
-
-    return load
-
-
-def _ages(bundles: Sequence[StoredBundle]) -> dict[StoredBundle, int]:
+def _ages(bundles: Sequence[StoredBundle]) -> dict[str, int]:
     later: Counter[str] = Counter()
     ages = {}
     for bundle in sorted(bundles, key=recency, reverse=True):
-        ages[bundle] = later[bundle.repository]
+        ages[bundle.name] = later[bundle.repository]
         later[bundle.repository] += 1
-    return ages
+    return dict(sorted(ages.items()))
 
 
-class _StoredTokens:
-    def __init__(self, view: Snapshot, analysis_ids: dict[tuple[str, str], int]) -> None:
-        self._analysis_ids = analysis_ids
-        self._strings = cache(partial(load_strings, view))
-        self._sketch = lru_cache(_SKETCHES_KEPT)(partial(load_sketch, view))
-
-    def excerpt(self, site: Site) -> TokenSpan:
-        return cut(*self._strings(self._analysis_ids[site.file.key]), site.fragment)
-
-    def sketch(self, file: File) -> FileTokens:
-        return self._sketch(self._analysis_ids[file.key])
-
-
-def _read_later(store: Store, read: Callable[[Snapshot, int, File], T], file: File) -> T:
-    with snapshot(store) as view:
-        query = "SELECT id FROM analyses WHERE sha256 = ? AND language = ?"
-        row = view.db.execute(query, file.key).fetchone()
-        if row is None:
-            raise InputError(f"{file.bundle!r} was replaced or removed meanwhile: ask again")
-        return read(view, row[0], file)
-
-
-def _content(view: Snapshot, _: int, file: File) -> bytes:
-    return view.content(file.sha256)
-
-
-def _tokens(view: Snapshot, analysis_id: int, _: File) -> Tokens:
-    return load_sketch(view, analysis_id).tokens()
-
-
-def _local_path(folders: dict[str, str], file: File) -> str | None:
-    if file.bundle not in folders:
+def _local_path(folders: dict[str, str], chunk: Chunk) -> str | None:
+    if chunk.bundle not in folders:
         return None
-    path = os.path.join(folders[file.bundle], file.path)
+    path = os.path.join(folders[chunk.bundle], chunk.path)
     if not os.path.isfile(path):
         return None
     here = located()

@@ -1,4 +1,4 @@
-"""Putting findings into words, best worth merging first."""
+"""Ranking clone groups by what a merge would save, and describing the best of them."""
 
 import hashlib
 from collections import Counter
@@ -6,19 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from clonegraph._commands.clones.results import Category, Group, Member, Part
+from clonegraph._commands.clones.results import Group, Member, Part
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import Difference
-from clonegraph._corpus.corpus import Corpus, Site, Tokenized
-from clonegraph._corpus.grouping.clusters import Cluster, weakest
-from clonegraph._corpus.grouping.extension import Compare, Likeness
+from clonegraph._corpus.grouping.clusters import Cluster, member_verdict, weakest
 from clonegraph._corpus.grouping.outermost import Finding
-from clonegraph._corpus.grouping.selection import same_hash
+from clonegraph._corpus.grouping.search import CloneSearch
+from clonegraph._corpus.grouping.selection import Selection
+from clonegraph._match.criteria import Criteria, Verdict
 from clonegraph._match.differences import differences
-from clonegraph._sources.path_kinds import CATEGORIES, group_category
+from clonegraph._sources.path_kinds import CATEGORIES, Category
 
 _ID_DIGITS = 16
 
-_Changes = dict[Site, tuple[Difference, ...]]
+_Changes = dict[ChunkRef, tuple[Difference, ...]]
 
 
 class Ranked(NamedTuple):
@@ -31,61 +32,63 @@ class Ranked(NamedTuple):
     saved_lines: int
 
 
-def ranked(findings: Iterable[Finding]) -> list[Ranked]:
-    by_file = sorted(findings, key=lambda finding: finding.cluster.sites[0].number)
+def ranked(findings: Iterable[Finding], selection: Selection) -> list[Ranked]:
+    by_file = sorted(findings, key=lambda finding: finding.cluster.members[0].position)
     best_first = sorted(
-        map(_valued, by_file), key=lambda r: (CATEGORIES.index(r.category), -r.saved_tokens, r.id)
+        (_valued(finding, selection) for finding in by_file),
+        key=lambda r: (CATEGORIES.index(r.category), -r.saved_tokens, r.id),
     )
     return list(_with_unique_ids(best_first))
 
 
-def described(corpus: Corpus, ranking: Sequence[Ranked], compare: Compare) -> tuple[Group, ...]:
-    # In order of file, since a store keeps only recent files' tokens at hand.
+def described(search: CloneSearch, ranking: Sequence[Ranked]) -> tuple[Group, ...]:
+    # In order of file, since a store keeps only recent files' tokens cached.
     clusters = {r.id: r.finding.cluster for r in ranking}
-    by_file = sorted(clusters, key=lambda group_id: clusters[group_id].sites[0].number)
-    sites = [site for group_id in by_file for site in clusters[group_id].sites]
+    by_file = sorted(clusters, key=lambda group_id: clusters[group_id].members[0].position)
+    chunks = [chunk for group_id in by_file for chunk in clusters[group_id].members]
     with ThreadPoolExecutor(1) as aside:  # workers hash while this process compares
-        completion = aside.submit(corpus.complete, sites)
-        changes = {group_id: _changes(clusters[group_id], corpus.tokens) for group_id in by_file}
+        completion = aside.submit(search.corpus.complete, chunks)
+        changes = {group_id: _changes(clusters[group_id]) for group_id in by_file}
         completion.result()
-    return tuple(_group(r, changes[r.id], compare) for r in ranking)
+    return tuple(_group(r, changes[r.id], search) for r in ranking)
 
 
-def _valued(finding: Finding) -> Ranked:
+def _valued(finding: Finding, selection: Selection) -> Ranked:
     cluster = finding.cluster
     # What differs would survive a merge, and take about as much again to tell the cases apart.
-    spare = [(s.fragment, max(0, 2 * cluster.likeness[s].score - 1)) for s in finding.distinct[1:]]
-    hashes = sorted({site.fragment.lexical for site in cluster.sites})
+    spare = [(s.fragment, max(0, 2 * cluster.verdicts[s].score - 1)) for s in finding.distinct[1:]]
+    hashes = sorted({chunk.fragment.lexical for chunk in cluster.members})
+    # A group has the category of its second best member: a merge takes two copies that one edits.
+    categories = sorted(
+        map(selection.categories.__getitem__, cluster.members), key=CATEGORIES.index
+    )
     return Ranked(
         finding,
         id=hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:_ID_DIGITS],
-        category=group_category(site.category for site in cluster.sites),
+        category=categories[1],
         saved_tokens=round(sum(f.token_count * share for f, share in spare)),
         saved_lines=round(sum((f.end_line - f.begin_line + 1) * share for f, share in spare)),
     )
 
 
-def _changes(cluster: Cluster, tokens: Tokenized) -> _Changes:
-    first = cluster.sites[0]
+def _changes(cluster: Cluster) -> _Changes:
     return {
-        site: differences(
-            tokens.sketch(first.file), first.fragment, tokens.sketch(site.file), site.fragment
-        )
-        for site, likeness in cluster.likeness.items()
-        if likeness.level == "near"
+        chunk: differences(cluster.members[0], chunk)
+        for chunk, verdict in cluster.verdicts.items()
+        if verdict.level == "near"
     }
 
 
-def _group(rank: Ranked, changes: _Changes, compare: Compare) -> Group:
+def _group(rank: Ranked, changes: _Changes, search: CloneSearch) -> Group:
     finding, cluster = rank.finding, rank.finding.cluster
     members = tuple(
         Member(
-            **site.fields(),
-            **cluster.likeness[site]._asdict(),
-            category=site.category,
-            differences=changes.get(site, ()),
+            **chunk.fields(),
+            **cluster.verdicts[chunk]._asdict(),
+            category=search.selection.categories[chunk],
+            differences=changes.get(chunk, ()),
         )
-        for site in cluster.sites
+        for chunk in cluster.members
     )
     return Group(
         id=rank.id,
@@ -94,21 +97,22 @@ def _group(rank: Ranked, changes: _Changes, compare: Compare) -> Group:
         saved_tokens=rank.saved_tokens,
         saved_lines=rank.saved_lines,
         members=members,
-        parts=tuple(_part(site, inner, cluster, compare) for site, inner in finding.parts),
+        parts=tuple(
+            _part(chunk, inner, cluster, search.criteria) for chunk, inner in finding.parts
+        ),
     )
 
 
-def _part(site: Site, inner: Cluster, outer: Cluster, compare: Compare) -> Part:
+def _part(chunk: ChunkRef, inner: Cluster, outer: Cluster, criteria: Criteria) -> Part:
     """A part is as alike as its best copy in the member where that is worst."""
-    same_class = set(next(copies for copies in inner.classes if site in copies))
-    best: dict[Site, Likeness] = {}
-    for copy in inner.sites:
+    best: dict[ChunkRef, Verdict] = {}
+    for copy in inner.members:
         for member in copy.ancestors():
-            if member in outer.likeness:
-                likeness = (same_hash if copy in same_class else compare)(site, copy)
-                if member not in best or likeness.score > best[member].score:
-                    best[member] = likeness
-    fragment = site.fragment
+            if member in outer.verdicts:
+                verdict = member_verdict(criteria, chunk, copy)
+                if member not in best or verdict.score > best[member].score:
+                    best[member] = verdict
+    fragment = chunk.fragment
     return Part(
         symbol=fragment.symbol,
         begin_line=fragment.begin_line,

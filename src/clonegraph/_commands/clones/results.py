@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
 from clonegraph._core.results import NOT_IN_JSON, Chunk, Difference, Level, Result
 from clonegraph._core.skips import Skip
+from clonegraph._sources.path_kinds import Category
 from clonegraph.model import Tokens
-
-Category = Literal["source", "test", "vendored", "generated"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,13 +9,13 @@ from typing import Any
 from clonegraph._analysis.embedding_models import model_name
 from clonegraph._commands.group.drafts import Draft, checked
 from clonegraph._commands.group.scores import (
-    Code,
     Comparison,
     Scores,
     analyzed,
     code_scores,
     prose_scores,
 )
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import (
     HASH_LEVELS,
     LEVELS,
@@ -26,6 +26,7 @@ from clonegraph._core.results import (
     require_threshold,
 )
 from clonegraph._core.settings import Settings
+from clonegraph._match.criteria import DEFAULT_COSINE
 from clonegraph._match.scorer import DEFAULT_THRESHOLD
 
 _PROSE_COSINE = 0.55
@@ -106,8 +107,8 @@ def group(
     )
 
 
-def _syntax_warnings(drafts: Sequence[Draft], parsed: Sequence[Code]) -> Iterator[str]:
-    broken = [draft for draft, (_, whole) in zip(drafts, parsed, strict=True) if whole.has_errors]
+def _syntax_warnings(drafts: Sequence[Draft], parsed: Sequence[ChunkRef]) -> Iterator[str]:
+    broken = [draft for draft, c in zip(drafts, parsed, strict=True) if c.fragment.has_errors]
     if broken:
         more = f" (nor do {len(broken) - 1:,} more)" * (len(broken) > 1)
         yield (
@@ -131,8 +132,6 @@ def _script_warnings(prose: Sequence[Draft], how: Comparison) -> Iterator[str]:
 def _default_threshold(method: Level, of_code: bool) -> float:
     if method != "embedding":
         return DEFAULT_THRESHOLD if method == "near" else 1.0
-    from clonegraph._match.vectors import DEFAULT_COSINE
-
     return DEFAULT_COSINE if of_code else _PROSE_COSINE
 
 

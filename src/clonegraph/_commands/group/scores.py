@@ -6,23 +6,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
+from typing import TYPE_CHECKING
 
-from clonegraph._analysis.analysis import Analysis, AnalysisJob, analyze
+from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._analysis.embedding_models import Model, load_model
 from clonegraph._analysis.embedding_text import code_text
 from clonegraph._analysis.workers import Workers
 from clonegraph._commands.group.drafts import Draft
-from clonegraph._core.results import HASH_LEVELS, LEVELS, Level, Progress
+from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._core.results import Level, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure
-from clonegraph._core.tokens import FileTokens
-from clonegraph._match.scorer import DEFAULT_THRESHOLD, HIGHEST_SCORE, score
+from clonegraph._match.criteria import Criteria
+from clonegraph._match.scorer import HIGHEST_SCORE
 from clonegraph.errors import InputError
-from clonegraph.model import Fragment
+
+if TYPE_CHECKING:
+    from clonegraph._match.vectors import Vectors
 
 # For two positions, the lower first, the score of their match.
 Scores = dict[tuple[int, int], float]
-Code = tuple[FileTokens | None, Fragment]
 
 _WORD = re.compile(r"\w+|[^\w\s]")
 # A definition with no more than these around it is still only that definition.
@@ -43,28 +46,31 @@ def prose_scores(drafts: Sequence[Draft], how: Comparison) -> Scores:
     ]
     scores: Scores = {}
     if how.method == "embedding":
-        scores = _cosines(texts, how)
+        close = _vectors({text: text for text in texts}, how).close_pairs(texts, how.threshold)
+        scores = {(a, b): cosine for a, b, cosine in close}
     elif how.method == "near":
         scores = dict(_shared_words(texts, how.threshold))
     return scores | _equal(texts)
 
 
-def code_scores(drafts: Sequence[Draft], code: Sequence[Code], how: Comparison) -> Scores:
-    scores: Scores = {}
+def code_scores(drafts: Sequence[Draft], code: Sequence[ChunkRef], how: Comparison) -> Scores:
+    # Drafts answer one task, so a function may match a script.
+    criteria = Criteria.of(how.method, how.threshold, mixed_kinds=True)
     if how.method == "embedding":
-        scores = _cosines([code_text(s, f) if s else "" for s, f in code], how)
-    if how.method not in HASH_LEVELS:
-        scores |= _near(code, how.threshold if how.method == "near" else DEFAULT_THRESHOLD)
-    for level in HASH_LEVELS[1 : LEVELS.index(how.method) + 1]:
-        scores |= _equal([getattr(f, level) if f.token_count else None for _, f in code])
+        texts = {c.fragment.lexical: code_text(c) for c in code if c.file.analysis.is_code}
+        criteria = replace(criteria, vectors=_vectors(texts, how))
+    scores = {
+        (a, b): verdict.score
+        for a, b in combinations(range(len(code)), 2)
+        if how.method != "exact" and (verdict := criteria.compare(code[a], code[b]))
+    }
     return scores | _equal([draft.text for draft in drafts])
 
 
-def _equal(keys: Sequence[str | None]) -> Scores:
-    positions: dict[str | None, list[int]] = {}
+def _equal(keys: Sequence[str]) -> Scores:
+    positions: dict[str, list[int]] = {}
     for position, key in enumerate(keys):
         positions.setdefault(key, []).append(position)
-    positions.pop(None, None)
     return {pair: 1.0 for same in positions.values() for pair in combinations(same, 2)}
 
 
@@ -73,14 +79,13 @@ def _model(typed: str | None) -> Model:
     return load_model(typed)
 
 
-def _cosines(texts: Sequence[str], how: Comparison) -> Scores:
+def _vectors(texts: dict[str, str], how: Comparison) -> "Vectors":
     from clonegraph._analysis.embedding import embed_each
     from clonegraph._match.vectors import Vectors
 
-    distinct = {text: text for text in texts if text}
-    embedded = embed_each(_model(how.settings.model), distinct, how.progress, how.settings.jobs)
-    pairs = Vectors(dict(embedded)).close_pairs(texts, how.threshold)
-    return {(a, b): cosine for a, b, cosine in pairs}
+    texts = {key: text for key, text in texts.items() if text}
+    model = _model(how.settings.model)
+    return Vectors(dict(embed_each(model, texts, how.progress, how.settings.jobs)))
 
 
 def _shared_words(
@@ -96,17 +101,7 @@ def _shared_words(
             yield (a, b), min(share, HIGHEST_SCORE)
 
 
-def _near(code: Sequence[Code], threshold: float) -> Scores:
-    # Drafts answer one task, so a function may match a script.
-    alike = [(n, s, replace(f, kind="function")) for n, (s, f) in enumerate(code) if s is not None]
-    return {
-        (a, b): value
-        for (a, a_sketch, a_fragment), (b, b_sketch, b_fragment) in combinations(alike, 2)
-        if (value := score(a_sketch, a_fragment, b_sketch, b_fragment, threshold)) is not None
-    }
-
-
-def analyzed(drafts: Sequence[Draft], settings: Settings) -> list[Code]:
+def analyzed(drafts: Sequence[Draft], settings: Settings) -> list[ChunkRef]:
     # The text is decoded already. The mark keeps a coding line in it from being obeyed.
     contents = (
         codecs.BOM_UTF8 + _unfenced(draft.text.removeprefix("\ufeff")).encode(errors="replace")
@@ -123,7 +118,9 @@ def analyzed(drafts: Sequence[Draft], settings: Settings) -> list[Code]:
                 raise InputError(
                     f"draft {draft.id!r} cannot be compared as code: {analysis.reason}"
                 )
-            code.append((analysis.sketch, _whole(analysis)))
+            code.append(
+                _whole(File(bundle="", repository="", path="", analysis=analysis, read=bytes))
+            )
     return code
 
 
@@ -134,15 +131,15 @@ def _unfenced(text: str) -> str:
     return "\n".join(lines[1:-1]) + "\n" if fences == [0, len(lines) - 1] else text
 
 
-def _whole(analysis: Analysis) -> Fragment:
+def _whole(file: File) -> ChunkRef:
     """The one definition that a draft is, whose own name then does not count, else all of it."""
-    file, *definitions = analysis.fragments
-    if definitions and analysis.sketch is not None:
-        first = definitions[0]
+    whole, *inner = file.chunks
+    if inner and file.analysis.is_code:
+        tokens, first = file.analysis.tokens, inner[0].fragment
         around = (
-            *analysis.sketch.texts(file.first_token, first.first_token),
-            *analysis.sketch.texts(first.end_token, file.end_token),
+            *tokens.texts(whole.fragment.first_token, first.first_token),
+            *tokens.texts(first.end_token, whole.fragment.end_token),
         )
         if all(text in _WRAPPING or text.isspace() for text in around):
-            return first
-    return file
+            return inner[0]
+    return whole

@@ -5,19 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from clonegraph._analysis.analysis import Analysis
-from clonegraph._analysis.reading import ReadFile, analyze_each, read_file
+from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Executor, Workers
 from clonegraph._commands.history.comparison import LEAST_RENAMED_COPY, FileChanges
-from clonegraph._commands.history.definitions import Definition, Document
 from clonegraph._commands.history.skips import merge_skips
 from clonegraph._core.bundles import Commit
+from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
-from clonegraph._core.skips import Failure, Skip
+from clonegraph._core.skips import Skip
 from clonegraph._sources.git import Repository, is_url, open_repository
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
 from clonegraph._sources.screening import refusal_unread
@@ -44,58 +43,30 @@ class CommitReader:
         skipped = merge_skips(
             [*old.skipped, *(result for result in sides[0] if isinstance(result, Skip))],
             [*new.skipped, *(result for result in sides[1] if isinstance(result, Skip))],
-            (result.path for result in results if isinstance(result, Document)),
+            (result.path for result in results if isinstance(result, File)),
         )
         unread = {skip.path for skip in skipped}
         before, after = (
-            [r for r in side if isinstance(r, Document) and r.path not in unread] for side in sides
+            [r for r in side if isinstance(r, File) and r.path not in unread] for side in sides
         )
-        holders = partial(self._holders, base, old)
-        return replace(
-            FileChanges.between(before, after), unchanged_holders=holders, skipped=skipped
-        )
+        return FileChanges(before, after, partial(self._holders, base, old), skipped)
 
-    def read(self, sources: Sequence[SourceFile]) -> list[Document | Skip]:
+    def read(self, sources: Sequence[SourceFile]) -> list[File | Skip]:
         """Each file's analysis, or why it has none. Equal contents are analysed once."""
-        keys: list[tuple[str, str] | Skip] = []
+        reader = FileReader(executor=self.executor, bundle=self.label, progress=self.progress)
+        return reader.read(sources, self.settings)
 
-        def distinct_files() -> Iterator[ReadFile]:
-            seen = set()
-            for done, source in enumerate(sources):
-                if self.progress is not None:
-                    self.progress("Analysing", done, len(sources))
-                file = read_file(source, self.settings)
-                keys.append(file if isinstance(file, Skip) else file.key)
-                if isinstance(file, ReadFile) and file.key not in seen:
-                    seen.add(file.key)
-                    yield file
-
-        analyses = {
-            file.key: found for file, found in analyze_each(distinct_files(), self.executor)
-        }
-        return [
-            key if isinstance(key, Skip) else self._document(source.path, analyses[key])
-            for source, key in zip(sources, keys, strict=True)
-        ]
-
-    def _document(self, path: str, found: Analysis | Failure) -> Document | Skip:
-        if isinstance(found, Failure):
-            return Skip(path=path, reason=found.reason)
-        return Document(self.label, path, found.language, found.fragments, found.sketch)
-
-    def _holders(
-        self, base: Commit, changed: Listing, copies: Sequence[Definition]
-    ) -> list[Document]:
+    def _holders(self, base: Commit, changed: Listing, copies: Sequence[ChunkRef]) -> list[File]:
         """Searching the text is a hundred times quicker than parsing, and rules out most files."""
-        sieve = _Sieve(copies)
+        word_filter = _WordFilter(copies)
         compared = set(changed.files)
         likely = []
         for source in self.repository.listing(base, self.settings).files:
             if source not in compared and not refusal_unread(source, self.settings):
                 with suppress(OSError):
-                    if sieve.passes(source.read()):
+                    if word_filter.passes(source.read()):
                         likely.append(source)
-        return [result for result in self.read(likely) if isinstance(result, Document)]
+        return [result for result in self.read(likely) if isinstance(result, File)]
 
 
 @contextmanager
@@ -111,10 +82,10 @@ def open_commits(
         yield CommitReader(repository, label, settings, workers, progress)
 
 
-class _Sieve:
+class _WordFilter:
     """Tells which texts hold, in order, the words that an original of some function must have."""
 
-    def __init__(self, copies: Iterable[Definition]) -> None:
+    def __init__(self, copies: Iterable[ChunkRef]) -> None:
         self._by_longest = defaultdict(set)
         for words in map(_fixed_words, copies):
             self._by_longest[max(words, key=len, default="")].add(words)
@@ -129,7 +100,7 @@ class _Sieve:
         )
 
 
-def _fixed_words(function: Definition) -> tuple[str, ...]:
+def _fixed_words(function: ChunkRef) -> tuple[str, ...]:
     """The words that no function with its hash can spell differently."""
     tokens = [(text, role) for text, role in function.tokens() if _IDENTIFIER.fullmatch(text)]
     if function.size < LEAST_RENAMED_COPY or function.fragment.canonical is None:

@@ -5,17 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from clonegraph._commands.history.definitions import (
-    Definition,
-    Document,
-    HashGroup,
-    functions_of,
-    hash_level,
-)
 from clonegraph._commands.history.results import Change, ChangeKind
+from clonegraph._core.chunks import ChunkRef, File, by_position, functions_of
 from clonegraph._core.skips import Skip
-from clonegraph._match.pairing.candidates import grouped, hash_groups
-from clonegraph._match.pairing.evidence import score
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.layer import Layer
+from clonegraph._corpus.matcher import Matcher
+from clonegraph._match.criteria import Criteria, similarity
 from clonegraph._match.pairing.functions import Link, pair_functions
 
 # Short functions are equal by chance. One with another name must be longer to count as a copy,
@@ -30,30 +26,23 @@ _MOST_ORIGINALS = 50  # that are weighed for one copy
 class FileChanges:
     """The files that differ between two revisions, each side in order of path."""
 
-    before: Sequence[Document]
-    after: Sequence[Document]
-    hash_groups: Sequence[HashGroup]
+    before: Sequence[File]
+    after: Sequence[File]
     # The files that did not change and may hold the originals of these functions.
-    unchanged_holders: Callable[[Sequence[Definition]], Iterable[Document]]
-    skipped: tuple[Skip, ...]
-
-    @staticmethod
-    def between(before: Sequence[Document], after: Sequence[Document]) -> "FileChanges":
-        """Files in memory, with no others to hold the originals of copies."""
-        groups = hash_groups(functions_of(before), functions_of(after))
-        return FileChanges(before, after, groups, lambda _: (), ())
+    unchanged_holders: Callable[[Sequence[ChunkRef]], Iterable[File]] = lambda _: ()
+    skipped: tuple[Skip, ...] = ()
 
 
 class Comparison:
     def __init__(self, files: FileChanges) -> None:
         self.files = files
-        self.links = pair_functions(files.before, files.after, files.hash_groups)
+        self.links = pair_functions(files.before, files.after)
         self._successors = {link.old: link.new for link in self.links}
 
     @cached_property
-    def changes(self) -> dict[tuple[Definition | None, Definition | None], Change]:
+    def changes(self) -> dict[tuple[ChunkRef | None, ChunkRef | None], Change]:
         """Each changed function's old and new definition, with its change."""
-        found: dict[tuple[Definition | None, Definition | None], Change] = {}
+        found: dict[tuple[ChunkRef | None, ChunkRef | None], Change] = {}
         for link in self.links:
             if kind := self.kind_of(link.old, link.new):
                 found[link.old, link.new] = describe(kind, link.old, link.new, link.confidence)
@@ -68,12 +57,12 @@ class Comparison:
             found[original, new] = describe("copied" if original else "added", original, new)
         return found
 
-    def link_to(self, new: Definition) -> Link | None:
+    def link_to(self, new: ChunkRef) -> Link | None:
         """Where a new function came from: after a pull-up, the most alike of its sources."""
         links = (link for link in self.links if link.new is new)
-        return max(links, key=lambda link: score(link.old, new), default=None)
+        return max(links, key=lambda link: similarity(link.old, new).score, default=None)
 
-    def kind_of(self, old: Definition, new: Definition) -> ChangeKind | None:
+    def kind_of(self, old: ChunkRef, new: ChunkRef) -> ChangeKind | None:
         """None for a function that kept its place and its tokens."""
         is_renamed = old.fragment.symbol != new.fragment.symbol
         if not self._stayed(old, new):
@@ -82,40 +71,40 @@ class Comparison:
             return "renamed"
         return None if old.fragment.lexical == new.fragment.lexical else "modified"
 
-    def _stayed(self, old: Definition, new: Definition) -> bool:
+    def _stayed(self, old: ChunkRef, new: ChunkRef) -> bool:
         """Whether it is in the same file and class, or in a function that was only renamed."""
         if old.parent and new.parent and self._successors.get(old.parent) is new.parent:
             return self._stayed(old.parent, new.parent)
         return old.container == new.container
 
-    def originals(self, added: Sequence[Definition]) -> dict[Definition, Definition]:
+    def originals(self, added: Sequence[ChunkRef]) -> dict[ChunkRef, ChunkRef]:
         """For each of these that is a copy, the old function that it has the hash of."""
         copies = [new for new in added if new.size >= _LEAST_COPY]
         if not copies:
             return {}
-        remaining = [*self._successors, *functions_of(self.files.unchanged_holders(copies))]
-        remaining.sort(key=lambda old: old.position)
-        by_lexical = grouped(remaining, lambda old: old.fragment.lexical)
-        by_canonical = grouped(remaining, lambda old: old.fragment.canonical)
+        corpus = Corpus([Layer([*self.files.before, *self.files.unchanged_holders(copies)])])
+        gone = set(functions_of(self.files.before)) - self._successors.keys()
+        matcher = Matcher(
+            corpus, Criteria(level="canonical"), lambda old: old not in gone, budget=_MOST_ORIGINALS
+        )
         options = {}
         for new in copies:
-            equal = by_lexical.get(new.fragment.lexical, [])
+            hits = matcher.matches(new).hits
+            equal = [hit.chunk for hit in hits if hit.level != "canonical"]
             if len(equal) > 1 and new.size < _LEAST_COMMON_COPY:
                 continue
-            if not equal and new.fragment.canonical and new.size >= LEAST_RENAMED_COPY:
-                equal = by_canonical.get(new.fragment.canonical, [])
+            if not equal and new.size >= LEAST_RENAMED_COPY:
+                equal = [hit.chunk for hit in hits]
             if equal:
-                options[new] = equal[:_MOST_ORIGINALS]
+                options[new] = sorted(equal, key=by_position)
         # The functions of a copied file should all name one original file.
-        votes = Counter(
-            (old.document, new.document) for new, olds in options.items() for old in olds
-        )
+        votes = Counter((old.file, new.file) for new, olds in options.items() for old in olds)
         return {
             new: max(
                 olds,
                 key=lambda old: (
                     old.fragment.exact == new.fragment.exact,
-                    votes[old.document, new.document],
+                    votes[old.file, new.file],
                     old.container[1] == new.container[1],
                 ),
             )
@@ -124,13 +113,14 @@ class Comparison:
 
 
 def describe(
-    kind: ChangeKind, old: Definition | None, new: Definition | None, confidence: float = 1.0
+    kind: ChangeKind, old: ChunkRef | None, new: ChunkRef | None, confidence: float = 1.0
 ) -> Change:
+    level, score = similarity(old, new) if old and new else (None, None)
     return Change(
         change=kind,
-        before=old.chunk() if old else None,
-        after=new.chunk() if new else None,
-        level=(hash_level(old, new) or "near") if old and new else None,
-        score=score(old, new) if old and new else None,
+        before=old.result() if old else None,
+        after=new.result() if new else None,
+        level=level,
+        score=score,
         confidence=confidence,
     )

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from clonegraph._commands.history.comparison import Comparison, describe
-from clonegraph._commands.history.definitions import Definition, Document, hash_level
 from clonegraph._commands.history.results import Change, ChangeKind, ContainerChange
+from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.results import field_values
+from clonegraph._match.criteria import similarity
 from clonegraph._match.pairing.candidates import Key, joined
-from clonegraph._match.pairing.evidence import score
 
-Ends = tuple[Definition | None, Definition | None]
+Ends = tuple[ChunkRef | None, ChunkRef | None]
 _LEAST_SCORE = 0.6  # for a container that a single function leads to
 _LEAST_SCORE_WITHOUT_FUNCTIONS = 0.8
 # What pairs those without functions, such as data files and records, in order of preference.
-_IDLE_KEYS: tuple[Key, ...] = (
+_FUNCTIONLESS_KEYS: tuple[Key, ...] = (
     lambda d: (d.fragment.kind, _name(d), d.fragment.lexical),
     lambda d: (d.fragment.kind, d.fragment.lexical),
     lambda d: (d.fragment.kind, _name(d)),
@@ -39,27 +39,27 @@ def container_changes(comparison: Comparison) -> list[ContainerChange]:
     return [_describe(*ends, whole[ends], changes) for ends, changes in members.items()]
 
 
-def _only_in(side: Sequence[Document], other: Sequence[Document]) -> list[Definition]:
+def _only_in(side: Sequence[File], other: Sequence[File]) -> list[ChunkRef]:
     """The files and classes of one side that the other has not at their place."""
-    there = {d.interior for document in other for d in document.definitions}
+    there = {d.member_container for file in other for d in file.chunks}
     return [
         d
-        for document in side
-        for d in document.definitions
-        if not d.is_function and d.interior not in there
+        for file in side
+        for d in file.chunks
+        if not d.is_function and d.member_container not in there
     ]
 
 
-def _may_hold_code(container: Definition) -> bool:
-    return container.document.sketch is not None and container.size > 0
+def _may_hold_code(container: ChunkRef) -> bool:
+    return container.file.analysis.is_code and container.size > 0
 
 
 def _paired(
-    comparison: Comparison, gone: list[Definition], come: list[Definition]
+    comparison: Comparison, gone: list[ChunkRef], come: list[ChunkRef]
 ) -> dict[Ends, float]:
     """Containers of which most functions went together, or that have one hash or one name."""
-    votes: Counter[tuple[Definition, Definition]] = Counter()
-    held: Counter[Definition] = Counter()
+    votes: Counter[tuple[ChunkRef, ChunkRef]] = Counter()
+    held: Counter[ChunkRef] = Counter()
     for link in comparison.links:
         olds, news = list(_around(link.old)), list(_around(link.new))
         held.update((*olds, *news))
@@ -67,44 +67,44 @@ def _paired(
     free = {*gone, *come}
     pairs: dict[Ends, float] = {}
 
-    def settle(old: Definition, new: Definition, confidence: float) -> None:
+    def pair(old: ChunkRef, new: ChunkRef, confidence: float) -> None:
         if old in free and new in free:
             free.difference_update((old, new))
-            pairs[old, new] = 1.0 if hash_level(old, new) else round(min(confidence, 0.99), 2)
+            pairs[old, new] = 1.0 if old.hash_level(new) else round(min(confidence, 0.99), 2)
 
     # Among equals, a class pairs with its namesake and not with the class around that.
     for (old, new), count in sorted(votes.items(), key=lambda v: (-v[1], not _namesakes(*v[0]))):
         is_most = count * 2 > max(held[old], held[new])
-        if is_most and (count > 1 or _namesakes(old, new) or score(old, new) >= _LEAST_SCORE):
-            settle(old, new, 2 * count / (held[old] + held[new]))
-    for key in _IDLE_KEYS:
-        idle = [[d for d in side if d in free and d.size and not held[d]] for side in (gone, come)]
-        for olds, news in joined(idle[0], idle[1], key):
+        if is_most and (
+            count > 1 or _namesakes(old, new) or similarity(old, new).score >= _LEAST_SCORE
+        ):
+            pair(old, new, 2 * count / (held[old] + held[new]))
+    for key in _FUNCTIONLESS_KEYS:
+        functionless = [
+            [d for d in side if d in free and d.size and not held[d]] for side in (gone, come)
+        ]
+        for olds, news in joined(functionless[0], functionless[1], key):
             for old, new in zip(olds, news, strict=False):
-                if (likeness := score(old, new)) >= _LEAST_SCORE_WITHOUT_FUNCTIONS:
-                    settle(old, new, likeness)
+                if (score := similarity(old, new).score) >= _LEAST_SCORE_WITHOUT_FUNCTIONS:
+                    pair(old, new, score)
     return pairs
 
 
-def _name(container: Definition) -> str:
-    path = container.document.path
+def _name(container: ChunkRef) -> str:
+    path = container.file.path
     return container.fragment.symbol if container.parent else path.rpartition("/")[2]
 
 
-def _namesakes(old: Definition, new: Definition) -> bool:
+def _namesakes(old: ChunkRef, new: ChunkRef) -> bool:
     return _name(old) == _name(new)
 
 
-def _around(definition: Definition) -> Iterator[Definition]:
-    """The classes and the file around a definition, innermost first."""
-    around = definition.parent
-    while around is not None:
-        if not around.is_function:
-            yield around
-        around = around.parent
+def _around(chunk: ChunkRef) -> Iterator[ChunkRef]:
+    """The classes and the file around a chunk, innermost first."""
+    return (around for around in chunk.ancestors() if not around.is_function)
 
 
-def _enclosing(old: Definition | None, new: Definition | None) -> Iterator[Ends]:
+def _enclosing(old: ChunkRef | None, new: ChunkRef | None) -> Iterator[Ends]:
     olds, news = (list(_around(d)) if d else [None] for d in (old, new))
     return ((a, b) for a in olds for b in news)
 
@@ -117,7 +117,7 @@ def _implied(ends: Ends, whole: dict[Ends, float]) -> bool:
 
 
 def _describe(
-    old: Definition | None, new: Definition | None, confidence: float, members: list[Change]
+    old: ChunkRef | None, new: ChunkRef | None, confidence: float, members: list[Change]
 ) -> ContainerChange:
     kind: ChangeKind
     if old is None or new is None:

@@ -6,22 +6,22 @@ from itertools import pairwise
 
 from clonegraph._commands.history.commits import CommitReader, open_commits
 from clonegraph._commands.history.comparison import describe
-from clonegraph._commands.history.definitions import Definition, Document
 from clonegraph._commands.history.log_walk import LogWalk
 from clonegraph._commands.history.origins import Origin, origin_among, plain_origin, unchanged_in
 from clonegraph._commands.history.results import Lineage, Version
-from clonegraph._commands.history.stored import load_document, stored_changes
+from clonegraph._commands.history.stored import stored_changes
 from clonegraph._core.bundles import Commit, StoredBundle, located, recency
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
-from clonegraph._corpus.stored_layer import LocalSource
+from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._corpus.targets import Target, path_spellings, pick, resolve
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
 
 # A commit, the function as that commit has it, and how it came from the commit before.
-Step = tuple[Commit | None, Definition, Origin]
+Step = tuple[Commit | None, ChunkRef, Origin]
 _FUNCTIONS_IN_ERROR = 4
 
 
@@ -66,7 +66,7 @@ def _lineage(steps: Iterable[Step], until: str | None, progress: Progress | None
             continue
         change = describe(origin.change, origin.old, function, origin.confidence)
         version = Version(
-            chunk=function.chunk(),
+            chunk=function.result(),
             commit=commit.sha if commit else None,
             change=change.change,
             level=change.level,
@@ -82,7 +82,7 @@ def _lineage(steps: Iterable[Step], until: str | None, progress: Progress | None
     return Lineage(versions=tuple(versions), complete=doubt is None, warnings=warnings)
 
 
-def _function_at(reader: CommitReader, tip: Commit, target: Target, revision: str) -> Definition:
+def _function_at(reader: CommitReader, tip: Commit, target: Target, revision: str) -> ChunkRef:
     if target.path is None:
         raise InputError("with --repo, give the function as PATH:LINE or PATH::SYMBOL")
     listing = reader.repository.listing(tip, reader.settings)
@@ -93,21 +93,18 @@ def _function_at(reader: CommitReader, tip: Commit, target: Target, revision: st
         if isinstance(found, Skip):
             raise InputError(f"{path} is skipped at {revision}: {found.reason}")
         if found is not None:
-            chunks = [definition.chunk() for definition in found.definitions]
-            return _require_function(found, chunks.index(pick(chunks, target)))
+            return _require_function(pick(found, target))
     name = "/" + target.path.rpartition("/")[2]
     alike = [path for path in entries if f"/{path}".endswith(name)][:5]
     hint = f"did you mean {' or '.join(alike)}?" if alike else "give a committed file's path"
     raise InputError(f"{reader.label} has no file {target.path!r} at {revision}: {hint}")
 
 
-def _require_function(document: Document, ordinal: int) -> Definition:
-    chosen = document.definitions[ordinal]
+def _require_function(chosen: ChunkRef) -> ChunkRef:
     if chosen.is_function:
         return chosen
-    begin, end = chosen.fragment.begin_byte, chosen.fragment.end_byte
-    inside = [d.chunk() for d in document.functions if begin <= d.fragment.begin_byte < end]
-    targets = list(dict.fromkeys(f"{chunk.path}::{chunk.qualified_name}" for chunk in inside))
+    inside = (chunk for chunk in chosen.descendants() if chunk.is_function)
+    targets = list(dict.fromkeys(f"{chunk.file.path}::{chunk.qualified_name}" for chunk in inside))
     names = ", ".join(targets[:_FUNCTIONS_IN_ERROR])
     raise InputError(
         f"history follows one function or method, and the target is a {chosen.fragment.kind}"
@@ -116,12 +113,11 @@ def _require_function(document: Document, ordinal: int) -> Definition:
 
 
 def _stored_lineage(view: Snapshot, target: Target, bundle: str | None) -> Lineage:
-    source = LocalSource(view)
-    stored = source.stored(resolve(source, target, bundle or _latest_of_only_repository(view)))
-    function = _require_function(load_document(view, stored.file), stored.ordinal)
-    repository = stored.bundle.repository
+    layer = stored_layer(view, view.bundles.values())
+    function = _require_function(resolve(layer, target, bundle or _latest_of_only_repository(view)))
+    repository = function.file.repository
     timeline = sorted((b for b in view.bundles.values() if b.repository == repository), key=recency)
-    here = timeline.index(stored.bundle)
+    here = timeline.index(view.bundle(function.file.bundle))
     ended = next((b for b in timeline[here + 1 :] if not _holds(view, b, function)), None)
     until = ended.commit.date if ended and ended.commit else None
     return _lineage(_stored_steps(view, timeline[here::-1], function), until)
@@ -131,21 +127,19 @@ def _latest_of_only_repository(view: Snapshot) -> str | None:
     return view.latest[0].name if len(view.latest) == 1 else None
 
 
-def _holds(view: Snapshot, bundle: StoredBundle, function: Definition) -> bool:
-    file = view.file(bundle, function.document.path)
-    document = load_document(view, file, with_sketch=False) if file else None
-    return document is not None and unchanged_in(document, function) is not None
+def _holds(view: Snapshot, bundle: StoredBundle, function: ChunkRef) -> bool:
+    file = stored_layer(view, [bundle]).file(bundle.name, function.file.path)
+    return file is not None and unchanged_in(file, function) is not None
 
 
 def _stored_steps(
-    view: Snapshot, newest_first: list[StoredBundle], function: Definition
+    view: Snapshot, newest_first: list[StoredBundle], function: ChunkRef
 ) -> Iterator[Step]:
     for newer, older in pairwise(newest_first):
         origin = None
-        if file := view.file(older, function.document.path):
-            document = load_document(view, file)
-            same = unchanged_in(document, function)
-            origin = Origin(None, same) if same else plain_origin([document], function)
+        if file := stored_layer(view, [older]).file(older.name, function.file.path):
+            same = unchanged_in(file, function)
+            origin = Origin(None, same) if same else plain_origin([file], function)
         origin = origin or origin_among(stored_changes(view, older, newer), function)
         yield newer.commit, function, origin
         if origin.predecessor is None:

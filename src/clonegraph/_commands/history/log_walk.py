@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from clonegraph._commands.history.commits import CommitReader
-from clonegraph._commands.history.definitions import Definition, Document
 from clonegraph._commands.history.origins import Origin, origin_among, plain_origin, unchanged_in
 from clonegraph._core.bundles import Commit
-from clonegraph._match.pairing.evidence import score
+from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._match.criteria import similarity
 from clonegraph._sources.listing import SourceFile
 from clonegraph.errors import InputError
 
@@ -23,15 +23,15 @@ class LogWalk:
     def __init__(self, reader: CommitReader) -> None:
         self._reader = reader
         self._repository = reader.repository
-        self._document = lru_cache(maxsize=8)(self._read)
+        self._parsed = lru_cache(maxsize=8)(self._read)
         self._path = ""
         self._earlier: dict[str, list[str]] = {}  # among the commits that touch that path
 
-    def steps(self, sha: str, function: Definition) -> Iterator[tuple[Commit, Definition, Origin]]:
+    def steps(self, sha: str, function: ChunkRef) -> Iterator[tuple[Commit, ChunkRef, Origin]]:
         """Each commit that made a version of the function, newest first."""
         while True:
-            sha = self._last_touch(sha, function.document.path)
-            sha, function = self._oldest_unchanged(sha, function, hasty=True)
+            sha = self._last_touch(sha, function.file.path)
+            sha, function = self._oldest_unchanged(sha, function, by_text=True)
             commit = self._repository.resolve(sha)
             parent, origin = self._origin(commit, function)
             yield commit, function, origin
@@ -51,10 +51,10 @@ class LogWalk:
         return touch
 
     def _oldest_unchanged(
-        self, sha: str, function: Definition, *, hasty: bool
-    ) -> tuple[str, Definition]:
-        """Step back while a parent has the function as it is. In haste, its text is enough."""
-        start, path = (sha, function), function.document.path
+        self, sha: str, function: ChunkRef, *, by_text: bool
+    ) -> tuple[str, ChunkRef]:
+        """Step back while a parent has the function as it is. With `by_text`, unparsed."""
+        start, path = (sha, function), function.file.path
         file = self._repository.file_at(sha, path)
         assert file is not None
         landmarks = _Landmarks.of(function, file.read())
@@ -63,24 +63,24 @@ class LogWalk:
             parent, *parents = parents
             if (older := self._repository.file_at(parent, path)) is None:
                 continue
-            if not (hasty and landmarks.are_in(older.read())):
+            if not (by_text and landmarks.are_in(older.read())):
                 if (same := self._unchanged_in(older, function)) is None:
                     continue
                 landmarks = _Landmarks.of(same, older.read())
             sha, file, parents = parent, older, self._earlier[parent]
         if (same := self._unchanged_in(file, function)) is not None:
             return sha, same
-        return self._oldest_unchanged(*start, hasty=False) if hasty else start
+        return self._oldest_unchanged(*start, by_text=False) if by_text else start
 
-    def _unchanged_in(self, file: SourceFile, function: Definition) -> Definition | None:
-        document = self._document(file)
-        return unchanged_in(document, function) if document else None
+    def _unchanged_in(self, file: SourceFile, function: ChunkRef) -> ChunkRef | None:
+        parsed = self._parsed(file)
+        return unchanged_in(parsed, function) if parsed else None
 
-    def _read(self, file: SourceFile) -> Document | None:
+    def _read(self, file: SourceFile) -> File | None:
         (result,) = self._reader.read([file])
-        return result if isinstance(result, Document) else None
+        return result if isinstance(result, File) else None
 
-    def _origin(self, commit: Commit, function: Definition) -> tuple[str | None, Origin]:
+    def _origin(self, commit: Commit, function: ChunkRef) -> tuple[str | None, Origin]:
         """Of a merge's parents, the one whose function is most like this one."""
         parents = self._repository.run("rev-parse", f"{commit.sha}^@").decode().split()
         if not parents:
@@ -89,15 +89,15 @@ class LogWalk:
 
         def closeness(option: tuple[str, Origin]) -> tuple[bool, float]:
             old = option[1].predecessor
-            return option[1].change is None, score(old, function) if old else -1.0
+            return option[1].change is None, similarity(old, function).score if old else -1.0
 
         return max(((p, self._origin_in(p, commit, function)) for p in parents), key=closeness)
 
-    def _origin_in(self, parent: str, commit: Commit, function: Definition) -> Origin:
-        path, settings = function.document.path, self._reader.settings
+    def _origin_in(self, parent: str, commit: Commit, function: ChunkRef) -> Origin:
+        path, settings = function.file.path, self._reader.settings
         file = self._repository.file_at(parent, path)
-        document = self._document(file) if file else None
-        if document and (origin := plain_origin([document], function)):
+        parsed = self._parsed(file) if file else None
+        if parsed and (origin := plain_origin([parsed], function)):
             return origin
         base = self._repository.resolve(parent)
         old, new = self._repository.differences(base, commit, settings)
@@ -105,8 +105,8 @@ class LogWalk:
             name, remaining = path.rpartition("/")[2], {f.path for f in new.files}
             gone = (f for f in old.files if f.path not in remaining)
             namesakes = [f for f in gone if f.path.rpartition("/")[2] == name]
-            document = self._document(namesakes[0]) if len(namesakes) == 1 else None
-            if document and (origin := plain_origin([document], function)):
+            parsed = self._parsed(namesakes[0]) if len(namesakes) == 1 else None
+            if parsed and (origin := plain_origin([parsed], function)):
                 return origin
         return origin_among(self._reader.compare(old, new, base), function)
 
@@ -120,7 +120,7 @@ class _Landmarks:
     ends_file: bool
 
     @staticmethod
-    def of(function: Definition, content: bytes) -> "_Landmarks":
+    def of(function: ChunkRef, content: bytes) -> "_Landmarks":
         fragment = function.fragment
         begin = content[: fragment.begin_byte].rstrip().rfind(b"\n") + 1
         following = _NEXT_LINE.match(content, fragment.end_byte)

@@ -104,7 +104,7 @@ def _order(change: Change) -> list[tuple[str, int]]:
 def _syntax_warnings(files: FileChanges, changes: list[Change]) -> Iterator[str]:
     """A syntax error can hide a function, which then seems to come or go."""
     broken_before, broken_after = (
-        {d.path for d in side if d.sketch and d.fragments[0].has_errors}
+        {d.path for d in side if d.analysis.is_code and d.has_errors}
         for side in (files.before, files.after)
     )
     paths = {c.before.path for c in changes if c.before and not c.after} & broken_after

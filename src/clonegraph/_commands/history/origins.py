@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clonegraph._commands.history.comparison import Comparison, FileChanges
-from clonegraph._commands.history.definitions import Definition, Document
 from clonegraph._commands.history.results import ChangeKind
-from clonegraph._match.pairing.evidence import score
+from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._match.criteria import similarity
+from clonegraph._match.pairing.candidates import stable_name
 
 # So alike that no function elsewhere could be a better match: the other files need not be read.
 _PLAIN_SCORE = 0.9
@@ -15,42 +16,46 @@ _PLAIN_SCORE = 0.9
 @dataclass(frozen=True, slots=True)
 class Origin:
     change: ChangeKind | None  # None if it did not change
-    old: Definition | None = None
+    old: ChunkRef | None = None
     confidence: float = 1.0
     doubt: str | None = None  # why it may be older than it seems
 
     @property
-    def predecessor(self) -> Definition | None:
+    def predecessor(self) -> ChunkRef | None:
         return None if self.change == "copied" else self.old
 
 
-def unchanged_in(document: Document, function: Definition) -> Definition | None:
+def unchanged_in(file: File, function: ChunkRef) -> ChunkRef | None:
     """The function in another version of its file, if it has the same place and tokens there."""
-    key = function.place, function.fragment.lexical
-    return next((d for d in document.functions if (d.place, d.fragment.lexical) == key), None)
+    key = function.full_name, function.fragment.lexical
+    return next((d for d in file.functions if (d.full_name, d.fragment.lexical) == key), None)
 
 
-def plain_origin(earlier: Sequence[Document], function: Definition) -> Origin | None:
+def plain_origin(earlier: Sequence[File], function: ChunkRef) -> Origin | None:
     """The function's namesake in these earlier versions of its file, if it barely changed."""
-    comparison = Comparison(FileChanges.between(earlier, [function.document]))
+    comparison = Comparison(FileChanges(earlier, [function.file]))
     link = comparison.link_to(function)
-    if link and link.old.name == function.name and score(link.old, function) >= _PLAIN_SCORE:
+    if (
+        link
+        and stable_name(link.old) == stable_name(function)
+        and similarity(link.old, function).score >= _PLAIN_SCORE
+    ):
         return Origin(comparison.kind_of(link.old, function), link.old, link.confidence)
     return None
 
 
-def origin_among(files: FileChanges, function: Definition) -> Origin:
+def origin_among(files: FileChanges, function: ChunkRef) -> Origin:
     """What `moves` would say of it."""
-    path = function.document.path
+    path = function.file.path
     for skip in files.skipped:
         if skip.path == path:
             return Origin("added", doubt=f"{path} was skipped {skip.reason}")
-    document = next(document for document in files.after if document.path == path)
-    new = document.definitions[function.ordinal]
+    file = next(file for file in files.after if file.path == path)
+    new = file.chunks[function.ordinal]
     comparison = Comparison(files)
     if link := comparison.link_to(new):
         return Origin(comparison.kind_of(link.old, new), link.old, link.confidence)
-    if any(d.path == path and d.fragments[0].has_errors for d in files.before):
+    if any(d.path == path and d.has_errors for d in files.before):
         return Origin("added", doubt=f"the version of {path} before it has syntax errors")
     if original := comparison.originals([new]).get(new):
         return Origin("copied", original)

@@ -2,49 +2,39 @@
 
 import json
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from clonegraph._core.bundles import StoredBundle
-from clonegraph._core.skips import Skip
+from clonegraph._core.skips import Failure, Skip, SkipKind
+from clonegraph._corpus.stored_layer import StoredLayer
 from clonegraph._sources.patterns import Patterns
-from clonegraph._store.store import Snapshot
 from clonegraph.model import SourceText
 
 
-def skips_beside(view: Snapshot, bundle: StoredBundle, other: StoredBundle) -> list[Skip]:
-    """A bundle's skips, with the other's files that it cannot speak of."""
-    skips = view.skips(bundle)
-    if not (bundle.is_working_tree or other.is_working_tree):
+def skips_beside(layer: StoredLayer, other: StoredLayer) -> list[Skip]:
+    """One bundle's skips, with those of the other bundle's files that it could not have held."""
+    (bundle,), skips = layer.bundles, list(layer.skipped)
+    if not (bundle.is_working_tree or other.bundles[0].is_working_tree):
         return skips
-    held = {file.path for file in view.files(bundle)} | {skip.path for skip in skips}
-    lacking = [file.path for file in view.files(other) if file.path not in held]
-    skips += _inside_skipped_folders(lacking, skips)
-    if bundle.is_working_tree and not json.loads(bundle.selection).get("no_ignore"):
-        rules = _ignore_rules(view, bundle)
-        reason = "left out by .gitignore (--no-ignore reads it)"
-        skips += [Skip(path=path, reason=reason) for path in lacking if _is_ignored(path, rules)]
-    return skips
-
-
-def _inside_skipped_folders(paths: Sequence[str], skips: Sequence[Skip]) -> list[Skip]:
-    """A commit skips a submodule that a working tree reads, and a folder may be unreadable."""
-    reasons = {s.path: s.reason for s in skips if s.reason.startswith(("submodule", "unreadable"))}
-    return [
-        Skip(path=path, reason=reasons[folder])
-        for path in paths
+    held = {file.path for file in layer.files} | {skip.path for skip in skips}
+    lacking = [file.path for file in other.files if file.path not in held]
+    # A commit skips a submodule that a working tree reads, and a folder may be unreadable.
+    folders = {s.path: s for s in skips if s.kind in (SkipKind.SUBMODULE, SkipKind.UNREADABLE)}
+    skips += (
+        replace(folders[folder], path=path)
+        for path in lacking
         for folder in _folders_above(path)
-        if folder in reasons
-    ]
-
-
-def _ignore_rules(view: Snapshot, bundle: StoredBundle) -> dict[str, Patterns]:
-    return {
-        posixpath.dirname(file.path): Patterns(
-            SourceText(view.content(file.sha256)).text.split("\n"), lenient=True
-        )
-        for file in view.files(bundle)
-        if posixpath.basename(file.path) == ".gitignore"
-    }
+        if folder in folders
+    )
+    if bundle.is_working_tree and not json.loads(bundle.selection).get("no_ignore"):
+        rules = {
+            posixpath.dirname(f.path): Patterns(SourceText(f.read()).text.split("\n"), lenient=True)
+            for f in layer.files
+            if posixpath.basename(f.path) == ".gitignore"
+        }
+        ignored = Failure.of(SkipKind.IGNORED, " (--no-ignore reads it)")
+        skips += (ignored.at(path) for path in lacking if _is_ignored(path, rules))
+    return skips
 
 
 def _is_ignored(path: str, rules: Mapping[str, Patterns]) -> bool:

@@ -1,42 +1,51 @@
-"""A group before it is put into words: its sites, and how each compares with the first."""
+"""A group before it is put into words: its members, and how each compares with the first."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from clonegraph._core.chunks import ChunkRef, by_position
 from clonegraph._core.results import LEVELS
-from clonegraph._corpus.corpus import Site
-from clonegraph._corpus.grouping.extension import Compare, Likeness
-from clonegraph._corpus.grouping.selection import Copies, latest_revisions, same_hash
+from clonegraph._corpus.grouping.hash_classes import Copies
+from clonegraph._corpus.grouping.selection import Selection
+from clonegraph._match.criteria import Criteria, Verdict, similarity
 from clonegraph._sources.path_kinds import CATEGORIES
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Cluster:
-    sites: list[Site]  # the one to keep, then the others in order
-    likeness: dict[Site, Likeness]
+    members: list[ChunkRef]  # the one to keep, then the others in order
+    verdicts: dict[ChunkRef, Verdict]
     classes: Sequence[Copies]
 
     @property
-    def weakest(self) -> Likeness:
-        return weakest(self.likeness.values())
+    def weakest(self) -> Verdict:
+        return weakest(self.verdicts.values())
 
 
-def weakest(likenesses: Iterable[Likeness]) -> Likeness:
-    levels, scores = zip(*likenesses, strict=True)
-    return Likeness(max(set(levels), key=LEVELS.index), min(scores))
+def weakest(verdicts: Iterable[Verdict]) -> Verdict:
+    levels, scores = zip(*verdicts, strict=True)
+    return Verdict(max(set(levels), key=LEVELS.index), min(scores))
 
 
-def cluster_of(classes: Sequence[Copies], compare: Compare = same_hash) -> Cluster | None:
-    """The cluster of these hash classes, if they hold two sites that can be listed together."""
-    class_of = {site: copies for copies in classes for site in copies if site.listed}
-    sites = latest_revisions(sorted(class_of, key=lambda site: site.number))
-    if len(sites) < 2:
+def member_verdict(criteria: Criteria, first: ChunkRef, other: ChunkRef) -> Verdict:
+    """A hash class joins a group whole, so one of its variants may fall short of the threshold."""
+    if first is other:
+        return Verdict("exact", 1.0)
+    return criteria.compare(first, other) or similarity(first, other)
+
+
+def cluster_of(
+    classes: Sequence[Copies], selection: Selection, criteria: Criteria
+) -> Cluster | None:
+    """The cluster of these hash classes, if they hold two chunks that can be listed together."""
+    copy_counts = {
+        c: len(copies) for copies in classes for c in copies if c not in selection.ungrouped
+    }
+    members = selection.latest(sorted(copy_counts, key=by_position))
+    if len(members) < 2:
         return None
     # The original is most likely in the project's own code, and the variant that is most copied.
-    first = min(sites, key=lambda s: (CATEGORIES.index(s.category), -len(class_of[s])))
-    sites.remove(first)
-    likeness = {
-        site: (same_hash if class_of[site] is class_of[first] else compare)(first, site)
-        for site in (first, *sites)
-    }
-    return Cluster([first, *sites], likeness, classes)
+    first = min(members, key=lambda c: (CATEGORIES.index(selection.categories[c]), -copy_counts[c]))
+    members.remove(first)
+    members.insert(0, first)
+    return Cluster(members, {c: member_verdict(criteria, first, c) for c in members}, classes)

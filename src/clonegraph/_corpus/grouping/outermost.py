@@ -1,125 +1,147 @@
-"""Reporting each clone once, at the outermost place that tells it truly."""
+"""Reporting each clone once: a copied class is one group, and not one more for each method.
+
+    a.py  class A: f, g        b.py  class B: f, g        c.py  def f
+
+The clusters are {A, B}, {A.f, B.f, f} and {A.g, B.g}. They are taken outermost first. {A, B} is
+reported. Merging it would merge A.g with B.g, so their cluster is dropped. It would leave A.f and
+the `f` of c.py apart, so that cluster is reported too.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from clonegraph._core.chunks import ChunkRef, by_position
 from clonegraph._core.results import HASH_LEVELS
-from clonegraph._core.tokens import FAMILIES, family
-from clonegraph._corpus.corpus import Site
+from clonegraph._core.tokens import FAMILIES
 from clonegraph._corpus.grouping.clusters import Cluster, cluster_of
+from clonegraph._corpus.grouping.selection import Selection
+from clonegraph._match.criteria import Criteria
 
 # Similar files or classes give way to the copies inside them where those make up this share of
 # them, and are one, or are this few while the whole is no close copy.
-_TELLING_SHARE = 0.5
+_PARTS_SHARE = 0.5
 _FEW_PARTS = 3
 _CLOSE_COPY = 0.95
 
-Parts = list[tuple[Site, Cluster]]
+Parts = list[tuple[ChunkRef, Cluster]]
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     cluster: Cluster
-    distinct: list[Site]  # the sites that would remain once the enclosing findings were merged
+    distinct: list[ChunkRef]  # the chunks that would remain once the enclosing findings were merged
     parts: Parts
 
 
-def outermost(clusters: Sequence[Cluster]) -> Iterator[Finding]:
-    """The clusters that tell something that no enclosing one does."""
-    clusters_at: defaultdict[Site, list[Cluster]] = defaultdict(list)
+def outermost(
+    clusters: Sequence[Cluster], selection: Selection, criteria: Criteria
+) -> Iterator[Finding]:
+    """The clusters that no enclosing one accounts for."""
+    clusters_at: defaultdict[ChunkRef, list[Cluster]] = defaultdict(list)
     for cluster in clusters:
-        for site in cluster.sites:
-            clusters_at[site].append(cluster)
+        for chunk in cluster.members:
+            clusters_at[chunk].append(cluster)
 
-    reported_at: defaultdict[Site, list[Cluster]] = defaultdict(list)
+    reported_at: defaultdict[ChunkRef, list[Cluster]] = defaultdict(list)
     seen = set()
-    for cluster, parts in sorted(_unblurred(clusters, clusters_at), key=_outer_first):
-        distinct = _distinct_sites(cluster, reported_at)
-        definitions = frozenset(site.identity for site in cluster.sites)
-        repeats_a_revision = definitions in seen and any(site.file.age for site in cluster.sites)
+    refined = _with_parts(clusters, clusters_at, selection, criteria)
+    for cluster, parts in sorted(refined, key=lambda item: _outer_first(item[0], selection)):
+        distinct = _distinct_members(cluster, reported_at)
+        identities = frozenset(chunk.identity for chunk in cluster.members)
+        repeats_a_revision = identities in seen and any(
+            selection.age(chunk) for chunk in cluster.members
+        )
         if len(distinct) > 1 and not repeats_a_revision:
-            seen.add(definitions)
-            for site in cluster.sites:
-                reported_at[site].append(cluster)
+            seen.add(identities)
+            for chunk in cluster.members:
+                reported_at[chunk].append(cluster)
             yield Finding(cluster, distinct, parts)
 
 
-def _outer_first(item: tuple[Cluster, Parts]) -> tuple[int, ...]:
-    sites = item[0].sites
+def _outer_first(cluster: Cluster, selection: Selection) -> tuple[object, ...]:
+    chunks = cluster.members
     return (
-        max(site.file.age for site in sites),
-        -max(site.fragment.token_count for site in sites),
-        -FAMILIES.index(family(sites[0].fragment.kind)),
-        *(site.number for site in sites),
+        max(selection.age(chunk) for chunk in chunks),
+        -max(chunk.size for chunk in chunks),
+        -FAMILIES.index(chunks[0].family),
+        *(chunk.position for chunk in chunks),
     )
 
 
-def _unblurred(
-    clusters: Iterable[Cluster], clusters_at: dict[Site, list[Cluster]]
+def _with_parts(
+    clusters: Iterable[Cluster],
+    clusters_at: dict[ChunkRef, list[Cluster]],
+    selection: Selection,
+    criteria: Criteria,
 ) -> Iterator[tuple[Cluster, Parts]]:
-    """Each cluster with its parts, or its hash classes alone where the parts tell more."""
+    """Each cluster with its parts, or its hash classes alone where the parts say more."""
     split = set()
     for cluster in clusters:
         if cluster.weakest.level in HASH_LEVELS:
             yield cluster, []
             continue
         parts = _shared_parts(cluster, clusters_at)
-        if not _parts_tell_more(cluster, parts):
+        if not _prefer_parts(cluster, parts):
             yield cluster, parts
             continue
         for copies in cluster.classes:
-            if copies[0] not in split and (alone := cluster_of([copies])) is not None:
+            if (
+                copies[0] not in split
+                and (alone := cluster_of([copies], selection, criteria)) is not None
+            ):
                 split.add(copies[0])
                 yield alone, []
 
 
-def _shared_parts(cluster: Cluster, clusters_at: dict[Site, list[Cluster]]) -> Parts:
-    """The outermost sites in the first member that have a copy in every member."""
+def _shared_parts(cluster: Cluster, clusters_at: dict[ChunkRef, list[Cluster]]) -> Parts:
+    """The outermost chunks in the first member that have a copy in every member."""
     shared = set.intersection(
         *(
-            {inner for site in member.descendants() for inner in clusters_at.get(site, ())}
-            for member in cluster.sites
+            {inner for chunk in member.descendants() for inner in clusters_at.get(chunk, ())}
+            for member in cluster.members
         )
     )
     parts = []
-    pending = cluster.sites[0].children[::-1] if shared else []
+    pending = cluster.members[0].children()[::-1] if shared else []
     while pending:
-        site = pending.pop()
-        inner = next((found for found in clusters_at.get(site, ()) if found in shared), None)
+        chunk = pending.pop()
+        inner = next((found for found in clusters_at.get(chunk, ()) if found in shared), None)
         if inner is None:
-            pending += site.children[::-1]
+            pending += chunk.children()[::-1]
         else:
-            parts.append((site, inner))
+            parts.append((chunk, inner))
     return parts
 
 
-def _parts_tell_more(cluster: Cluster, parts: Parts) -> bool:
-    whole = cluster.sites[0].fragment
-    covered = sum(site.fragment.token_count for site, _ in parts)
-    if family(whole.kind) == "function" or covered < whole.token_count * _TELLING_SHARE:
+def _prefer_parts(cluster: Cluster, parts: Parts) -> bool:
+    whole = cluster.members[0]
+    covered = sum(chunk.size for chunk, _ in parts)
+    if whole.is_function or covered < whole.size * _PARTS_SHARE:
         return False
     score = cluster.weakest.score
     stronger = any(inner.weakest.score > score for _, inner in parts)
     return len(parts) == 1 or (len(parts) <= _FEW_PARTS and score < _CLOSE_COPY and stronger)
 
 
-def _distinct_sites(cluster: Cluster, reported_at: dict[Site, list[Cluster]]) -> list[Site]:
-    """One of each set of sites that are each other's counterparts in an enclosing finding."""
-    merged_into: dict[Site, Site] = {}
+def _distinct_members(
+    cluster: Cluster, reported_at: dict[ChunkRef, list[Cluster]]
+) -> list[ChunkRef]:
+    """One of each set of chunks that are each other's counterparts in an enclosing finding."""
+    merged_into: dict[ChunkRef, ChunkRef] = {}
 
-    def root(site: Site) -> Site:
-        while site in merged_into:
-            site = merged_into[site]
-        return site
+    def root(chunk: ChunkRef) -> ChunkRef:
+        while chunk in merged_into:
+            chunk = merged_into[chunk]
+        return chunk
 
-    met: Counter[Site] = Counter()
-    counterparts: dict[tuple[Cluster, int], Site] = {}
-    for site in sorted(cluster.sites, key=lambda site: site.number):
-        for ancestor in site.ancestors():
+    met: Counter[ChunkRef] = Counter()
+    counterparts: dict[tuple[Cluster, int], ChunkRef] = {}
+    for chunk in sorted(cluster.members, key=by_position):
+        for ancestor in chunk.ancestors():
             for outer in reported_at.get(ancestor, ()):
-                other = root(counterparts.setdefault((outer, met[ancestor]), site))
-                if other is not (own := root(site)):
+                other = root(counterparts.setdefault((outer, met[ancestor]), chunk))
+                if other is not (own := root(chunk)):
                     merged_into[own] = other
             met[ancestor] += 1
-    return [site for site in cluster.sites if site not in merged_into]
+    return [chunk for chunk in cluster.members if chunk not in merged_into]

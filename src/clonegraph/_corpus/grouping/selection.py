@@ -1,126 +1,88 @@
-"""Choosing the chunks that can be reported, and joining those whose hashes are equal."""
+"""The chunks of a corpus that a clone report may name."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Callable, Mapping, Sequence
 
-from clonegraph._core.results import Level
-from clonegraph._core.tokens import family
-from clonegraph._corpus.corpus import Corpus, File, Site, Tokenized
-from clonegraph._corpus.grouping.extension import Likeness
-from clonegraph._sources.path_kinds import is_inline_test
-from clonegraph.model import Fragment
-
-# Sites that match each other at a hash level, in order.
-Copies = list[Site]
+from clonegraph._core.alphabet import BLINDED, verbatim
+from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._match.criteria import Criteria
+from clonegraph._sources.path_kinds import Category, PathRules
+from clonegraph.model import Role
 
 # A file or class is only a wrapper if it has this few tokens besides its largest definition and
 # that is most of it, or if the rest is this small a share of it.
 _WRAPPER_TOKENS = 50
 _WRAPPER_SHARE = 0.1
+_RUST_TEST_MARKS = (
+    *(verbatim("test", "]"), verbatim("::", "test", "("), verbatim("bench", "]")),
+    verbatim("cfg", "(", "test", ")"),
+)
 
 
-def select_sites(corpus: Corpus, min_tokens: int) -> tuple[list[Site], int]:
-    """The sites in order, and how many more there would be if nothing were suppressed."""
-    sites: list[Site] = []
-    numbers = count()
-    suppressed = 0
-    smallest = max(1, min_tokens)
-    for file in corpus.files:
-        large = [(n, f) for n, f in enumerate(file.fragments) if f.token_count >= smallest]
-        kept = [(n, f) for n, f in large if not (file.suppressed or f.ignored)]
-        suppressed += len(large) - len(kept)
-        ignored = [f for f in file.fragments if f.ignored]
-        found = list(_nest(file, kept, numbers))
-        for site in found:
-            site.listed = not _is_wrapper(site) and not any(
-                _holds(site.fragment, inner) for inner in ignored
-            )
-        if file.language == "rust" and file.category == "source":
-            _mark_inline_tests(found, corpus.tokens)
-        sites += found
-    return sites, suppressed
+class Selection:
+    """The chunks that are large enough and not suppressed, with the category of each."""
+
+    def __init__(
+        self,
+        files: Sequence[File],
+        criteria: Criteria,
+        rules_of: Callable[[File], PathRules],
+        ages: Mapping[str, int],
+    ) -> None:
+        """A bundle's age is 0 if it is the latest of its repository that is searched, and so on."""
+        self._ages = {bundle: age for bundle, age in ages.items() if age}
+        self.categories: dict[ChunkRef, Category] = {}  # in order of position
+        self.suppressed = 0  # how many more there would be without ignore comments and path rules
+        # These add next to nothing to the one chunk in them, or hold an ignored one. They are in
+        # no group, though a function is still in pairs.
+        self.ungrouped: set[ChunkRef] = set()
+        for file in files:
+            self._add(file, criteria, rules_of(file))
+
+    def _add(self, file: File, criteria: Criteria, rules: PathRules) -> None:
+        large = list(filter(criteria.is_large_enough, file.chunks))
+        kept = [] if rules.suppresses(file.path) else [c for c in large if not c.fragment.ignored]
+        self.suppressed += len(large) - len(kept)
+        category = rules.category(file)
+        self.categories |= dict.fromkeys(kept, category)
+        self.ungrouped.update(c for c in kept if not c.is_function and self._is_wrapper(c))
+        for ignored in (chunk for chunk in file.chunks if chunk.fragment.ignored):
+            self.ungrouped.update(ignored.ancestors())
+        if file.language == "rust" and category == "source":  # it keeps tests beside the code
+            for chunk in kept:
+                if chunk.parent and (
+                    self.categories.get(chunk.parent) == "test" or _is_rust_test(chunk)
+                ):
+                    self.categories[chunk] = "test"
+
+    def only_child(self, chunk: ChunkRef) -> ChunkRef | None:
+        children = [child for child in chunk.children() if child in self.categories]
+        return children[0] if len(children) == 1 else None
+
+    def _is_wrapper(self, chunk: ChunkRef) -> bool:
+        inner = self.only_child(chunk)
+        return inner is not None and chunk.size - inner.size < max(
+            min(_WRAPPER_TOKENS, inner.size), chunk.size * _WRAPPER_SHARE
+        )
+
+    @property
+    def has_revisions(self) -> bool:
+        return bool(self._ages)
+
+    def age(self, chunk: ChunkRef) -> int:
+        return self._ages.get(chunk.file.bundle, 0)
+
+    def latest(self, chunks: Sequence[ChunkRef]) -> list[ChunkRef]:
+        """Without those that are also among them at a later revision."""
+        if not self._ages:
+            return list(chunks)
+        youngest: dict[object, int] = {}
+        for chunk in sorted(chunks, key=self.age):
+            youngest.setdefault(chunk.identity, self.age(chunk))
+        return [chunk for chunk in chunks if self.age(chunk) == youngest[chunk.identity]]
 
 
-def _nest(file: File, kept: list[tuple[int, Fragment]], numbers: Iterator[int]) -> Iterator[Site]:
-    parent: Site | None = None
-    for ordinal, fragment in kept:
-        while parent is not None and not _holds(parent.fragment, fragment):
-            parent = parent.parent
-        site = Site(next(numbers), file, ordinal, fragment, file.category, parent)
-        if parent is not None:
-            parent.children.append(site)
-        parent = site
-        yield site
-
-
-def _mark_inline_tests(sites: Iterable[Site], tokens: Tokenized) -> None:
-    """Rust keeps its tests in the file that they test."""
-    for site in sites:
-        if site.fragment.kind != "file" and (
-            (site.parent is not None and site.parent.category == "test")
-            or site.fragment.parent_symbol in ("test", "tests")
-            or is_inline_test(tokens.excerpt(site))
-        ):
-            site.category = "test"
-
-
-def _holds(outer: Fragment, inner: Fragment) -> bool:
-    return outer.kind == "file" or (
-        outer.begin_byte <= inner.begin_byte and inner.end_byte <= outer.end_byte
-    )
-
-
-def _is_wrapper(site: Site) -> bool:
-    if len(site.children) != 1 or family(site.fragment.kind) == "function":
-        return False
-    total, inner = site.fragment.token_count, site.children[0].fragment.token_count
-    return total - inner < max(min(_WRAPPER_TOKENS, inner), total * _WRAPPER_SHARE)
-
-
-def hash_classes(corpus: Corpus, sites: Sequence[Site], level: Level) -> list[Copies]:
-    """Every site in one class with those that match it at a hash level up to `level`."""
-    by_text: defaultdict[tuple[str, str], Copies] = defaultdict(list)
-    for site in sites:
-        fragment = site.fragment
-        digest = fragment.exact if level == "exact" else fragment.lexical
-        by_text[family(fragment.kind), digest].append(site)
-    if level in ("exact", "lexical"):
-        return list(by_text.values())
-
-    corpus.complete(_colliding(by_text.values()))
-    by_form: defaultdict[tuple[str, str], Copies] = defaultdict(list)
-    for (kind, lexical), copies in by_text.items():
-        canonical = next(filter(None, (site.fragment.canonical for site in copies)), None)
-        by_form[kind, canonical or "tokens " + lexical] += copies
-    return [sorted(copies, key=lambda site: site.number) for copies in by_form.values()]
-
-
-def _colliding(classes: Iterable[Copies]) -> Iterator[Site]:
-    """The sites whose deferred canonical hash could equal that of a site with other tokens."""
-    by_key: defaultdict[tuple[str, str], list[Copies]] = defaultdict(list)
-    for copies in classes:
-        for key in {site.fragment.canonical_key for site in copies}:
-            if key is not None:
-                by_key[family(copies[0].fragment.kind), key].append(copies)
-    for sharing in by_key.values():
-        if len(sharing) > 1:
-            for copies in sharing:
-                yield from copies
-
-
-def same_hash(a: Site, b: Site) -> Likeness:
-    """The strictest level of two members of one hash class."""
-    if a.fragment.exact == b.fragment.exact:
-        return Likeness("exact", 1.0)
-    return Likeness("lexical" if a.fragment.lexical == b.fragment.lexical else "canonical", 1.0)
-
-
-def latest_revisions(sites: Sequence[Site]) -> list[Site]:
-    """Without those whose definition is also among them in a later bundle."""
-    if not any(site.file.age for site in sites):
-        return list(sites)
-    youngest: dict[object, int] = {}
-    for site in sites:
-        youngest[site.identity] = min(site.file.age, youngest.get(site.identity, site.file.age))
-    return [site for site in sites if site.file.age == youngest[site.identity]]
+def _is_rust_test(chunk: ChunkRef) -> bool:
+    """In `mod tests`, or with `#[test]`, `#[tokio::test]`, `#[cfg(test)]` or `#[bench]`."""
+    header = chunk.span.verbatim[: max(0, chunk.span.blinded.find(BLINDED[Role.NAME]))]
+    in_tests = chunk.fragment.parent_symbol in ("test", "tests")
+    return in_tests or any(mark in header for mark in _RUST_TEST_MARKS)

@@ -2,52 +2,71 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import dropwhile, takewhile
 from typing import TypeVar
 
-from clonegraph._commands.history.definitions import Definition, HashGroup
+from clonegraph._core.chunks import ChunkRef
 from clonegraph._match.words import Vocabulary
 
 K = TypeVar("K", bound=Hashable)
-Pair = tuple[Definition, Definition]
-Key = Callable[[Definition], Hashable]
+Pair = tuple[ChunkRef, ChunkRef]
+Key = Callable[[ChunkRef], Hashable]
 
+# Old functions and new functions that have something in common, such as a hash.
+Bucket = tuple[list[ChunkRef], list[ChunkRef]]
+
+_CONSTRUCTOR = "<constructor>"
+_LONGEST_HEADER = 120  # tokens
 _MOST_PAIRS = 900  # of one group, before it is split
 _MOST_HOLDERS = 60  # a word in more functions than this leads nowhere
 _LEADING_WORDS = 16
 _BEST_BY_WORDS = 6
 _SPLITTERS: tuple[Key, ...] = (
-    lambda d: d.place,
-    lambda d: (d.name, d.container[1], *d.container[0].split("/")[-2:]),
-    lambda d: (d.name, d.container[1], d.container[0].rpartition("/")[2]),
-    lambda d: (d.name, d.container[1]),
+    lambda d: d.full_name,
+    lambda d: (stable_name(d), d.container[1], *d.container[0].split("/")[-2:]),
+    lambda d: (stable_name(d), d.container[1], d.container[0].rpartition("/")[2]),
+    lambda d: (stable_name(d), d.container[1]),
     lambda d: d.container,
-    lambda d: d.name,
+    lambda d: stable_name(d),
 )
 
 
-def grouped(
-    items: Iterable[Definition], key: Callable[[Definition], K]
-) -> dict[K, list[Definition]]:
+def stable_name(chunk: ChunkRef) -> str:
+    """Its symbol, but constructors and destructors keep theirs when their class is renamed."""
+    symbol, owner = chunk.fragment.symbol, chunk.fragment.parent_symbol
+    if owner and chunk.fragment.kind == "method" and symbol.removeprefix("~") == owner:
+        return symbol.removesuffix(owner) + _CONSTRUCTOR
+    return symbol
+
+
+def parameters(function: ChunkRef) -> tuple[str, ...]:
+    """The tokens between its name and the next `)`."""
+    header = (text for text, _ in function.tokens(_LONGEST_HEADER))
+    named = dropwhile(lambda text: text != function.fragment.symbol, header)
+    return tuple(takewhile(lambda text: text != ")", named))[2:]
+
+
+def grouped(items: Iterable[ChunkRef], key: Callable[[ChunkRef], K]) -> dict[K, list[ChunkRef]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
 
 
-def joined(olds: Iterable[Definition], news: Iterable[Definition], key: Key) -> list[HashGroup]:
+def joined(olds: Iterable[ChunkRef], news: Iterable[ChunkRef], key: Key) -> list[Bucket]:
     """The groups with one key that have members on both sides."""
     arrivals = grouped(news, key)
     return [(group, arrivals[k]) for k, group in grouped(olds, key).items() if k in arrivals]
 
 
-def hash_groups(olds: Sequence[Definition], news: Sequence[Definition]) -> list[HashGroup]:
-    """What `queries/moves.rq` answers, for functions that are not stored."""
+def hash_groups(olds: Sequence[ChunkRef], news: Sequence[ChunkRef]) -> list[Bucket]:
+    """For each hash, the functions that left their names and those that arrived at others."""
     groups = []
     for level in ("lexical", "canonical"):
 
-        def key(d: Definition, level: str = level) -> tuple[str | None, str, str | None, str]:
+        def key(d: ChunkRef, level: str = level) -> tuple[str | None, str, str | None, str]:
             f = d.fragment
-            return getattr(f, level), d.document.path, f.parent_symbol, f.symbol
+            return getattr(f, level), d.file.path, f.parent_symbol, f.symbol
 
         surplus = Counter(map(key, olds))
         surplus.subtract(map(key, news))
@@ -58,7 +77,7 @@ def hash_groups(olds: Sequence[Definition], news: Sequence[Definition]) -> list[
 
 
 def bounded_pairs(
-    olds: Sequence[Definition], news: Sequence[Definition], splitters: Sequence[Key] = _SPLITTERS
+    olds: Sequence[ChunkRef], news: Sequence[ChunkRef], splitters: Sequence[Key] = _SPLITTERS
 ) -> Iterator[Pair]:
     """Every pair if there are few. Else those that lie in like places, and the rest in order."""
     if len(olds) * len(news) <= _MOST_PAIRS or min(len(olds), len(news)) == 1:
@@ -66,7 +85,7 @@ def bounded_pairs(
     elif not splitters:
         yield from zip(olds, news, strict=False)
     else:
-        split: set[Definition] = set()
+        split: set[ChunkRef] = set()
         for some_olds, some_news in joined(olds, news, splitters[0]):
             split.update(some_olds, some_news)
             yield from bounded_pairs(some_olds, some_news, splitters[1:])
@@ -75,7 +94,7 @@ def bounded_pairs(
 
 
 def sharing_rare_words(
-    olds: Sequence[Definition], news: Sequence[Definition], vocabulary: Vocabulary
+    olds: Sequence[ChunkRef], news: Sequence[ChunkRef], vocabulary: Vocabulary
 ) -> Iterator[Pair]:
     """For each old function, the few new ones that share most of its rarest words."""
     holders = defaultdict(list)
@@ -85,7 +104,7 @@ def sharing_rare_words(
     for old in olds:
         weights = vocabulary.weights(old)
         usable = (word for word in weights if 0 < len(holders.get(word, ())) <= _MOST_HOLDERS)
-        shared: dict[Definition, float] = defaultdict(float)
+        shared: dict[ChunkRef, float] = defaultdict(float)
         for word in sorted(usable, key=lambda word: -weights[word])[:_LEADING_WORDS]:
             for new in holders[word]:
                 shared[new] += weights[word] * vocabulary.weights(new)[word]

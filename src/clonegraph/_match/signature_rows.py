@@ -1,4 +1,4 @@
-"""What the index holds for one analysis, as it is stored."""
+"""The signatures of one analysis, packed as the store keeps them."""
 
 from collections.abc import Sequence
 
@@ -21,12 +21,12 @@ ENTRY = np.dtype(
 )
 
 
-def index_row(sketch: FileTokens, fragments: Sequence[Fragment]) -> tuple[bytes, bytes]:
+def signature_row(tokens: FileTokens, fragments: Sequence[Fragment]) -> tuple[bytes, bytes]:
     """An analysis's entries and its folded tokens."""
     entries = np.empty(len(fragments), ENTRY)
     entries["family"] = [FAMILIES.index(family(fragment.kind)) for fragment in fragments]
     entries["first"] = [fragment.first_token for fragment in fragments]
-    found = signatures([sketch.blinded[f.first_token : f.end_token] for f in fragments])
+    found = signatures([tokens.blinded[f.first_token : f.end_token] for f in fragments])
     for name, column in found._asdict().items():
         entries[name] = column
-    return entries.tobytes(), fold(sketch.blinded)
+    return entries.tobytes(), fold(tokens.blinded)

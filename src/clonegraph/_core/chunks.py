@@ -1,0 +1,259 @@
+"""A file in its bundle and a chunk in its file: the two types that every command works on."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+from clonegraph._core.results import Chunk, Hashes, Level
+from clonegraph._core.tokens import Family, FileTokens, TokenSpan, family
+from clonegraph.model import Fragment
+
+Nature = Literal["source", "binary", "minified", "generated"]
+# A content's SHA-256 and its language. Files with one key share one analysis.
+ContentKey = tuple[str, str]
+# A file's path, and the names of the classes and functions around something in it.
+Container = tuple[str, tuple[str, ...]]
+
+
+class Hash(NamedTuple):
+    level: Level
+    value: str
+    key: str | None = None  # finds the chunks whose canonical hash is still deferred
+
+
+class Analysis(Protocol):
+    """What the chunker made of one content, whether that is in memory or in the store."""
+
+    @property
+    def language(self) -> str: ...
+
+    @property
+    def is_code(self) -> bool: ...
+
+    @property
+    def fragments(self) -> Sequence[Fragment]: ...
+
+    @property
+    def tokens(self) -> FileTokens:
+        """Only code has them."""
+
+    @property
+    def strings(self) -> tuple[str, str]:
+        """`tokens.blinded` and `tokens.verbatim`, which are cheaper to load alone."""
+
+    def fragment(self, ordinal: int) -> Fragment: ...
+
+    def index_rows(self) -> Iterable[Sequence[Any]]:
+        """Its rows for a `ChunkIndex`."""
+
+    def signature_row(self) -> tuple[bytes, bytes]:
+        """Its row for a `SignatureTable`. Only code has one."""
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class File:
+    """A file at its path in a bundle. It is equal only to itself, and threads may share it."""
+
+    bundle: str
+    repository: str
+    path: str
+    analysis: Analysis = field(repr=False)
+    read: Callable[[], bytes] = field(repr=False)
+    sha256: str = ""
+    nature: Nature = "source"
+    first_idx: int | None = None  # the `chunk_idx` of its own chunk, if it is stored
+    _made: dict[int, "ChunkRef"] = field(default_factory=dict, init=False, repr=False)
+    _all: list["ChunkRef"] | None = field(default=None, init=False, repr=False)
+
+    @property
+    def language(self) -> str:
+        return self.analysis.language
+
+    @property
+    def key(self) -> ContentKey:
+        return self.sha256, self.language
+
+    @property
+    def lines(self) -> int:
+        whole = self.chunk(0).fragment
+        return whole.end_line if whole.end_byte else 0
+
+    @property
+    def has_errors(self) -> bool:
+        return self.chunk(0).fragment.has_errors
+
+    def chunk(self, ordinal: int, fragment: Fragment | None = None) -> "ChunkRef":
+        """One chunk, without loading the others. A caller that has its fragment saves a read."""
+        return self._made.get(ordinal) or self._made.setdefault(
+            ordinal, ChunkRef(self, ordinal, fragment or self.analysis.fragment(ordinal))
+        )
+
+    @property
+    def chunks(self) -> list["ChunkRef"]:
+        """All of them, by first byte and outer before inner, so the file's own comes first."""
+        if self._all is None:
+            chunks = [self.chunk(*numbered) for numbered in enumerate(self.analysis.fragments)]
+            open_chunks = chunks[:1]
+            for chunk in chunks[1:]:
+                while not open_chunks[-1].encloses(chunk):
+                    open_chunks.pop()
+                chunk._parent = open_chunks[-1]
+                open_chunks.append(chunk)
+            self._all = chunks
+        return self._all
+
+    @property
+    def functions(self) -> list["ChunkRef"]:
+        return [chunk for chunk in self.chunks if chunk.is_function]
+
+
+@dataclass(slots=True, eq=False)
+class ChunkRef:
+    """A file, class, function or method in its file. `File` makes one for each, once."""
+
+    file: File
+    ordinal: int
+    fragment: Fragment  # replaced once a deferred canonical hash is known
+    _parent: "ChunkRef | None" = field(default=None, init=False, repr=False)
+    _span: TokenSpan | None = field(default=None, init=False, repr=False)
+    _container: Container | None = field(default=None, init=False, repr=False)
+
+    @property
+    def family(self) -> Family:
+        return family(self.fragment.kind)
+
+    @property
+    def is_function(self) -> bool:
+        return self.fragment.kind in ("function", "method")
+
+    @property
+    def size(self) -> int:
+        return self.fragment.token_count
+
+    @property
+    def position(self) -> tuple[str, str, int]:
+        return self.file.bundle, self.file.path, self.ordinal
+
+    @property
+    def qualified_name(self) -> str:
+        return ".".join(filter(None, (self.fragment.parent_symbol, self.fragment.symbol)))
+
+    @property
+    def identity(self) -> tuple[str, str, str | None, str]:
+        """What the revisions of one chunk share."""
+        file, fragment = self.file, self.fragment
+        return file.repository, file.path, fragment.parent_symbol, fragment.symbol
+
+    @property
+    def parent(self) -> "ChunkRef | None":
+        return self.file.chunks[self.ordinal]._parent
+
+    def ancestors(self) -> Iterator["ChunkRef"]:
+        """Innermost first."""
+        chunk = self.parent
+        while chunk is not None:
+            yield chunk
+            chunk = chunk._parent
+
+    def descendants(self) -> Iterator["ChunkRef"]:
+        chunks = self.file.chunks
+        for ordinal in range(self.ordinal + 1, len(chunks)):
+            if not self.encloses(chunks[ordinal]):
+                return
+            yield chunks[ordinal]
+
+    def children(self) -> list["ChunkRef"]:
+        return [chunk for chunk in self.descendants() if chunk._parent is self]
+
+    def encloses(self, inner: "ChunkRef") -> bool:
+        """Whether the other chunk is this one, or lies within it."""
+        return self.file is inner.file and (
+            self.ordinal == 0
+            or (self.ordinal <= inner.ordinal and inner.fragment.end_byte <= self.fragment.end_byte)
+        )
+
+    def overlaps(self, other: "ChunkRef") -> bool:
+        return self.file is other.file and (self.encloses(other) or other.encloses(self))
+
+    @property
+    def container(self) -> Container:
+        if self._container is None:
+            scope = self.parent.member_container[1] if self.parent else ()
+            owner = self.fragment.parent_symbol
+            if owner and scope[-1:] != (owner,):
+                scope += (owner,)  # defined outside its class, as in Go and C++
+            self._container = self.file.path, scope
+        return self._container
+
+    @property
+    def member_container(self) -> Container:
+        """The container of the chunks directly inside it."""
+        path, scope = self.container
+        return (path, (*scope, self.fragment.symbol)) if self.ordinal else (path, scope)
+
+    @property
+    def full_name(self) -> tuple[Container, str]:
+        return self.container, self.fragment.symbol
+
+    @property
+    def span(self) -> TokenSpan:
+        """Its tokens as the scorer reads them. Only code has them."""
+        if self._span is None:
+            blinded, verbatim = self.file.analysis.strings
+            part = slice(self.fragment.first_token, self.fragment.end_token)
+            self._span = TokenSpan(self.family, blinded[part], verbatim[part])
+        return self._span
+
+    def tokens(self, most: int | None = None) -> list[tuple[str, int]]:
+        """The text and `Role` of each token, or of the first so many."""
+        first, end = self.fragment.first_token, self.fragment.end_token
+        end = end if most is None else min(end, first + most)
+        tokens = self.file.analysis.tokens
+        return list(zip(tokens.texts(first, end), tokens.roles[first:end], strict=True))
+
+    def hashes(self, levels: Iterable[Level]) -> list[Hash]:
+        """Those that it has at these levels."""
+        return [
+            Hash(level, value, self.fragment.canonical_key if level == "canonical" else None)
+            for level in levels
+            if (value := getattr(self.fragment, level)) is not None
+        ]
+
+    def hash_level(self, other: "ChunkRef") -> Level | None:
+        """The strictest level at which the two have one hash."""
+        a, b = self.fragment, other.fragment
+        if a.exact == b.exact:
+            return "exact"
+        if a.lexical == b.lexical:
+            return "lexical"
+        return "canonical" if a.canonical is not None and a.canonical == b.canonical else None
+
+    def fields(self) -> dict[str, Any]:
+        """The arguments for a public `Chunk`, or for a subclass together with its own."""
+        file, f = self.file, self.fragment
+        return {
+            "bundle": file.bundle,
+            "chunk_idx": None if file.first_idx is None else file.first_idx + self.ordinal,
+            "path": file.path,
+            "language": file.language,
+            "kind": f.kind,
+            "symbol": f.symbol,
+            "parent_symbol": f.parent_symbol,
+            "begin_line": f.begin_line,
+            "end_line": f.end_line,
+            "begin_byte": f.begin_byte,
+            "end_byte": f.end_byte,
+            "tokens": f.token_count,
+            "hashes": Hashes(exact=f.exact, lexical=f.lexical, canonical=f.canonical),
+        }
+
+    def result(self) -> Chunk:
+        return Chunk(**self.fields())
+
+
+def by_position(chunk: ChunkRef) -> tuple[str, str, int]:
+    return chunk.position
+
+
+def functions_of(files: Iterable[File]) -> list[ChunkRef]:
+    return [function for file in files for function in file.functions]

@@ -1,0 +1,80 @@
+"""A layer of a corpus: some files, with the indexes that propose candidates among them."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from clonegraph._core.chunks import Analysis, ChunkRef, File, Hash
+from clonegraph._core.skips import Skip
+from clonegraph._core.tokens import TokenSpan
+
+if TYPE_CHECKING:
+    from clonegraph._match.chunk_index import ChunkIndex, ChunkKey
+    from clonegraph._match.signature_table import SignatureTable
+
+# A whole file, by its bundle and path, or a single chunk.
+Hidden = tuple[str, str] | ChunkRef
+
+
+class Layer:
+    """A folder, a git tree, a staged change or a snippet. Threads may share it.
+
+    Each index is built when it is first needed. A stored bundle overrides how chunks are found.
+    """
+
+    def __init__(
+        self, entries: Iterable[File | Skip] = (), *, hides: Container[Hidden] | None = None
+    ) -> None:
+        """`hides` is what it replaces in lower layers: by default the paths of its own files."""
+        self._entries = list(entries)
+        if hides is None:
+            hides = {(e.bundle, e.path) for e in self._entries if isinstance(e, File)}
+        self.hides = hides
+
+    @cached_property
+    def files(self) -> list[File]:
+        return [entry for entry in self._entries if isinstance(entry, File)]
+
+    @cached_property
+    def skipped(self) -> list[Skip]:
+        return [entry for entry in self._entries if isinstance(entry, Skip)]
+
+    def file(self, bundle: str, path: str) -> File | None:
+        return self._by_path.get((bundle, path))
+
+    def with_hashes(self, hashes: Sequence[Hash]) -> list[ChunkRef]:
+        """The chunks that have any of these hashes, strictest first, and perhaps a few others."""
+        return list(self.indexed(self.index.with_hashes(hashes))) if self.files else []
+
+    def near_candidates(self, query: TokenSpan, threshold: float) -> Iterator[ChunkRef]:
+        """The chunks that could be near clones, roughly closest first."""
+        return self.indexed(self._signatures.candidates(query, threshold) if self.files else ())
+
+    @cached_property
+    def index(self) -> "ChunkIndex":
+        from clonegraph._match.chunk_index import ChunkIndex
+
+        return ChunkIndex([analysis for analysis, _ in self._analyses])
+
+    def indexed(self, keys: Iterable["ChunkKey"]) -> Iterator[ChunkRef]:
+        """The chunks that `index` names, in each file that has their content."""
+        return (file.chunk(ordinal) for n, ordinal in keys for file in self._analyses[n][1])
+
+    @cached_property
+    def _analyses(self) -> list[tuple[Analysis, list[File]]]:
+        files = defaultdict(list)
+        for file in self.files:
+            files[file.analysis].append(file)
+        return list(files.items())
+
+    @cached_property
+    def _signatures(self) -> "SignatureTable":
+        from clonegraph._match.signature_table import SignatureTable
+
+        code = ((n, found) for n, (found, _) in enumerate(self._analyses) if found.is_code)
+        return SignatureTable((n, *analysis.signature_row()) for n, analysis in code)
+
+    @cached_property
+    def _by_path(self) -> dict[tuple[str, str], File]:
+        return {(file.bundle, file.path): file for file in self.files}

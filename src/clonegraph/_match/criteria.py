@@ -1,0 +1,110 @@
+"""What counts as a match. Every command takes its verdict on two chunks from `Criteria.compare`."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.results import HASH_LEVELS, LEVELS, Level
+from clonegraph._core.tokens import TokenSpan
+from clonegraph._match import scorer
+
+if TYPE_CHECKING:
+    from clonegraph._match.vectors import Vectors
+
+# The lowest at which no pair labelled as unrelated matched: see benchmarks/embeddings.py.
+DEFAULT_COSINE = 0.85
+
+
+class Verdict(NamedTuple):
+    level: Level
+    score: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Criteria:
+    """Wherever two commands are meant to differ, the difference is one of these fields."""
+
+    level: Level = "near"  # the loosest that matches
+    threshold: float = scorer.DEFAULT_THRESHOLD
+    cosine: float = DEFAULT_COSINE
+    vectors: "Vectors | None" = None  # by lexical hash, for level `embedding`
+    min_tokens: int = 0
+    short_copies: bool = False  # equal hashes match below `min_tokens` too
+    languages: frozenset[str] | None = None  # None is all of them
+    mixed_kinds: bool = False  # a function may match a class or a whole file
+    noise_rules: bool = True  # code that only has its shape in common does not match
+
+    @staticmethod
+    def of(level: Level, threshold: float | None, **others: Any) -> "Criteria":
+        """From what users give: one threshold, which at level `embedding` is the cosine."""
+        if threshold is not None:
+            others["cosine" if level == "embedding" else "threshold"] = float(threshold)
+        return Criteria(level=level, **others)
+
+    @property
+    def level_threshold(self) -> float:
+        """The threshold that users set and see."""
+        return self.cosine if self.level == "embedding" else self.threshold
+
+    @property
+    def hash_levels(self) -> tuple[Level, ...]:
+        return HASH_LEVELS[: LEVELS.index(self.level) + 1]
+
+    def is_large_enough(self, chunk: ChunkRef) -> bool:
+        return chunk.fragment.token_count >= max(1, self.min_tokens)
+
+    def can_score(self, chunk: ChunkRef) -> bool:
+        """Whether a chunk can match beyond the hash levels."""
+        is_loose = self.level not in HASH_LEVELS
+        return is_loose and chunk.file.analysis.is_code and self.is_large_enough(chunk)
+
+    def compare(self, a: ChunkRef, b: ChunkRef) -> Verdict | None:
+        """The strictest level at which two chunks match, with its score. It is symmetric."""
+        level = self.match_level(a, b)
+        if level is None:
+            return None
+        if level == "near":
+            return Verdict(level, scorer.score(*_spans(a, b)))
+        return Verdict(level, self._cosine(a, b) if level == "embedding" else 1.0)
+
+    def match_level(self, a: ChunkRef, b: ChunkRef) -> Level | None:
+        """The first half of `compare`, for a caller that would not use the costly score."""
+        if not self._are_comparable(a, b):
+            return None
+        if (level := a.hash_level(b)) in self.hash_levels:
+            is_wanted = self.short_copies or (self.is_large_enough(a) and self.is_large_enough(b))
+            return level if is_wanted else None
+        if not (self.can_score(a) and self.can_score(b)):
+            return None
+        if scorer.is_match(*_spans(a, b), self.threshold, noise_rules=self.noise_rules):
+            return "near"
+        return "embedding" if self._cosine(a, b) >= self.cosine else None
+
+    def _are_comparable(self, a: ChunkRef, b: ChunkRef) -> bool:
+        if not (a.size and b.size) or a.overlaps(b):
+            return False
+        if self.languages is not None and not {a.file.language, b.file.language} <= self.languages:
+            return False
+        return self.mixed_kinds or a.family == b.family
+
+    def _cosine(self, a: ChunkRef, b: ChunkRef) -> float:
+        keys = a.fragment.lexical, b.fragment.lexical
+        if self.vectors is None or not all(key in self.vectors for key in keys):
+            return -1.0
+        return self.vectors.cosine(*keys) if self.mixed_kinds or a.is_function else -1.0
+
+
+_ANYTHING = Criteria(threshold=0, mixed_kinds=True, noise_rules=False)
+
+
+def similarity(a: ChunkRef, b: ChunkRef) -> Verdict:
+    """The level and score of two chunks that belong together, however little they are alike."""
+    return _ANYTHING.compare(a, b) or Verdict("near", 0.0)
+
+
+def _spans(a: ChunkRef, b: ChunkRef) -> tuple[TokenSpan, TokenSpan]:
+    """Chunks of different kinds are both scored as functions."""
+    first, second = a.span, b.span
+    if first.family == second.family:
+        return first, second
+    return replace(first, family="function"), replace(second, family="function")
