@@ -64,6 +64,7 @@ def all_matches(spans: list[TokenSpan], sample: list[int], threshold: float) -> 
 
 def recall(folder: Path, exclude: list[str], size: int) -> None:
     layer, jobs = read(folder, exclude), available_cores()
+    search = layer.near_search(set())
     criteria = Criteria(min_tokens=clonegraph.Settings().min_tokens)
     chunks = {c.span: 0 for file in layer.files for c in file.chunks if criteria.can_score(c)}
     print("| Kind | Threshold | Matches | Lookup | Pairs | Chunks grouped |\n" + "|---" * 6 + "|")
@@ -80,7 +81,7 @@ def recall(folder: Path, exclude: list[str], size: int) -> None:
             looked_up = {
                 (own, numbers.get(chunk.span))
                 for own in matched
-                for chunk in layer.near_candidates(spans[own], threshold)
+                for chunk in search(spans[own], threshold)
             }
             grouped = {own for own, _ in held(truth, closest_pairs(spans, threshold, jobs))}
             shares = [f"{len(truth & looked_up) / len(truth):.1%}", "-"]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from clonegraph._core.chunks import ChunkRef, File, Hash
 from clonegraph._core.skips import Skip
-from clonegraph._corpus.layer import Layer
+from clonegraph._core.tokens import TokenSpan
+from clonegraph._corpus.layer import Layer, NearSearch
 
 if TYPE_CHECKING:
     from clonegraph._analysis.workers import Executor
@@ -59,6 +60,19 @@ class Corpus:
     def search(self, ask: Callable[[Layer], Iterable[ChunkRef]]) -> Iterator[ChunkRef]:
         """The visible chunks that each layer gives."""
         return (chunk for layer in self.layers for chunk in self.visible(layer, ask(layer)))
+
+    def hidden_files(self, layer: Layer) -> set[File]:
+        hides = (key for upper in self.layers[: self.layers.index(layer)] for key in upper.hides)
+        return set(filter(None, (layer.file(*key) for key in hides if isinstance(key, tuple))))
+
+    def near_candidates(self, query: TokenSpan, threshold: float) -> Iterator[Iterable[ChunkRef]]:
+        """Those of each layer in turn."""
+        for layer, search in zip(self.layers, self._near_searches, strict=True):
+            yield self.visible(layer, search(query, threshold))
+
+    @cached_property
+    def _near_searches(self) -> list[NearSearch]:
+        return [layer.near_search(self.hidden_files(layer)) for layer in self.layers]
 
     def with_hashes(self, hashes: Sequence[Hash]) -> list[ChunkRef]:
         """The chunks that have any of these hashes."""

@@ -1,7 +1,7 @@
 """A layer of a corpus: some files, with the indexes that propose candidates among them."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # A whole file, by its bundle and path, or a single chunk.
 Hidden = tuple[str, str] | ChunkRef
+# Given a span and a threshold, the chunks that could be near clones, roughly closest first.
+NearSearch = Callable[[TokenSpan, float], Iterable[ChunkRef]]
 
 
 class Layer:
@@ -24,7 +26,7 @@ class Layer:
     """
 
     def __init__(
-        self, entries: Iterable[File | Skip] = (), *, hides: Container[Hidden] | None = None
+        self, entries: Iterable[File | Skip] = (), *, hides: Collection[Hidden] | None = None
     ) -> None:
         """`hides` is what it replaces in lower layers: by default the paths of its own files."""
         self._entries = list(entries)
@@ -47,9 +49,13 @@ class Layer:
         """The chunks that have any of these hashes, strictest first, and perhaps a few others."""
         return list(self.indexed(self.index.with_hashes(hashes))) if self.files else []
 
-    def near_candidates(self, query: TokenSpan, threshold: float) -> Iterator[ChunkRef]:
-        """The chunks that could be near clones, roughly closest first."""
-        return self.indexed(self._signatures.candidates(query, threshold) if self.files else ())
+    def near_search(self, hidden: Set[File]) -> NearSearch:
+        """It passes over the contents that only hidden files have."""
+        if not self.files:
+            return lambda *_: ()
+        table, analyses = self._signatures, enumerate(self._analyses)
+        mask = table.mask([n for n, (_, files) in analyses if not hidden >= set(files)])
+        return lambda query, threshold: self.indexed(table.candidates(mask, query, threshold))
 
     @cached_property
     def index(self) -> "ChunkIndex":

@@ -87,7 +87,6 @@ class Matcher:
         else:
             yield from (self.copies(chunk.family, one) for one in hashes)
         if self.criteria.can_score(chunk):
-            for layer in self.corpus.layers:
-                found = layer.near_candidates(chunk.span, self.criteria.threshold)
-                yield filter(self.keep, self.corpus.visible(layer, found))
+            for found in self.corpus.near_candidates(chunk.span, self.criteria.threshold):
+                yield filter(self.keep, found)
             yield filter(self.keep, proposed)

@@ -1,22 +1,22 @@
 """Stored bundles as a layer."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from clonegraph._core.bundles import StoredBundle
 from clonegraph._core.chunks import ChunkRef, File, Hash
 from clonegraph._core.skips import Skip
-from clonegraph._core.tokens import TokenSpan
 from clonegraph._corpus.bundle_layer import BundleLayer
+from clonegraph._corpus.layer import NearSearch
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._store import near_index
 from clonegraph._store.hash_lookup import ordinals_by_digest
 from clonegraph._store.store import Snapshot, Store, current_snapshot, snapshot
-from clonegraph._store.stored_files import stored_files
+from clonegraph._store.stored_files import StoredAnalysis, stored_files
 
 if TYPE_CHECKING:
     from clonegraph._match.chunk_index import ChunkKey
@@ -89,13 +89,21 @@ class StoredLayer(BundleLayer):
             rows = view.chunks("digest", ordinals_by_digest(view, hashes, unless), self.bundles)
         return list(map(self._stored.chunk, rows))
 
-    def near_candidates(self, query: TokenSpan, threshold: float) -> Iterator[ChunkRef]:
+    def near_search(self, hidden: Set[File]) -> NearSearch:
         from clonegraph._match.signature_table import SignatureTable
 
         with current_snapshot(self._store) as view:
             table = view.keep("signatures", lambda: SignatureTable(near_index.signature_rows(view)))
-            within = None if len(self.bundles) == len(view.bundles) else self._analysis_ids
-        return self.stored_chunks(table.candidates(query, threshold, within))
+        mask = table.mask(self._visible_analyses(hidden))
+        return lambda query, threshold: self.stored_chunks(table.candidates(mask, query, threshold))
+
+    def _visible_analyses(self, hidden: Set[File]) -> set[int]:
+        doubtful = {cast(StoredAnalysis, file.analysis).number for file in hidden}
+        own = {bundle.id for bundle in self.bundles}
+        with current_snapshot(self._store) as view:
+            rows = [row for row in view.files_with_analyses(doubtful) if row.bundle_id in own]
+        shown = {row.analysis_id for row in rows if self._stored.file(row) not in hidden}
+        return self._analysis_ids - (doubtful - shown)
 
     def stored_chunks(self, keys: Iterable["ChunkKey"]) -> Iterator[ChunkRef]:
         """The chunks with these analysis ids and ordinals, in that order."""

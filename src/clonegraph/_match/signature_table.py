@@ -1,8 +1,9 @@
 """Candidates for the near clones of one chunk, from the signatures of all the others."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
@@ -43,21 +44,23 @@ class SignatureTable:
         self._analysis = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)[order]
         self._ordinal = (order - (sizes.cumsum() - sizes)[self._analysis]).astype(np.int32)
 
+    def mask(self, keys: Collection[int]) -> NDArray[np.bool_]:
+        """What `candidates` takes to search only the analyses with these numbers."""
+        return np.isin(self._keys, np.fromiter(keys, np.int64, len(keys)))
+
     def candidates(
-        self, query: TokenSpan, threshold: float, within: Container[int] | None = None
+        self, mask: NDArray[np.bool_], query: TokenSpan, threshold: float
     ) -> Iterator[ChunkKey]:
-        """The chunks that no bound rules out, roughly closest first, in some analyses or all."""
+        """The chunks that no bound rules out, roughly closest first."""
         if not query.blinded or only_declares(query):
             return
         own_signature, own_tokens = signatures([query.blinded]), fold(query.blinded)
         for batch in self._batches(query, threshold):
+            if not (wanted := mask[self._analysis[batch]]).any():
+                continue
             others = self._signatures.at(batch)
             rows, allowed = plausible(own_signature, others, query.family, threshold)
-            rows += batch.start
-            if within is not None:
-                keys = map(self._keys.__getitem__, self._analysis[rows].tolist())
-                wanted = np.array([key in within for key in keys], bool)
-                rows, allowed = rows[wanted], allowed[wanted]
+            rows, allowed = rows[wanted[rows]] + batch.start, allowed[wanted[rows]]
             if not len(rows):
                 continue
             analyses, first = self._analysis[rows].tolist(), self._first[rows]
