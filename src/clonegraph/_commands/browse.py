@@ -1,7 +1,6 @@
 """What a store holds: its bundles, their chunks, and a chunk's source."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 from clonegraph._core import bundles as naming
 from clonegraph._core.bundles import StoredBundle
@@ -122,7 +121,7 @@ def list_chunks(
     """A bundle's chunks in order, under a file or folder, of a kind, or with text in their name."""
     require_page(limit, offset)
     if kind is not None:
-        require_choice("kind", kind, get_args(Kind))
+        require_choice("kind", kind, ("file", "class", "function", "method"))
     with snapshot(store) as view:
         stored = view.current_bundle(bundle)
         indexes = view.remember(

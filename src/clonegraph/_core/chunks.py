@@ -119,6 +119,10 @@ class ChunkRef:
     _container: Container | None = field(default=None, init=False, repr=False)
 
     @property
+    def language(self) -> str:
+        return self.fragment.language or self.file.language
+
+    @property
     def family(self) -> Family:
         return family(self.fragment.kind)
 
@@ -235,7 +239,7 @@ class ChunkRef:
             "bundle": file.bundle,
             "chunk_idx": None if file.first_idx is None else file.first_idx + self.ordinal,
             "path": file.path,
-            "language": file.language,
+            "language": self.language,
             "kind": f.kind,
             "symbol": f.symbol,
             "parent_symbol": f.parent_symbol,

@@ -15,7 +15,7 @@ from clonegraph.model import Kind, Role, Tokens
 T = TypeVar("T")
 
 # Like matches like, and a method is like a function.
-Family = Literal["function", "class", "file"]
+Family = Literal["function", "class", "file", "block"]
 FAMILIES: tuple[Family, ...] = ("function", "class", "file")
 
 _SEPARATOR = "\udcff"  # encodes to a byte that UTF-8 never holds

@@ -83,7 +83,7 @@ class Criteria:
     def _are_comparable(self, a: ChunkRef, b: ChunkRef) -> bool:
         if not (a.size and b.size) or a.overlaps(b):
             return False
-        if self.languages is not None and not {a.file.language, b.file.language} <= self.languages:
+        if self.languages is not None and not {a.language, b.language} <= self.languages:
             return False
         return self.mixed_kinds or a.family == b.family
 

@@ -7,7 +7,8 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import Any, Literal
 
-Kind = Literal["file", "class", "function", "method"]
+# A chunker gives no `block`: those are found by comparison, and are not stored.
+Kind = Literal["file", "class", "function", "method", "block"]
 
 
 class Role(IntEnum):
@@ -32,6 +33,11 @@ class Tokens:
     roles: bytes
     starts: Sequence[int]
     line_starts: Sequence[int]
+    # What blocks are made of: three numbers for each statement or definition, at any depth, in
+    # order of first token and outer before inner. They are its first token, its end token, and
+    # the number of its run. A run is a series of adjacent siblings, of which any part may be a
+    # block. Whatever must be in no block, such as an import, is left out and ends its run.
+    statements: Sequence[int] = ()
 
     def line(self, index: int) -> int:
         """The line, from 1, on which a token starts."""
@@ -61,6 +67,8 @@ class Fragment:
     has_errors: bool = False
     # Set in place of `canonical` when that was deferred. Equal canonical hashes imply equal keys.
     canonical_key: str | None = None
+    # Set for code that is embedded in a file of another language, such as a page's script.
+    language: str | None = None
 
     def __reduce__(self) -> tuple[type["Fragment"], tuple[Any, ...]]:
         # Workers send tens of thousands, and a frozen dataclass's own pickling is slow.
