@@ -43,13 +43,12 @@ def find_definitions(grammar: Grammar, stream: Stream) -> list[Cut]:
     """The definitions, by first byte, outer before inner."""
     rules = grammar.definitions
     wrappers = grammar.kinds(grammar.language.wrappers)
-    attributes = grammar.kinds(grammar.language.attributes)
     cuts = []
     for node in [node for node in stream.nodes if node.kind_id in rules]:
         rule = rules[node.kind_id]
         if (found := _apply(rule, node)) is None:
             continue
-        start, end = _extent(found.extent or node, wrappers, attributes)
+        start, end = _extent(found.extent or node, wrappers, grammar.attributes)
         first, stop = stream.span(start, found.last.end_byte if found.last else end)
         name, name_stop = stream.span(*found.name.byte_range)
         if first == stop or name == name_stop:

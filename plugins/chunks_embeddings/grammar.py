@@ -22,6 +22,12 @@ T = TypeVar("T")
 LEAF_LIMIT = 16
 DESCEND, NOTE, COMMENT, BLANK, MARK, TEMPLATE, STATEMENTS, BLOCK, SPLIT = range(16, 25)
 
+ERROR = 65535  # the kind of a node that does not parse
+
+_USUAL_BODY = re.compile(
+    r"(?:\w+_)?(?:block|body|statements|(?:statement|declaration)_list)|compound_statement"
+)
+_USUAL_IMPORT = re.compile(r"(?:preproc_)?(?:import|include|package)(?:_\w+)?")
 _PUNCTUATION = re.compile(r"[(){}\[\],;:]|[@#]?\w[\w ]*")
 _SLOT = re.compile(r"(\w+)([.>].+)")
 _STEP = re.compile(r"([.>])([^.>]+)")
@@ -107,6 +113,17 @@ class Grammar:
             ],
         )
         self.labels = Slots(self, [(language.labels, None)])
+        self.attributes = self.kinds(language.attributes)
+        bodies, not_statements = language.bodies, language.not_statements
+        if bodies is None:
+            usual = " ".join(filter(_USUAL_BODY.fullmatch, self._ids))
+            bodies = f"{usual} {language.statement_lists} {language.indented_blocks}"
+        if not_statements is None:
+            not_statements = " ".join(filter(_USUAL_IMPORT.fullmatch, self._ids))
+        self.bodies = self.kinds(bodies)
+        self.body_slots = Slots(self, [(bodies, None)])
+        self.not_statements = self.kinds(not_statements)
+        self.token_trees = self.kinds(language.token_trees)
         self.noted = self._noted()
         self.actions = self._actions()
         self.lexer: Lexer | None = (
@@ -152,6 +169,7 @@ class Grammar:
     def _noted(self) -> frozenset[int]:
         """The kinds of node that the stages after the token pass look at."""
         noted = {*self.definitions, *self.types, *self.sorted_slots.by_kind, *self.labels.by_kind}
+        noted |= {*self.bodies, *self.body_slots.by_kind, *self.token_trees, ERROR}
         if scoping := self.language.scoping:
             noted |= self.kinds(f"{scoping.functions} {scoping.blocks} {scoping.classes}")
             noted |= self.by_kind(scoping.special).keys()

@@ -158,6 +158,16 @@ class Language:
     # A backslash before a line end is layout.
     line_continuation: bool = False
 
+    # Kinds whose children are statements or members, and slots of those, for finding blocks.
+    # None means the kinds above and those with a usual name, such as `block` or `class_body`.
+    bodies: str | None = None
+    # Kinds that are in no block. None means those with `import`, `include` or `package` in front.
+    not_statements: str | None = None
+    # A regular expression for the whole text of other such statements: `require "a"`.
+    imports: str = ""
+    # Kinds whose brackets hold bare tokens, as a Rust macro's do. Each line is a statement.
+    token_trees: str = ""
+
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     # Parents that belong to the chunk, such as a template header or a decorated definition.
     wrappers: str = ""

@@ -19,6 +19,7 @@ from clonegraph.plugins.chunks_embeddings.definitions import (
 )
 from clonegraph.plugins.chunks_embeddings.grammar import Grammar, error_ranges
 from clonegraph.plugins.chunks_embeddings.language import Language
+from clonegraph.plugins.chunks_embeddings.statements import find_statements
 from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, NAME, Stream, digest, spell
 from clonegraph.plugins.chunks_embeddings.tokens import read_tokens
 
@@ -34,6 +35,7 @@ class Parsed:
     root: Node | None
     stream: Stream
     cuts: list[Cut]  # the file's first
+    statements: Sequence[int] = ()
 
     def tokens(self) -> Tokens:
         file, stream = self.cuts[0], self.stream
@@ -48,6 +50,7 @@ class Parsed:
             bytes(roles[file.first : file.stop]),
             [start - file.start for start in starts] if file.start else starts,
             list(accumulate([len(line) + 1 for line in lines], initial=0)),
+            self.statements,
         )
 
     def lexical_form(self, cut: Cut) -> str:
@@ -95,10 +98,13 @@ def parse(
     start = len(before.encode())
     end = start + len(text.utf8)
     root, shown = grammar.parse(source) if grammar else (None, source)
+    statements: Sequence[int] = ()
     if grammar and root and not language.tokenize:
         stream = read_tokens(grammar, root, source, shown)
         first, stop = stream.span(start, end)
         cuts = find_definitions(grammar, stream)
+        if language.is_code:
+            statements = find_statements(grammar, stream, root, first, stop)
     else:
         stream = _supplied_tokens(
             language.tokenize(text, root) if language.tokenize else (), source
@@ -111,7 +117,7 @@ def parse(
         file.has_errors = True
         mark_errors(cuts, error_ranges(root))
     mark_ignored(file, cuts, stream)
-    return Parsed(text, root, stream, [file, *cuts])
+    return Parsed(text, root, stream, [file, *cuts], statements)
 
 
 def _supplied_tokens(tokens: Iterable[tuple[int, str, int]], source: bytes) -> Stream:

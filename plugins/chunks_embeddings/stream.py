@@ -63,6 +63,8 @@ class Stream:
     nodes: list[Node] = field(default_factory=list)
     # For each argument name, its token's index and that of the name that is called.
     labels: list[tuple[int, int]] = field(default_factory=list)
+    # The bytes of each preprocessor line, in order. The parser was not shown them.
+    directives: list[tuple[int, int]] = field(default_factory=list)
 
     def end(self, index: int) -> int:
         width = 0 if self.sorts[index] == LAYOUT else len(self.texts[index].encode())

@@ -47,6 +47,7 @@ def test_the_fast_lexer_agrees_with_the_tree(content):
     assert GRAMMAR.lexer.read(GRAMMAR.parse(text.utf8)[0], text.utf8) is not None
     fast, plain = FAST.analyze(text, True), PLAIN.analyze(text, True)
     assert fast.tokens.texts == plain.tokens.texts
+    assert fast.tokens.statements == plain.tokens.statements
     assert fast.fragments == plain.fragments
     roles = zip(fast.tokens.texts, fast.tokens.roles, plain.tokens.roles, strict=True)
     # The grammar takes these two for keywords.

@@ -58,6 +58,8 @@ class Preprocessor:
         for start, end in self._hidden(stream.source):
             index = bisect_left(stream.starts, start)
             edits.append((index, index, list(self._lex(stream, start, end))))
+            if stream.source.startswith(b"#", start):
+                stream.directives.append((start, end))
         stream.splice(edits)
         stream.comments.sort()
 

@@ -112,7 +112,7 @@ class Lexer:
         return stream
 
     def _outline(self, root: Node, source: bytes) -> Stream:
-        """The layout tokens and the definitions."""
+        """The layout tokens, the definitions and the blocks."""
         starts: list[int] = []
         texts: list[str] = []
         nodes = []
@@ -140,6 +140,7 @@ class Lexer:
                 if inner in compound or inner in lists:
                     stack.append(child)
             if kind in self._blocks:
+                nodes.append(node)
                 starts += node.byte_range
                 texts += BLOCK_START, BLOCK_END
         return Stream(source, starts, texts, bytearray([LAYOUT]) * len(starts), nodes=nodes)

@@ -163,6 +163,10 @@ LANGUAGE = Language(
     accessors="",
     calls="command_name>word",
     line_continuation=True,
+    bodies="""compound_statement do_group subshell if_statement>* elif_clause else_clause
+        case_statement>case_item case_item>*""",
+    not_statements="elif_clause else_clause",
+    imports=r"(?:source|\.) [^\n]*",
     definitions={"function_definition": Definition("function")},
     scoping=Scoping(),
     splitters={

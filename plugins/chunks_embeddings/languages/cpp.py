@@ -75,6 +75,7 @@ LANGUAGE = replace(
     literals=f"{_C.literals} raw_string_literal user_defined_literal",
     accessors=". -> ::",
     types="primitive_type namespace_identifier",
+    not_statements="using_declaration namespace_alias_definition",
     definitions={
         "function_definition": Definition("function", find=_function),
         "lambda_expression": Definition("function", find=_bound_lambda),

@@ -131,6 +131,9 @@ LANGUAGE = Language(
         parameter.type method_declaration.returns property_declaration.type cast_expression.type
         object_creation_expression.type foreach_statement.type catch_declaration.type
         declaration_pattern.type declaration_expression.type typeof_expression.type""",
+    bodies="""block declaration_list extension_body accessor_list switch_body switch_section
+        switch_expression>switch_expression_arm""",
+    not_statements="using_directive extern_alias_directive file_scoped_namespace_declaration",
     definitions={
         "method_declaration constructor_declaration destructor_declaration": Definition("method"),
         "operator_declaration conversion_operator_declaration": Definition(

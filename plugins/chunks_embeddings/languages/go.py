@@ -103,6 +103,9 @@ LANGUAGE = Language(
     types="package_identifier",
     statement_lists="""source_file statement_list field_declaration_list interface_type
         const_declaration var_spec_list type_declaration import_spec_list""",
+    bodies="""statement_list field_declaration_list interface_type expression_switch_statement>*
+        type_switch_statement>* select_statement>*""",
+    not_statements="import_declaration package_clause",
     definitions={
         "function_declaration": Definition("function"),
         "method_declaration": Definition("method", find=_method),

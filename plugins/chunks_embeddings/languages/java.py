@@ -104,6 +104,9 @@ LANGUAGE = Language(
         continue_statement>identifier annotation.name marker_annotation.name""",
     accessors=". ::",
     types="integral_type floating_point_type boolean_type void_type",
+    bodies="""block constructor_body class_body interface_body enum_body_declarations
+        annotation_type_body switch_block switch_block_statement_group""",
+    not_statements="import_declaration package_declaration module_declaration",
     definitions={
         "method_declaration constructor_declaration compact_constructor_declaration": Definition(
             "method"

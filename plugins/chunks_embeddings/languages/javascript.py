@@ -38,6 +38,11 @@ _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression"
 _JSX_WORD = re.compile(
     rb"(?:\A[ \t]++)?[^ \t\n]++(?:(?! [^ \t])[ \t]++[^ \t\n]++)*+(?:[ \t]++\Z)?|\A[ \t]++\Z"
 )
+# `require`, an export of another module's names, or a directive such as "use strict".
+_IMPORT = (
+    r"(?:(?:const|let|var)\s[^=;]*+=\s*)?require\([^()]*\)(?:\.\w+|\([^()]*\))*;?"
+    r"""|export\s+(?:type\s+)?(?:\*(?:\s+as\s+\w+)?|\{[^{}]*\})\s*from\b.*|["']use \w+["'];?"""
+)
 
 
 def bound_value(node: Node) -> Found | None:
@@ -164,6 +169,9 @@ LANGUAGE = Language(
     members="property_identifier private_property_identifier statement_identifier",
     accessors=". ?.",
     statement_lists="program statement_block class_body switch_case switch_default",
+    bodies="statement_block class_body switch_body switch_case.body switch_default.body",
+    not_statements="import_statement",
+    imports=_IMPORT,
     definitions={**DEFINITIONS, "field_definition": Definition("method", "", bound_value)},
     attributes="decorator",
     surroundings=inside("class W {...}", "({...})"),

@@ -188,6 +188,8 @@ LANGUAGE = Language(
     accessors=". ?. ::",
     types="user_type",
     statement_lists="source_file block class_body enum_class_body lambda_literal",
+    bodies="block class_body enum_class_body lambda_literal when_expression>when_entry",
+    not_statements="import package_header file_annotation enum_entry",
     definitions={
         "function_declaration": Definition("function", "function_body"),
         "secondary_constructor": Definition("method", "block", _keyword),

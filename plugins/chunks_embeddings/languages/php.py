@@ -121,6 +121,10 @@ LANGUAGE = Language(
     accessors="-> ?-> :: \\",
     types="""named_type primitive_type cast_type base_clause class_interface_clause
         object_creation_expression>name""",
+    bodies="""compound_statement colon_block declaration_list enum_declaration_list switch_block
+        match_block case_statement>* default_statement>*""",
+    not_statements="php_tag namespace_use_declaration",
+    imports=r"(?:namespace|declare|(?:require|include)(?:_once)?)\b[^{};]*+;",
     definitions={
         "function_definition": Definition("function"),
         "method_declaration": Definition("method"),

@@ -92,6 +92,10 @@ LANGUAGE = Language(
     statement_lists="module decorated_definition",
     indented_blocks="block",
     line_continuation=True,
+    bodies="block",
+    not_statements="import_statement import_from_statement future_import_statement",
+    # A docstring, and imports under a guard.
+    imports=r"""[rRuU]?["'].*["']|if (?:\w+\.)?TYPE_CHECKING:.*|try:\s+(?:from|import) .*""",
     definitions={
         "function_definition": Definition("function"),
         "class_definition": Definition("class"),

@@ -122,6 +122,9 @@ LANGUAGE = Language(
         begin_block end_block string_array symbol_array""",
     indented_blocks="body_statement then do",
     line_continuation=True,
+    bodies="""body_statement block_body begin then else ensure do begin_block end_block case>*
+        case_match.clauses case_match.else""",
+    imports=r"(?:require|require_relative|load|autoload)[ (][^\n]*",
     definitions={
         _BODIES: Definition("function", "", _method),
         "class module": Definition("class", "", _class),

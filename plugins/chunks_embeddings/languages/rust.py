@@ -109,6 +109,10 @@ LANGUAGE = Language(
         scoped_identifier.path scoped_type_identifier.path attribute>identifier""",
     accessors=". ::",
     types="primitive_type",
+    bodies="block declaration_list field_declaration_list match_block macro_definition>macro_rule",
+    not_statements="use_declaration extern_crate_declaration label",
+    imports=r"(?:#\[[^\n]*\]\s*)*+(?:pub(?:\([\w :]*\))? )?mod \w+;",
+    token_trees="token_tree token_repetition",
     definitions={
         "function_item": Definition("function", find=_function),
         "closure_expression": Definition("function", find=_bound_closure),

@@ -109,6 +109,10 @@ LANGUAGE = Language(
     labels="arguments>assignment_expression.left",
     statement_lists="""compilation_unit block case_clause case_block enumerators""",
     indented_blocks="indented_cases template_body enum_body with_template_body",
+    bodies="""block indented_block template_body with_template_body enum_body case_block
+        indented_cases case_clause.body enumerators extension_definition.body""",
+    not_statements="import_declaration export_declaration",
+    imports=r"package [\w.]+",
     definitions={
         "function_definition": Definition("function", find=_named),
         "val_definition": Definition("function", "", _bound_lambda),

@@ -173,6 +173,8 @@ LANGUAGE = Language(
         "line_string_literal multi_line_string_literal raw_string_literal": _string,
     },
     statement_lists="source_file statements class_body enum_class_body protocol_body",
+    bodies="statements class_body enum_class_body protocol_body switch_statement>switch_entry",
+    not_statements="import_declaration",
     definitions={
         "function_declaration": Definition("function"),
         "init_declaration deinit_declaration": Definition("method", find=_keyword),

@@ -39,6 +39,8 @@ LANGUAGE = replace(
         optional_parameter.name""",
     types="predefined_type",
     statement_lists=f"{_BASE.statement_lists} interface_body object_type",
+    bodies=f"{_BASE.bodies} interface_body",
+    not_statements="import_statement import_alias",
     definitions={
         **javascript.DEFINITIONS,
         "public_field_definition": Definition("method", "", javascript.bound_value),
