@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import io
+import logging
 import os
 import signal
 import sys
@@ -15,7 +16,7 @@ import click
 import clonegraph
 from clonegraph.errors import ClonegraphError, ConformanceError
 from clonegraph.frontend.cli.options import remember_store
-from clonegraph.frontend.terminal import printable
+from clonegraph.frontend.terminal import printable, warn
 
 # For each command, its module here and its function. Only the command that runs is imported.
 COMMANDS = {
@@ -73,6 +74,13 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
+class _Warnings(logging.Handler):
+    """Prints the warnings that belong to no result, such as those of a store's upgrade."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
 def _complain(message: str) -> None:
     click.echo(click.style("error: ", fg="red") + printable(message, "\n"), err=True)
 
@@ -96,6 +104,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    log = logging.getLogger("clonegraph")
+    log.addHandler(_Warnings())
+    log.propagate = False
     # Nothing needs collecting at the exit, which would take a tenth of a short run.
     atexit.register(gc.freeze)
     cli(prog_name="clonegraph", color=False if os.environ.get("NO_COLOR") else None)

@@ -6,7 +6,7 @@ import click
 
 import clonegraph
 from clonegraph.frontend.cli.options import format_option, print_json, store_option
-from clonegraph.frontend.terminal import counted, printable, progress_bar
+from clonegraph.frontend.terminal import counted, printable, progress_bar, warn
 
 
 @click.command()
@@ -76,6 +76,8 @@ def rebuild(jobs: int | None, store: clonegraph.Store, output_format: str) -> No
     with progress_bar() as progress:
         settings = clonegraph.Settings(jobs=jobs)
         result = clonegraph.rebuild(store, settings=settings, progress=progress)
+    for warning in result.warnings:
+        warn(warning)
     if output_format == "json":
         print_json(result)
     else:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class TreeSitterChunker:
     """The built-in `clonegraph.protocols.Chunker`."""
 
-    scheme = "1"
+    scheme = "2"
 
     def __init__(self) -> None:
         self._engines: dict[str, Engine] = {}

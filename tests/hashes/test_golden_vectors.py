@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.golden import SOURCES, stored_path, vectors
+from support.trees import FIXTURES
 
 each_source = pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
 
@@ -23,3 +24,13 @@ def test_each_hash_is_the_sha256_of_its_normal_form(source):
     assert found
     for digest, form in found:
         assert hashlib.sha256(form.encode()).hexdigest() == digest
+
+
+@pytest.mark.parametrize(
+    "old", sorted((FIXTURES / "golden/scheme-1").iterdir()), ids=lambda path: path.stem
+)
+def test_definitions_keep_the_hashes_of_scheme_1(old):
+    def chunks(path):
+        return re.split(r"(?m)^=== ", path.read_bytes().decode())[2:]  # after the file's own
+
+    assert set(chunks(old)) <= set(chunks(stored_path(old.with_suffix(""))))

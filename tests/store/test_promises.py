@@ -5,21 +5,17 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 
 import clonegraph
 from clonegraph._store.store import snapshot
 from clonegraph._store.writer import writing
-from support.cli import COMMAND, run
+from support.cli import COMMAND, DOOMED, run
 from support.mcp import connected
 from support.samples import RESPACED, TOTAL, module, triples
 from support.trees import write_tree
-
-DOOMED = [sys.executable, "-P", str(Path(__file__).parents[1] / "support/doomed_writer.py")]
 
 
 def state(store):

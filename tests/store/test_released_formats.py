@@ -4,15 +4,13 @@ import shutil
 import pytest
 
 import clonegraph
-from clonegraph._store.connection import FORMAT
 from support.samples import TOTAL
 from support.store_fixture import STORES, contents
 from support.trees import write_tree
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_store_of_every_format_opens_whole_and_takes_more(number, tmp_path):
-    fixture = STORES / f"format-{number}"
+@pytest.mark.parametrize("fixture", sorted(STORES.iterdir()), ids=lambda path: path.name)
+def test_a_store_of_every_format_opens_whole_and_takes_more(fixture, tmp_path):
     expected = json.loads((fixture / "contents.json").read_text())
     with clonegraph.Store(shutil.copytree(fixture / "store", tmp_path / "store")) as store:
         assert clonegraph.verify(store).intact

@@ -3,8 +3,10 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 COMMAND = [sys.executable, "-P", "-m", "clonegraph"]
+DOOMED = [sys.executable, "-P", str(Path(__file__).with_name("doomed_writer.py"))]
 
 
 @dataclass

@@ -10,7 +10,7 @@ from clonegraph._core.settings import Settings
 from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph._store import generations
 from clonegraph._store.catalog import Catalog
-from clonegraph._store.rehash import rehash
+from clonegraph._store.rehash import missing_languages, rehash
 from clonegraph._store.store import Store, other_scheme, snapshot
 from clonegraph._store.writer import writing
 from clonegraph.errors import InputError, StoreError
@@ -32,6 +32,7 @@ class Rebuild(Result):
     bundles: tuple[str, ...]
     analyzed_files: int
     hash_scheme: str
+    warnings: tuple[str, ...] = ()
 
 
 def remove(store: Store, *bundles: str, progress: Progress | None = None) -> Removal:
@@ -63,7 +64,7 @@ def verify(store: Store) -> Verification:
                 view.content(sha256)
             except StoreError as error:
                 problems.append(str(error))
-        path = generations.generation_path(store.directory, view.generation)
+        path = generations.generation_path(view.store.directory, view.generation)
         if damage := generations.find_damage(path, view.meta("manifest", {}), thorough=True):
             problems.append(str(generations.damaged(store.directory, damage)))
         if view.bundles and view.scheme != chunker().scheme:
@@ -78,10 +79,20 @@ def rebuild(
     _require_store(store)
     settings = settings or Settings()
     with writing(store, progress, repairing=True) as writer:
+        if missing := missing_languages(writer):
+            raise StoreError(
+                f"the store holds files in {', '.join(missing)}: install the plugin for that"
+                " language again, or remove their bundles"
+            )
         with Workers(settings.jobs, settings.max_parse_seconds) as workers:
-            analyzed = rehash(writer, workers, progress)
+            analyzed, warnings = rehash(writer, workers, progress)
         names = tuple(bundle.name for bundle in writer.bundles.values())
-    return Rebuild(bundles=names, analyzed_files=analyzed, hash_scheme=chunker().scheme)
+    return Rebuild(
+        bundles=names,
+        analyzed_files=analyzed,
+        hash_scheme=chunker().scheme,
+        warnings=tuple(warnings),
+    )
 
 
 def _require_store(store: Store) -> None:

@@ -7,12 +7,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from clonegraph._core.store_layout import CATALOG_NAME
+from clonegraph._store.schema import schema_script
 from clonegraph.errors import StoreError
 
 # SQLite's `user_version`. Raise it, with a migration, whenever an older release could misread.
-FORMAT = 1
+FORMAT = 2
 _BUSY_SECONDS = 60
-_SCHEMAS = ("schema.sql", "near_index.sql", "vectors.sql")
 
 
 def open_for_reading(directory: Path) -> sqlite3.Connection:
@@ -34,8 +34,12 @@ def open_for_reading(directory: Path) -> sqlite3.Connection:
             raise
         db.close()
     db = _connect("file::memory:")
-    db.executescript(_schema())
+    db.executescript(schema_script())
     return db
+
+
+def is_outdated(db: sqlite3.Connection) -> bool:
+    return bool(0 < db.execute("PRAGMA user_version").fetchone()[0] < FORMAT)
 
 
 def open_for_writing(directory: Path) -> sqlite3.Connection:
@@ -91,7 +95,7 @@ def _create(file: Path) -> None:
         leftover.unlink()
     with closing(_connect(unfinished.as_uri())) as db:
         db.execute("PRAGMA auto_vacuum = FULL")
-        db.executescript(f"BEGIN; {_schema()}; PRAGMA user_version = {FORMAT}; COMMIT")
+        db.executescript(f"BEGIN; {schema_script()}; PRAGMA user_version = {FORMAT}; COMMIT")
         db.execute("PRAGMA journal_mode = WAL")
     unfinished.replace(file)
 
@@ -108,7 +112,3 @@ def _checked_format(db: sqlite3.Connection, directory: Path) -> int:
             " upgrade clonegraph, or pass another --store"
         )
     return found
-
-
-def _schema() -> str:
-    return "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in _SCHEMAS)

@@ -40,11 +40,6 @@ def remove(db: sqlite3.Connection, analysis_id: int) -> None:
         db.execute(f"DELETE FROM {table} WHERE analysis_id = ?", (analysis_id,))
 
 
-def clear(db: sqlite3.Connection) -> None:
-    for table in _TABLES:
-        db.execute(f"DELETE FROM {table}")
-
-
 def load_tokens(catalog: Catalog, analysis_id: int) -> FileTokens:
     """The tokens of a stored analysis of code."""
     blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts = _read(

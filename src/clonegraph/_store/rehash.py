@@ -1,51 +1,129 @@
-"""Analysing every stored source again."""
+"""Making everything that derives from the stored sources afresh."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from clonegraph._analysis.analysis import AnalysisJob
 from clonegraph._analysis.workers import Workers
+from clonegraph._core.chunks import ContentKey, Nature
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
-from clonegraph._core.skips import Failure
-from clonegraph._store import near_index
+from clonegraph._core.skips import Failure, Skip, SkipKind
+from clonegraph._sources.screening import nature_of
 from clonegraph._store.packing import analyze_and_pack
+from clonegraph._store.schema import renew_tables
 from clonegraph._store.writer import Entry, Writer
 from clonegraph.errors import StoreError
 
+_PLAIN_TEXT = "text"
+_MEMBERS = """
+    SELECT bundle_id, signature, repository, path, sha256
+    FROM bundle_files JOIN files ON files.id = file_id JOIN analyses ON analyses.id = analysis_id
+    ORDER BY files.id
+"""
 
-def rehash(writer: Writer, workers: Workers, progress: Progress | None) -> int:
-    """Replace all analyses, and number the chunks again. Returns how many there are."""
+
+class _Version(NamedTuple):
+    """A file version, less its language, which may change."""
+
+    repository: str
+    path: str
+    sha256: str
+
+
+class Rehashed(NamedTuple):
+    analyses: int
+    warnings: list[str]
+
+
+def rehash(writer: Writer, workers: Workers, progress: Progress | None) -> Rehashed:
+    """Detect each stored file's language again, analyse it, and number the chunks again.
+
+    A file that cannot be analysed becomes a skip of its bundles. It stays in them as plain text,
+    since the store may hold its only copy.
+    """
     writer.graph.afresh = True
-    files = {bundle.id: writer.files(bundle) for bundle in writer.bundles.values()}
-    analyzed = _analyze_again(writer, workers, progress)
-    for bundle_id, rows in files.items():
-        writer.place_files(bundle_id, [Entry(f.path, f.id, f.nature, f.signature) for f in rows])
-    return analyzed
+    members = defaultdict(list)
+    for bundle_id, signature, *version in writer.db.execute(_MEMBERS).fetchall():
+        members[bundle_id].append((_Version(*version), signature))
+    renew_tables(writer.db)
+
+    run = _Run(writer, workers, progress)
+    versions = list(dict.fromkeys(version for held in members.values() for version, _ in held))
+    run.add(versions)
+    run.add(list(run.failures), _PLAIN_TEXT)
+
+    for bundle in list(writer.bundles.values()):
+        held = members[bundle.id]
+        paths = {version.path for version, _ in held}
+        skipped = [skip for skip in writer.skips(bundle) if skip.path not in paths]
+        writer.put_skips(bundle.id, [*skipped, *run.skips(held)])
+        writer.place_files(bundle.id, run.entries(held))
+    writer.db.execute("DELETE FROM sources WHERE sha256 NOT IN (SELECT sha256 FROM analyses)")
+    warnings = [
+        f"{version.path} of {version.repository} has no functions in the store until it is indexed"
+        f" again: {failure.reason}"
+        for version, failure in run.failures.items()
+    ]
+    return Rehashed(len(writer.analyses()), warnings)
 
 
-def _analyze_again(writer: Writer, workers: Workers, progress: Progress | None) -> int:
-    db = writer.db
-    old = writer.analyses()
-    if missing := {language for _, _, language in old} - set(chunker().languages()):
-        raise StoreError(
-            f"the store holds files in {', '.join(sorted(missing))}: install the plugin for that"
-            " language again, or remove their bundles"
-        )
-    near_index.clear(db)
-    db.execute("DELETE FROM fragments")
-    db.execute("DELETE FROM analyses")
+def missing_languages(writer: Writer) -> list[str]:
+    """The languages of stored files that no installed plugin provides."""
+    return sorted({language for _, _, language in writer.analyses()} - set(chunker().languages()))
 
-    def jobs() -> Iterator[AnalysisJob]:
-        return (AnalysisJob(writer.content(sha256), language) for _, sha256, language in old)
 
-    results = zip(old, workers.map(analyze_and_pack, jobs()), strict=True)
-    for done, ((old_id, sha256, _), analysis) in enumerate(results):
-        if progress is not None:
-            progress("Hashing the stored sources", done, len(old))
-        if isinstance(analysis, Failure):
-            query = "SELECT repository, path FROM files WHERE analysis_id = ?"
-            repository, path = db.execute(query, (old_id,)).fetchone()
-            raise StoreError(f"nothing was rebuilt: {path} of {repository} {analysis.reason}")
-        new_id = writer.add_analysis(sha256, analysis)
-        db.execute("UPDATE files SET analysis_id = ? WHERE analysis_id = ?", (new_id, old_id))
-    return len(old)
+class _Run:
+    def __init__(self, writer: Writer, workers: Workers, progress: Progress | None) -> None:
+        self._writer, self._workers, self._progress = writer, workers, progress
+        self._added: dict[_Version, tuple[int, Nature]] = {}
+        self.failures: dict[_Version, Failure] = {}
+
+    def add(self, versions: list[_Version], language: str | None = None) -> None:
+        """Store these file versions, in one language or each in its own."""
+        writer = self._writer
+        sharing = self._by_content(versions, language)
+        jobs = (AnalysisJob(writer.content(sha256), language) for sha256, language in sharing)
+        results = zip(sharing.items(), self._workers.map(analyze_and_pack, jobs), strict=True)
+        for done, (((sha256, _), files), analysis) in enumerate(results):
+            if self._progress is not None:
+                self._progress("Hashing the stored sources", done, len(sharing))
+            if isinstance(analysis, Failure):
+                for version, _ in files:
+                    self.failures.setdefault(version, analysis)
+                continue
+            analysis_id = writer.analysis_id(sha256, analysis.language)
+            analysis_id = analysis_id or writer.add_analysis(sha256, analysis)
+            content = writer.content(sha256)
+            for version, nature in files:
+                repository, path, _ = version
+                file_id = writer.add_file(repository, path, nature, analysis_id, content)
+                self._added[version] = file_id, nature
+
+    def entries(self, held: list[tuple[_Version, str | None]]) -> Iterator[Entry]:
+        for version, signature in held:
+            if version in self._added:
+                # Without a signature, the next `index` reads the file again.
+                kept = None if version in self.failures else signature
+                yield Entry(version.path, *self._added[version], kept)
+
+    def skips(self, held: list[tuple[_Version, str | None]]) -> list[Skip]:
+        return [self.failures[v].at(v.path) for v, _ in held if v in self.failures]
+
+    def _by_content(
+        self, versions: list[_Version], language: str | None
+    ) -> dict[ContentKey, list[tuple[_Version, Nature]]]:
+        sharing = defaultdict(list)
+        for version in versions:
+            try:
+                content = self._writer.content(version.sha256)
+            except StoreError:
+                damaged = Failure.of(SkipKind.UNREADABLE, ": its stored source was damaged")
+                self.failures[version] = damaged
+                continue
+            found = language or chunker().detect(version.path, content)
+            sharing[version.sha256, found].append(
+                (version, nature_of(version.path, content, found))
+            )
+        return sharing

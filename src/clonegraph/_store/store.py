@@ -13,7 +13,7 @@ from clonegraph._core.plugins import chunker
 from clonegraph._core.store_layout import default_directory
 from clonegraph._store import generations
 from clonegraph._store.catalog import Catalog
-from clonegraph._store.connection import open_for_reading, store_errors
+from clonegraph._store.connection import is_outdated, open_for_reading, store_errors
 from clonegraph.errors import InputError, StoreError
 
 if TYPE_CHECKING:
@@ -154,7 +154,14 @@ def snapshot(store: Store) -> Iterator[Snapshot]:
     missing = None
     while True:
         with store_errors(store.directory), ExitStack() as stack:
-            view = Snapshot(store, stack.enter_context(closing(open_for_reading(store.directory))))
+            db = stack.enter_context(closing(open_for_reading(store.directory)))
+            if is_outdated(db):
+                from clonegraph._store.upgrade import upgraded  # slow to import, and seldom needed
+
+                stack.close()
+                store = upgraded(store)
+                continue
+            view = Snapshot(store, db)
             if view.generation:
                 path = generations.generation_path(store.directory, view.generation)
                 if (descriptor := generations.lease(path)) is not None:

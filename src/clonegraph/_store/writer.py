@@ -133,10 +133,14 @@ class Writer(Catalog):
             *((commit.sha, commit.date, commit.depth) if commit else (None, None, 0)),
             selection,
         )
-        skips = zlib.compress(json.dumps([[skip.path, skip.reason] for skip in skipped]).encode())
-        self.db.execute("INSERT INTO bundle_skips VALUES (?, ?)", (bundle_id, skips))
+        self.put_skips(bundle_id, skipped)
         self.place_files(bundle_id, entries)
         return self.bundles[bundle_id]
+
+    def put_skips(self, bundle_id: int, skipped: Iterable[Skip]) -> None:
+        rows = [[skip.path, skip.reason] for skip in sorted(skipped, key=lambda skip: skip.path)]
+        packed = zlib.compress(json.dumps(rows).encode())
+        self.db.execute("INSERT OR REPLACE INTO bundle_skips VALUES (?, ?)", (bundle_id, packed))
 
     def place_files(self, bundle_id: int, entries: Iterable[Entry]) -> None:
         """Number a bundle's chunks, in order of path."""
@@ -216,18 +220,25 @@ def writing(
     store: Store, progress: Progress | None = None, *, repairing: bool = False
 ) -> Iterator[Writer]:
     """The store's one writer. Its changes are published when the block ends without an error."""
+    from clonegraph._store.upgrade import upgrade_if_outdated  # it writes through this module
+
     directory = store.directory
-    with (
-        store_errors(directory),
-        _writer_lock(directory, progress),
-        closing(open_for_writing(directory)) as db,
-    ):
+    with store_errors(directory), writer_lock(directory, progress):
+        upgrade_if_outdated(directory, progress)
+        with transaction(directory, progress) as writer:
+            if not repairing:
+                writer.graph.require_intact()
+                if writer.bundles and writer.meta("scheme") != chunker().scheme:
+                    raise other_scheme(directory, writer.meta("scheme"))
+            yield writer
+
+
+@contextmanager
+def transaction(directory: Path, progress: Progress | None) -> Iterator[Writer]:
+    """One write, for the holder of the writer's lock."""
+    with closing(open_for_writing(directory)) as db:
         writer = Writer(directory, db, progress)
         generations.delete_unused(directory, writer.meta("generation", 0))
-        if not repairing:
-            writer.graph.require_intact()
-            if writer.bundles and writer.meta("scheme") != chunker().scheme:
-                raise other_scheme(directory, writer.meta("scheme"))
         try:
             yield writer
             writer.commit()
@@ -246,7 +257,7 @@ def _clean_up(directory: Path, writer: Writer) -> None:
 
 
 @contextmanager
-def _writer_lock(directory: Path, progress: Progress | None) -> Iterator[None]:
+def writer_lock(directory: Path, progress: Progress | None) -> Iterator[None]:
     """Wait for the writer's lock, which the system frees however its holder ends."""
     if directory.exists() and not directory.is_dir():
         raise StoreError(f"the store {directory} is not a folder: pass another with --store")
