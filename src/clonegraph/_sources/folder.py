@@ -12,7 +12,13 @@ from clonegraph._core.posix import open_regular_file
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._core.store_layout import CATALOG_NAME
-from clonegraph._sources.listing import Listing, SourceFile, printable_path
+from clonegraph._sources.listing import (
+    VERSION_CONTROL,
+    Listing,
+    SourceFile,
+    is_archive,
+    printable_path,
+)
 from clonegraph._sources.path_kinds import nature_by_name
 from clonegraph._sources.patterns import Patterns, Selection
 from clonegraph.errors import InputError
@@ -20,7 +26,6 @@ from clonegraph.model import SourceText
 
 # A file this fresh could change again within its timestamp's granularity, so it gets no signature.
 _SETTLED_NANOSECONDS = 2_000_000_000
-_VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 _RULE_MARKERS = frozenset({".git", ".gitignore"})
 
 # One ignore file: what to put before a listed path, how much of it to cut, and the patterns.
@@ -28,7 +33,7 @@ _Rules = tuple[str, int, Patterns]
 
 
 def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
-    """The files under a folder, or one file under its own name."""
+    """The files under a folder or in an archive, or one file under its own name."""
     typed = os.fspath(path)
     try:
         status = os.stat(typed)
@@ -37,6 +42,10 @@ def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
         raise InputError(f"cannot read {printable_path(typed)!r}: {cause}") from error
     if stat.S_ISDIR(status.st_mode):
         return _Walk(Path(typed).resolve(), settings).listing()
+    if is_archive(typed):
+        from clonegraph._sources.archive import list_archive
+
+        return list_archive(typed, settings)
     name = printable_path(os.path.basename(typed))
     if not stat.S_ISREG(status.st_mode):
         return Listing((), (Failure.of(SkipKind.SPECIAL_FILE).at(name),))
@@ -102,7 +111,7 @@ class _Walk:
         markers = _RULE_MARKERS.intersection(entries)
         rules = self._rules_at(place, markers)
         files, subfolders, ignored = [], [], 0
-        for name in sorted(entries.keys() - _VERSION_CONTROL):
+        for name in sorted(entries.keys() - VERSION_CONTROL):
             entry, path = entries[name], prefix + printable_path(name)
             if entry.is_dir(follow_symlinks=False):
                 if _is_ignored(rules, path + "/") or not self._selection.enters(path):

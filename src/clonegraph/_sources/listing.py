@@ -6,6 +6,12 @@ from dataclasses import dataclass, field
 
 from clonegraph._core.skips import Skip
 
+_ARCHIVE_SUFFIXES = (
+    *(".whl", ".zip", ".jar", ".egg"),
+    *(".tar", ".tar.gz", ".tgz", ".crate", ".tar.bz2", ".tbz2", ".tar.xz", ".txz"),
+)
+VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
+
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
@@ -47,6 +53,20 @@ def printable_path(path: str | bytes) -> str:
     return path.decode(errors="backslashreplace")
 
 
+def archive_suffix(path: str) -> str:
+    """Such as `.tar.gz`. It is empty for a name that is no archive's."""
+    return next(filter(path.lower().endswith, _ARCHIVE_SUFFIXES), "")
+
+
+def is_archive(path: str) -> bool:
+    return bool(archive_suffix(path)) and os.path.isfile(path)
+
+
+def holds_files(path: str) -> bool:
+    """Whether it is a folder, or an archive, which is read as one."""
+    return os.path.isdir(path) or is_archive(path)
+
+
 def folder_as_typed(path: str) -> str:
     """What stands for the bundle of a path that is not stored."""
-    return printable_path(path if os.path.isdir(path) else os.path.dirname(path) or os.curdir)
+    return printable_path(path if holds_files(path) else os.path.dirname(path) or os.curdir)

@@ -16,7 +16,7 @@ from clonegraph._core.skips import Skip
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
 from clonegraph._sources.folder import list_path
-from clonegraph._sources.listing import Listing, folder_as_typed
+from clonegraph._sources.listing import Listing, folder_as_typed, holds_files
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph.errors import InputError
 
@@ -44,7 +44,7 @@ def scan(
     typed = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if not typed:
         raise InputError("there is nothing to scan: name a folder or a file")
-    is_one_folder = len(typed) == 1 and os.path.isdir(typed[0])
+    is_one_folder = len(typed) == 1 and holds_files(typed[0])
     folders = _folders(typed, path_settings or (lambda _: settings), is_one_folder)
     if settings.level == "embedding":
         from clonegraph._analysis.embedding_models import load_model
@@ -99,7 +99,7 @@ def _folders(
     seen: set[str] = set()
     bundles: dict[str, _Folder] = {}
     for path in sorted(paths, key=os.path.realpath):
-        settings, real, is_folder = settings_of(path), os.path.realpath(path), os.path.isdir(path)
+        settings, real, is_folder = settings_of(path), os.path.realpath(path), holds_files(path)
         listing = list_path(path, settings)
         entries = [file.path for file in listing.files] + [skip.path for skip in listing.skipped]
         real_paths = {name: os.path.join(real, name) if is_folder else real for name in entries}

@@ -1,4 +1,4 @@
-"""What a path or URL gives to store: a working tree, or revisions of a git repository."""
+"""What a path or URL gives to store: a working tree, an archive, or git revisions."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from clonegraph._core.bundles import BundleIdentity
 from clonegraph._core.settings import Settings
 from clonegraph._sources.folder import list_path
 from clonegraph._sources.git import is_url, open_repository
-from clonegraph._sources.listing import printable_path
+from clonegraph._sources.listing import archive_suffix, is_archive, printable_path
 from clonegraph.errors import InputError
 
 
@@ -19,6 +19,11 @@ def bundle_sources(
     place: str, name: str | None, revisions: Sequence[str], settings: Settings
 ) -> Iterator[Iterator[BundleSource]]:
     """What to store for a path or URL. Bad input is refused here, before the store is touched."""
+    if is_archive(place):
+        if revisions:
+            raise InputError("an archive has no revisions: drop --rev, and pass --name to name it")
+        yield iter([_archive(place, name, settings)])
+        return
     if not revisions and not is_url(place) and not _is_bare(Path(place)):
         yield iter([_working_tree(place, name, settings)])
         return
@@ -51,6 +56,14 @@ def _working_tree(place: str, name: str | None, settings: Settings) -> BundleSou
         is_working_tree=True,
     )
     return BundleSource(identity, listing, name_defaulted=name is None)
+
+
+def _archive(place: str, name: str | None, settings: Settings) -> BundleSource:
+    default = printable_path(os.path.basename(place)[: -len(archive_suffix(place))])
+    identity = BundleIdentity(
+        repository=default if name is None else name, origin=printable_path(os.path.realpath(place))
+    )
+    return BundleSource(identity, list_path(place, settings), name_defaulted=name is None)
 
 
 def _is_bare(folder: Path) -> bool:
