@@ -48,6 +48,7 @@ class _Request:
     output: str | None
     limit: int | None  # None is no limit
     diff: bool
+    routine: bool  # whether routine groups are listed
 
     @property
     def groups(self) -> int | None:
@@ -81,6 +82,9 @@ def _report_options(command: F) -> F:
             help=f"Most groups to show; 0 is all. [default: {_DEFAULT_LIMIT} in text and"
             " markdown, else all]",
         ),
+        click.option(
+            "--all", "show_all", is_flag=True, help="Also list routine groups, as JSON always does."
+        ),
         click.option("--diff", is_flag=True, help="Show the code, in text and markdown."),
     )
     for option in reversed(options):
@@ -113,6 +117,7 @@ def duplicates(bundles: tuple[str, ...], store: clonegraph.Store, **flags: Any) 
             settings=settings,
             path_settings=partial(settings_for, **flags),
             limit=request.groups,
+            routine=request.routine,
             progress=progress,
         )
     _deliver(report, request)
@@ -142,6 +147,7 @@ def scan(paths: tuple[str, ...], **flags: Any) -> None:
             settings=settings,
             path_settings=partial(settings_for, **flags),
             limit=request.groups,
+            routine=request.routine,
             progress=progress,
         )
     _deliver(report, request)
@@ -166,7 +172,7 @@ def _take_request(flags: dict[str, Any]) -> _Request:
         raise click.UsageError("--format pairs has no groups to count: drop --limit")
     if limit is None and chosen in _FOR_READING:
         limit = _DEFAULT_LIMIT
-    return _Request(chosen, output, limit or None, diff)
+    return _Request(chosen, output, limit or None, diff, flags.pop("show_all") or chosen == "json")
 
 
 def _warn_of_idle_flags(flags: dict[str, Any], level: clonegraph.Level) -> None:

@@ -153,7 +153,12 @@ def _preview_clones(
         settings = dataclasses.replace(settings, level="canonical")
     with progress_bar() as progress:
         clones = clonegraph.duplicates(
-            store, [report.bundle], settings=settings, limit=_PREVIEW_GROUPS, progress=progress
+            store,
+            [report.bundle],
+            settings=settings,
+            limit=_PREVIEW_GROUPS,
+            routine=False,
+            progress=progress,
         )
     click.echo()
     text.print_top_groups(clones, _PREVIEW_GROUPS)

@@ -44,7 +44,7 @@ def comment(head: str, sections: Iterable[str], foot: Callable[[int], str]) -> s
 
 
 def report_comment(report: clonegraph.CloneReport, *, limit: int | None, diff: bool = False) -> str:
-    wanted, total = report.groups[:limit], report.summary.groups
+    wanted, total = report.groups[:limit], report.listable
 
     def foot(shown: int) -> str:
         if shown == total:
@@ -57,7 +57,7 @@ def report_comment(report: clonegraph.CloneReport, *, limit: int | None, diff: b
 
 
 def _head(report: clonegraph.CloneReport, shown: Iterable[clonegraph.Group]) -> str:
-    notes = wording.score_notes(report.summary, shown)
+    notes = wording.routine_notes(report) + wording.score_notes(report.summary, shown)
     notes += [_escaped(sentence) for sentence in wording.omissions(report)]
     notes += [f"Warning: {code(warning)}" for warning in report.warnings[:_NOTES]]
     if more := len(report.warnings[_NOTES:]):

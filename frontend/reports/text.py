@@ -33,9 +33,10 @@ def report_lines(
     for rank, group in enumerate(shown, 1):
         yield from _group_lines(report, group, rank, in_full=limit is None, diff=diff)
         yield ""
-    if len(shown) < report.summary.groups:
-        yield f"Showing {len(shown):,} of {report.summary.groups:,} groups: --limit 0 shows all."
+    if len(shown) < report.listable:
+        yield f"Showing {len(shown):,} of {report.listable:,} groups: --limit 0 shows all."
     yield click.style(wording.findings(report.summary), bold=True)
+    yield from wording.routine_notes(report)
     for line in (wording.criteria(report.summary), *wording.score_notes(report.summary, shown)):
         yield click.style(line, dim=True)
     yield from wording.omissions(report)

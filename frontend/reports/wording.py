@@ -83,7 +83,9 @@ def group_facts(group: clonegraph.Group) -> str:
         f" merging saves {counted(group.saved_tokens, 'token')}"
         f" ({counted(group.saved_lines, 'line')})"
     )
-    return facts if group.category == "source" else f"{facts}, {group.category} code"
+    if group.category != "source":
+        facts += f", {group.category} code"
+    return f"{facts}, routine ({group.routine})" if group.routine else facts
 
 
 def shared_parts(group: clonegraph.Group) -> tuple[str, str]:
@@ -105,14 +107,34 @@ def findings(summary: clonegraph.Summary) -> str:
         return f"No clones in {files} ({counted(summary.lines, 'line')})."
     levels = ", ".join(f"{n:,} {level}" for level, n in summary.groups_by_level.items() if n)
     return (
-        f"{counted(summary.groups, 'clone group')} ({levels}) in {files}:"
+        f"{actionable_percent(summary).capitalize()} actionable duplication:"
+        f" {counted(summary.actionable_lines, 'line')} of source code."
+        f" In all, {counted(summary.groups, 'clone group')} ({levels}) in {files}:"
         f" {summary.duplicated_lines:,} of {counted(summary.lines, 'line')} are duplicated"
         f" ({duplicated_percent(summary)})."
     )
 
 
+def routine_notes(report: clonegraph.CloneReport) -> list[str]:
+    """How many groups are routine, if any is."""
+    if not (count := report.summary.routine_groups):
+        return []
+    routine = counted(count, "routine group")
+    if report.lists_routine:
+        return [f"The list ends with {routine}."]
+    return [f"Left out {routine}, which nobody is likely to act on: --all shows them."]
+
+
+def actionable_percent(summary: clonegraph.Summary) -> str:
+    return _percent(summary.actionable_lines, summary.lines)
+
+
 def duplicated_percent(summary: clonegraph.Summary) -> str:
-    share = summary.duplicated_lines / (summary.lines or 1)
+    return _percent(summary.duplicated_lines, summary.lines)
+
+
+def _percent(part: int, whole: int) -> str:
+    share = part / (whole or 1)
     return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 

@@ -30,11 +30,13 @@ def duplicates(
     settings: Settings | None = None,
     path_settings: Callable[[str], Settings] | None = None,
     limit: int | None = None,
+    routine: bool = True,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The clone groups in and between bundles: with none named, the latest of each repository.
 
-    With `limit` only the best groups are described, which is quicker. The summary counts them all.
+    With `limit` only the best groups are described, which is quicker, and without `routine` no
+    routine one is. The summary counts them all.
     `path_settings`, such as `Settings.load`, gives each bundle the patterns of the folder that it
     was indexed from, if that is still there.
     """
@@ -49,7 +51,7 @@ def duplicates(
         own = {bundle: _own_settings(bundle, settings, path_settings) for bundle in ordered}
         # A server is asked for one report page by page. Reports are large, so only one is kept.
         last: dict[object, CloneReport] = view.keep("clone report", dict)
-        question = tuple(own.items()), settings, limit
+        question = tuple(own.items()), settings, limit, routine
         if (report := last.get(question)) is None:
             last.clear()
             rules = {bundle.name: PathRules(own[bundle]) for bundle in ordered}
@@ -63,6 +65,7 @@ def duplicates(
                     _local_path, {b.name: b.origin for b in ordered if b.is_working_tree}
                 ),
                 limit=limit,
+                routine=routine,
                 progress=progress,
             )
         return report

@@ -28,6 +28,7 @@ class Ranked(NamedTuple):
     finding: Finding
     id: str
     category: Category
+    routine: str | None
     saved_tokens: int
     saved_lines: int
 
@@ -36,7 +37,7 @@ def ranked(findings: Iterable[Finding], selection: Selection) -> list[Ranked]:
     by_file = sorted(findings, key=lambda finding: finding.cluster.members[0].position)
     best_first = sorted(
         (_valued(finding, selection) for finding in by_file),
-        key=lambda r: (CATEGORIES.index(r.category), -r.saved_tokens, r.id),
+        key=lambda r: (bool(r.routine), CATEGORIES.index(r.category), -r.saved_tokens, r.id),
     )
     return list(_with_unique_ids(best_first))
 
@@ -66,6 +67,7 @@ def _valued(finding: Finding, selection: Selection) -> Ranked:
         finding,
         id=hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:_ID_DIGITS],
         category=categories[1],
+        routine=cluster.routine,
         saved_tokens=round(sum(f.token_count * share for f, share in spare)),
         saved_lines=round(sum((f.end_line - f.begin_line + 1) * share for f, share in spare)),
     )
@@ -94,6 +96,7 @@ def _group(rank: Ranked, changes: _Changes, search: CloneSearch) -> Group:
         id=rank.id,
         **cluster.weakest._asdict(),
         category=rank.category,
+        routine=rank.routine,
         saved_tokens=rank.saved_tokens,
         saved_lines=rank.saved_lines,
         members=members,

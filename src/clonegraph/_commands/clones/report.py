@@ -9,17 +9,18 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from clonegraph._analysis.workers import Workers, available_cores
-from clonegraph._commands.clones.ranking import described, ranked
+from clonegraph._commands.clones.ranking import Ranked, described, ranked
 from clonegraph._commands.clones.results import CloneReport, FileCoverage, Pair, Summary
 from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.results import LEVELS, Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
-from clonegraph._corpus.grouping.clusters import Cluster
+from clonegraph._corpus.grouping.judging import judged
 from clonegraph._corpus.grouping.outermost import outermost
 from clonegraph._corpus.grouping.search import CloneSearch
 from clonegraph._corpus.grouping.selection import Selection
 from clonegraph._match.criteria import Criteria
+from clonegraph._match.routine import Judge
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph.errors import InputError
 from clonegraph.model import Tokens
@@ -54,6 +55,7 @@ def clone_report(
     vectors: Callable[[Iterable[ChunkRef]], "Vectors"],
     local_path: Callable[[Chunk], str | None],
     limit: int | None,
+    routine: bool,
     progress: Progress | None,
 ) -> CloneReport:
     """`ages` has every bundle, as `Selection` takes it. `vectors` embeds chunks of code."""
@@ -66,20 +68,22 @@ def clone_report(
             criteria, vectors=vectors(filter(criteria.can_score, selection.categories))
         )
     search = CloneSearch(corpus, selection, criteria, settings.jobs or available_cores())
-    findings = list(outermost(list(search.clusters()), selection, criteria))
-    clusters = [finding.cluster for finding in findings]
+    judge = Judge(lambda chunk: selection.categories[chunk] == "test")
+    clusters = list(judged(search.clusters(), selection, criteria, judge))
+    ranking = ranked(outermost(clusters, selection, criteria), selection)
     files = {(file.bundle, file.path): file for file in corpus.files}
-    coverage = _coverage(corpus.files, clusters)
+    coverage = _coverage(corpus.files, ranking, selection)
 
     def tokens(chunk: Chunk) -> Tokens | None:
         analysis = files[chunk.bundle, chunk.path].analysis
         return analysis.tokens.expanded() if analysis.is_code else None
 
     return CloneReport(
-        groups=described(search, ranked(findings, selection)[:limit]),
-        summary=_summary(search, tuple(ages), clusters, coverage),
+        groups=described(search, [r for r in ranking if routine or not r.routine][:limit]),
+        summary=_summary(search, tuple(ages), ranking, coverage),
         skipped=corpus.skipped,
         warnings=tuple(corpus.warnings),
+        lists_routine=routine,
         files=coverage,
         pairs=lambda: _pairs(search, settings),
         content=lambda chunk: files[chunk.bundle, chunk.path].read(),
@@ -97,18 +101,25 @@ def _pairs(search: CloneSearch, settings: Settings) -> Iterator[Pair]:
         yield Pair(a=result(a), b=result(b), level=level, score=score)
 
 
-def _coverage(files: Iterable[File], clusters: Iterable[Cluster]) -> tuple[FileCoverage, ...]:
-    spans = defaultdict(list)
-    for chunk in (chunk for cluster in clusters for chunk in cluster.members):
-        lines = chunk.fragment.begin_line, chunk.fragment.end_line
-        spans[chunk.file.bundle, chunk.file.path].append(lines)
+def _coverage(
+    files: Iterable[File], ranking: Iterable[Ranked], selection: Selection
+) -> tuple[FileCoverage, ...]:
+    spans, actionable = defaultdict(list), defaultdict(list)
+    for rank in ranking:
+        is_actionable = rank.category == "source" and not rank.routine
+        for chunk in rank.finding.cluster.members:
+            lines = chunk.fragment.begin_line, chunk.fragment.end_line
+            spans[chunk.file].append(lines)
+            if is_actionable and selection.categories[chunk] == "source":
+                actionable[chunk.file].append(lines)
     return tuple(
         FileCoverage(
             bundle=file.bundle,
             path=file.path,
             language=file.language,
             lines=file.lines,
-            duplicated_lines=min(file.lines, _covered(spans.get((file.bundle, file.path), ()))),
+            duplicated_lines=min(file.lines, _covered(spans.get(file, ()))),
+            actionable_lines=min(file.lines, _covered(actionable.get(file, ()))),
         )
         for file in files
     )
@@ -125,13 +136,14 @@ def _covered(spans: Iterable[tuple[int, int]]) -> int:
 def _summary(
     search: CloneSearch,
     bundles: tuple[str, ...],
-    clusters: Sequence[Cluster],
+    ranking: Sequence[Ranked],
     coverage: Sequence[FileCoverage],
 ) -> Summary:
     corpus, criteria = search.corpus, search.criteria
     lines = sum(file.lines for file in coverage)
     duplicated = sum(file.duplicated_lines for file in coverage)
-    by_level = Counter(cluster.weakest.level for cluster in clusters)
+    actionable = sum(file.actionable_lines for file in coverage)
+    by_level = Counter(rank.finding.cluster.weakest.level for rank in ranking)
     return Summary(
         bundles=bundles,
         level=criteria.level,
@@ -142,7 +154,10 @@ def _summary(
         lines=lines,
         duplicated_lines=duplicated,
         duplicated_share=round(duplicated / lines, 4) if lines else 0.0,
-        groups=len(clusters),
+        actionable_lines=actionable,
+        actionable_share=round(actionable / lines, 4) if lines else 0.0,
+        groups=len(ranking),
+        routine_groups=sum(rank.routine is not None for rank in ranking),
         groups_by_level={level: by_level[level] for level in LEVELS if by_level[level]},
         suppressed=search.selection.suppressed,
         skipped=len(corpus.skipped),

@@ -38,6 +38,7 @@ class Group(Result):
     level: Level
     score: float
     category: Category  # other than `source`, it ranks last
+    routine: str | None = None  # why nobody would act on it, such as `sibling-tests`
     saved_tokens: int  # what merging the copies would save
     saved_lines: int
     members: tuple[Member, ...]
@@ -61,6 +62,7 @@ class FileCoverage(Result):
     language: str
     lines: int
     duplicated_lines: int  # lines inside a member of a group
+    actionable_lines: int = 0  # those of source code, in a group that is not routine
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +76,10 @@ class Summary(Result):
     lines: int
     duplicated_lines: int
     duplicated_share: float  # from 0 to 1
+    actionable_lines: int = 0  # those of source code, in a group that is not routine
+    actionable_share: float = 0.0
     groups: int
+    routine_groups: int = 0
     groups_by_level: dict[str, int]
     suppressed: int  # chunks left out by an ignore comment or a path rule
     skipped: int
@@ -83,12 +88,14 @@ class Summary(Result):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CloneReport(Result):
-    """Clone groups, best worth merging first."""
+    """Clone groups, best worth merging first and routine ones last."""
 
     groups: tuple[Group, ...]
     summary: Summary
     skipped: tuple[Skip, ...]
     warnings: tuple[str, ...]
+    # False if routine groups were only counted.
+    lists_routine: bool = field(default=True, metadata=NOT_IN_JSON)
     files: tuple[FileCoverage, ...] = field(metadata=NOT_IN_JSON, repr=False)
     # Every directly matching pair, nested ones included, in a fixed order.
     pairs: Callable[[], Iterator[Pair]] = field(metadata=NOT_IN_JSON, repr=False, compare=False)
@@ -102,3 +109,8 @@ class CloneReport(Result):
     local_path: Callable[[Chunk], str | None] = field(
         metadata=NOT_IN_JSON, repr=False, compare=False
     )
+
+    @property
+    def listable(self) -> int:
+        """How many groups it would hold with no limit."""
+        return self.summary.groups - (0 if self.lists_routine else self.summary.routine_groups)

@@ -32,6 +32,7 @@ def scan(
     settings: Settings | None = None,
     path_settings: Callable[[str], Settings] | None = None,
     limit: int | None = None,
+    routine: bool = True,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The groups that `duplicates` would give for these folders and files, storing nothing.
@@ -80,6 +81,7 @@ def scan(
             vectors=vectors,
             local_path=lambda chunk: _joined(chunk.bundle, chunk.path),
             limit=limit,
+            routine=routine,
             progress=progress,
         )
 

@@ -16,6 +16,7 @@ class Cluster:
     members: list[ChunkRef]  # the one to keep, then the others in order
     verdicts: dict[ChunkRef, Verdict]
     classes: Sequence[Copies]
+    routine: str | None = None  # why nobody would act on it
 
     @property
     def weakest(self) -> Verdict:

@@ -4,7 +4,8 @@
 
 The clusters are {A, B}, {A.f, B.f, f} and {A.g, B.g}. They are taken outermost first. {A, B} is
 reported. Merging it would merge A.g with B.g, so their cluster is dropped. It would leave A.f and
-the `f` of c.py apart, so that cluster is reported too.
+the `f` of c.py apart, so that cluster is reported too. Nobody merges a routine cluster, so it
+accounts only for the routine ones inside it.
 """
 
 from collections import Counter, defaultdict
@@ -140,6 +141,8 @@ def _distinct_members(
     for chunk in sorted(cluster.members, key=by_position):
         for ancestor in chunk.ancestors():
             for outer in reported_at.get(ancestor, ()):
+                if outer.routine and not cluster.routine:
+                    continue
                 other = root(counterparts.setdefault((outer, met[ancestor]), chunk))
                 if other is not (own := root(chunk)):
                     merged_into[own] = other
