@@ -85,6 +85,9 @@ def _report_options(command: F) -> F:
         click.option(
             "--all", "show_all", is_flag=True, help="Also list routine groups, as JSON always does."
         ),
+        click.option(
+            "--between", is_flag=True, help="Only groups that span repositories, or the PATHs."
+        ),
         click.option("--diff", is_flag=True, help="Show the code, in text and markdown."),
     )
     for option in reversed(options):
@@ -96,7 +99,9 @@ def _report_options(command: F) -> F:
 @click.argument("bundles", nargs=-1, metavar="[BUNDLE]...")
 @_report_options
 @store_option
-def duplicates(bundles: tuple[str, ...], store: clonegraph.Store, **flags: Any) -> None:
+def duplicates(
+    bundles: tuple[str, ...], between: bool, store: clonegraph.Store, **flags: Any
+) -> None:
     """Report the clone groups in and between stored bundles.
 
     With no BUNDLE, it compares the latest bundle of every repository. Groups are ranked by what
@@ -118,6 +123,7 @@ def duplicates(bundles: tuple[str, ...], store: clonegraph.Store, **flags: Any) 
             path_settings=partial(settings_for, **flags),
             limit=request.groups,
             routine=request.routine,
+            between=between,
             progress=progress,
         )
     _deliver(report, request)
@@ -128,7 +134,7 @@ def duplicates(bundles: tuple[str, ...], store: clonegraph.Store, **flags: Any) 
 @_report_options
 @reading_options
 @unused_store_option
-def scan(paths: tuple[str, ...], **flags: Any) -> None:
+def scan(paths: tuple[str, ...], between: bool, **flags: Any) -> None:
     """Report the clone groups in folders or files, storing nothing.
 
     Groups are ranked by what merging them would save.
@@ -148,6 +154,7 @@ def scan(paths: tuple[str, ...], **flags: Any) -> None:
             path_settings=partial(settings_for, **flags),
             limit=request.groups,
             routine=request.routine,
+            between=between,
             progress=progress,
         )
     _deliver(report, request)

@@ -140,7 +140,7 @@ def allow(
     output_format: str,
     store: clonegraph.Store,
 ) -> None:
-    """Accept a duplicate that `check` reported, in clonegraph-allowed.toml.
+    """Accept a match of `check`, or a group of a report, in clonegraph-allowed.toml.
 
     The entry says who accepted which clone over what, when and why: commit it with the code. It
     survives moves and edits to comments, and does not cover a further copy.

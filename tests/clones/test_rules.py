@@ -3,13 +3,18 @@ from dataclasses import replace
 import pytest
 
 from clonegraph import Settings
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.path_kinds import PathRules
 from support.near import file_of
 
 USUAL = {
-    "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py",
+    "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py"
+    " com/example/A.java src/bootstrap.js sampler.py",
     "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js",
-    "vendored": "pip/_vendor/a.py third_party/tests/a.c node_modules/a.js LICENSE x/LICENSE-MIT",
+    "vendored": "pip/_vendor/a.py third_party/tests/a.c node_modules/a.js LICENSE x/LICENSE-MIT"
+    " static/jquery.js js/jquery-ui.js www/chart-2.9.4.js static/bootstrap/js/modal.js",
+    "example": "examples/a.py src/Button.stories.tsx demo/app.js docs_src/a.py",
+    "asset": "icons/a.svg",
 }
 
 
@@ -33,3 +38,16 @@ def test_settings_add_to_the_usual_names_and_take_from_them():
 
 def test_generated_code_is_generated_wherever_it_is():
     assert PathRules(Settings()).category(at("tests/a_pb2.py", "generated")) == "generated"
+
+
+def test_the_nearest_gitattributes_say_what_is_generated_or_vendored():
+    files = {
+        ".gitattributes": b"# note\napi/*.py text linguist-generated\n"
+        b"libs/** linguist-vendored=true\n"
+        b"vendor/** -linguist-vendored\n",
+        "libs/ours/.gitattributes": b"*.py linguist-vendored=false\n",
+    }
+    rules = PathRules(Settings(), attributes=Attributes(files.get))
+    expected = {"api/a.py": "generated", "libs/x/a.py": "vendored"}
+    expected |= dict.fromkeys(("libs/ours/a.py", "vendor/a.py", "a.py"), "source")
+    assert {path: rules.category(at(path)) for path in expected} == expected

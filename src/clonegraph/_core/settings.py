@@ -12,7 +12,7 @@ from clonegraph.errors import InputError
 from clonegraph.model import SourceText
 
 SETTINGS_FILES = ("clonegraph.toml", "pyproject.toml")
-_PATTERN_SETTINGS = ("exclude", "include", "suppress", "tests", "vendored")
+_PATTERN_SETTINGS = ("exclude", "include", "suppress", "tests", "examples", "vendored")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,6 +35,7 @@ class Settings:
     threshold: float | None = None  # None is the level's own default
     suppress: tuple[str, ...] = ()  # indexed, but in no group and no gate finding
     tests: tuple[str, ...] = ()  # test code, besides the usual names
+    examples: tuple[str, ...] = ()  # examples, demos and stories, likewise
     vendored: tuple[str, ...] = ()  # vendored code, likewise
     model: str | None = None  # None is the default embedding model
     # The gate's policy. Without groups anyone may allow a clone; with empty ones, nobody.

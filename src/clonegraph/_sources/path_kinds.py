@@ -7,10 +7,11 @@ from typing import Literal, get_args
 from clonegraph._core.chunks import File, Nature
 from clonegraph._core.plugins import chunker
 from clonegraph._core.settings import Settings
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.patterns import Patterns
 
 # From the most worth a reader's time to the least.
-Category = Literal["source", "test", "vendored", "generated"]
+Category = Literal["source", "test", "example", "asset", "vendored", "generated"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 # These need not be opened, which matters beside thousands of compiled files.
@@ -39,6 +40,16 @@ _VENDORED = re.compile(
     (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
            | (?:site|dist)-packages | extern | \.?venv )
       | Pods | Carthage ) /
+    # Well-known libraries that pages bundle, and any script with a version in its name.
+    | (?:^|/) (?i: jquery (?:[-.][\w.-]+)? | bootstrap (?:[-.](?:bundle|esm|grid|reboot|theme|rtl))+
+                 | modernizr [\w.-]* | (?: lodash | underscore | backbone | mootools | raphael
+                     | popper | select2 | d3 | html5shiv | font-?awesome ) (?:\.v\d)?
+                 | [\w.-]+ -v?\d+\.\d+\.\d+ ) (?:\.min)? \.(?:js|css) $
+    | (?:^|/) bootstrap\.css $
+    | (?:^|/) (?: static | assets | public | wwwroot | js | lib ) / (?:[^/]+/)*
+      (?i: jquery | bootstrap | tinymce | ckeditor | codemirror | mathjax ) [\w.-]* /
+      .* \.(?:js|css) $
+    | (?:^|/) (?: gradlew | mvnw ) (?:\.bat|\.cmd)? $
     # Every package must carry its own copy of a licence, and nobody edits one.
     | (?:^|/) (?: (?:UN)?LICEN[CS]E | COPYING | NOTICE ) (?:[-_.][A-Z0-9][-\w.]*)?
       (?:\.(?:txt|md|rst))? $"""
@@ -46,12 +57,19 @@ _VENDORED = re.compile(
 _TEST = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
-           | testFixtures | fixtures | e2e )
+           | testFixtures | fixtures? | __fixtures__ | __snapshots__ | e2e | cypress )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
-    | (?: [-_.](?:tests?|spec|unittest) | [A-Za-z0-9](?:Tests?|TestCase) ) \.\w+ $
+    | (?: [-_.](?:tests?|spec|unittest|fixtures?|cy) | [A-Za-z0-9](?:Tests?|TestCase) ) \.\w+ $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
+_EXAMPLE = re.compile(
+    r"""(?x) (?:^|/) (?<!com/) (?<!org/) (?<!net/) (?<!example/)  # not a Java package
+    (?i: _{0,2} (?: examples? | demos? | samples? | stories | tutorials? | playgrounds? ) _{0,2}
+       | \.storybook | docs?[-_]src ) /
+    | \. (?: stories | story | demo | example ) \.\w+ $"""
+)
+_ASSET = re.compile(r"(?i)\.svg$")
 
 
 def nature_by_name(path: str) -> Nature:
@@ -81,9 +99,16 @@ def may_hold_code(path: str) -> bool:
 
 
 class PathRules:
-    """The usual names, and the `tests`, `vendored` and `suppress` settings, which win."""
+    """The usual names, then `.gitattributes`, then the settings, which win."""
 
-    def __init__(self, settings: Settings, *, prefix: str = "", folder: str = "") -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        prefix: str = "",
+        folder: str = "",
+        attributes: Attributes | None = None,
+    ) -> None:
         """`prefix` is what paths have before the part that the patterns describe.
 
         `folder` is where paths start. Its name counts as a usual name, but no pattern sees it.
@@ -91,17 +116,22 @@ class PathRules:
         self._usual: tuple[tuple[Category, Patterns, re.Pattern[str]], ...] = (
             ("vendored", Patterns(settings.vendored), _VENDORED),
             ("test", Patterns(settings.tests), _TEST),
+            ("example", Patterns(settings.examples), _EXAMPLE),
+            ("asset", Patterns(()), _ASSET),
         )
         self._suppress = Patterns(settings.suppress)
         self._prefix, self._folder = prefix, folder
+        self._attributes = attributes or Attributes(lambda _: None)
 
     def category(self, file: File) -> Category:
         """A `!` pattern takes a path with a usual name out of its category."""
-        if file.nature != "source":
-            return "generated"
         path = file.path.removeprefix(self._prefix)
+        if file.nature != "source" or self._attributes.verdict(path, "linguist-generated"):
+            return "generated"
         for category, patterns, usual in self._usual:
             verdict = next(patterns.verdicts(path), None)
+            if verdict is None and category == "vendored":
+                verdict = self._attributes.verdict(path, "linguist-vendored")
             if verdict or (verdict is None and usual.search(posixpath.join(self._folder, path))):
                 return category
         return "source"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from clonegraph._analysis.reading import FileReader
 from clonegraph._commands.check import wording
+from clonegraph._commands.check.allow_group import GROUP_ID, Accepted, accepted_in_groups
 from clonegraph._commands.check.allowances import (
     ALLOWED_FILE,
     CloneId,
@@ -49,13 +50,15 @@ def allow(
     folder: str | os.PathLike[str] = ".",
     progress: Progress | None = None,
 ) -> AllowReport:
-    """Accept the matches with these ids, in the `clonegraph-allowed.toml` of a folder's project.
+    """Accept the matches or groups with these ids, in a project's `clonegraph-allowed.toml`.
 
     Who accepts them is the git author there, and must be in `override_groups` if that is set.
     """
-    named = list(dict.fromkeys(map(CloneId.parse, [ids] if isinstance(ids, str) else ids)))
+    typed = dict.fromkeys(text.strip().lower() for text in ([ids] if isinstance(ids, str) else ids))
+    groups = list(filter(GROUP_ID.fullmatch, typed))
+    named = [CloneId.parse(text) for text in typed if text not in groups]
     now, last_day = datetime.now(UTC), None if until is None else parse_day(until)
-    _require_valid(named, reason, last_day, now.date())
+    _require_valid(list(typed), reason, last_day, now.date())
     start = Path(os.path.realpath(folder))
     root = git_top(start) or _indexed_root(store, start) or start
     settings = Settings.load(start, root)
@@ -64,6 +67,8 @@ def allow(
         anyone_may = any((settings.override_groups or {}).values())
         remedy = "ask a member" if anyone_may else "add a member to the settings"
         raise InputError(f"{objection}: reuse the existing code, or {remedy}")
+    accepted = _describe(store, root, Settings.load(root, start), named, progress) if named else []
+    accepted += accepted_in_groups(store, groups, start, root, progress)
     entries = [
         Allowance(
             id=str(clone_id),
@@ -74,17 +79,15 @@ def allow(
             reason=printable_path(reason.strip()),
             until=last_day.isoformat() if last_day else None,
         )
-        for clone_id, (clone, over) in zip(
-            named, _describe(store, root, Settings.load(root, start), named, progress), strict=True
-        )
+        for clone_id, clone, over in accepted
     ]
     append_allowances(root / ALLOWED_FILE, entries)
     return AllowReport(file=printable_path(str(root / ALLOWED_FILE)), allowed=tuple(entries))
 
 
-def _require_valid(named: Sequence[CloneId], reason: str, until: date | None, today: date) -> None:
-    if not named:
-        raise InputError("there is nothing to allow: give the id of a match")
+def _require_valid(ids: Sequence[str], reason: str, until: date | None, today: date) -> None:
+    if not ids:
+        raise InputError("there is nothing to allow: give the id of a match or a group")
     if not any(map(str.isalnum, reason)) or len(reason) > _LONGEST_REASON:
         raise InputError(f"say why the copy is needed, in at most {_LONGEST_REASON} characters")
     if until is not None and until < today:
@@ -102,10 +105,10 @@ def _indexed_root(store: Store, start: Path) -> Path | None:
 
 def _describe(
     store: Store, root: Path, settings: Settings, named: list[CloneId], progress: Progress | None
-) -> list[tuple[str, tuple[str, ...]]]:
+) -> list[Accepted]:
     """For each id, where its clone is and what that duplicates."""
 
-    def search(view: Snapshot | StoreError) -> list[tuple[str, tuple[str, ...]]]:
+    def search(view: Snapshot | StoreError) -> list[Accepted]:
         reader = FileReader(executor=shared_workers(store, settings), bundle="", progress=progress)
         stored, own = [], set()
         if isinstance(view, Snapshot):
@@ -123,9 +126,7 @@ def _describe(
     return run_with_store(store, search)
 
 
-def _locate(
-    corpus: Corpus, root: Path, own: set[str], named: CloneId
-) -> tuple[str, tuple[str, ...]]:
+def _locate(corpus: Corpus, root: Path, own: set[str], named: CloneId) -> Accepted:
     """`own` names the folder's bundles, which count only for what it does not hold now."""
     clones = [d for d in _with_fingerprint(corpus, named.clone) if not d.file.bundle]
     # Of several equal copies, the one that was saved last is taken for the new one.
@@ -139,7 +140,8 @@ def _locate(
             " `check` again, and `allow` in the same folder with the same --store"
         )
     originals.sort(key=lambda chunk: chunk.position)
-    return _label(clone) if clone else _UNSAVED, tuple(map(_label, originals[:_ORIGINALS_NAMED]))
+    over = tuple(map(_label, originals[:_ORIGINALS_NAMED]))
+    return Accepted(named, _label(clone) if clone else _UNSAVED, over)
 
 
 def _with_fingerprint(corpus: Corpus, value: str) -> list[ChunkRef]:

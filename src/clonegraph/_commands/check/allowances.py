@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from clonegraph._commands.check.results import Allowance
 from clonegraph._core import posix
+from clonegraph._core.results import Hashes
 from clonegraph.errors import InputError
 from clonegraph.model import Fragment, SourceText
 
@@ -20,9 +21,9 @@ _ID = re.compile(rf"([0-9a-f]{{{_DIGITS}}})-([0-9a-f]{{{_DIGITS}}})-([1-9][0-9]{
 _KEYS = ("id", "clone", "over", "by", "date", "reason", "until")
 
 
-def fingerprint(fragment: Fragment) -> str:
+def fingerprint(hashes: Fragment | Hashes) -> str:
     """What stays the same when code is moved, commented or has its locals renamed."""
-    return (fragment.canonical or fragment.lexical)[:_DIGITS]
+    return (hashes.canonical or hashes.lexical)[:_DIGITS]
 
 
 class CloneId(NamedTuple):
@@ -40,7 +41,8 @@ class CloneId(NamedTuple):
         found = _ID.fullmatch(text.strip().lower())
         if found is None:
             raise InputError(
-                f"{text[:80]!r} is not the id of a match: copy one from `clonegraph check`"
+                f"{text[:80]!r} is not the id of a match or a group: copy one from"
+                " `clonegraph check` or from a report"
             )
         return CloneId(found[1], found[2], int(found[3]))
 

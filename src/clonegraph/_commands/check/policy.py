@@ -57,6 +57,12 @@ class Policy:
             named = CloneId.parse(allowance.id)
             self._entries[named.clone].append((named, Entry(allowance, objection)))
 
+    @property
+    def accepted(self) -> frozenset[CloneId]:
+        """The ids of the entries that count."""
+        entries = (found for listed in self._entries.values() for found in listed)
+        return frozenset(named for named, entry in entries if entry.objection is None)
+
     def entries_for(self, clone: str, over: str | None = None) -> list[tuple[CloneId, Entry]]:
         """The entries that accept a fingerprint, over anything or over one other."""
         return [found for found in self._entries.get(clone, ()) if over in (None, found[0].over)]

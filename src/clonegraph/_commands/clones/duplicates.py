@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from clonegraph._commands.clones.allowed import accepted_ids
 from clonegraph._commands.clones.report import clone_report, collector_paused, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
 from clonegraph._core.bundles import StoredBundle, located, recency
@@ -15,6 +16,7 @@ from clonegraph._core.results import Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
@@ -31,12 +33,14 @@ def duplicates(
     path_settings: Callable[[str], Settings] | None = None,
     limit: int | None = None,
     routine: bool = True,
+    between: bool = False,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The clone groups in and between bundles: with none named, the latest of each repository.
 
     With `limit` only the best groups are described, which is quicker, and without `routine` no
-    routine one is. The summary counts them all.
+    routine one is. The summary counts them all. `between` keeps only the groups that span
+    repositories.
     `path_settings`, such as `Settings.load`, gives each bundle the patterns of the folder that it
     was indexed from, if that is still there.
     """
@@ -47,16 +51,20 @@ def duplicates(
         chosen = {view.bundle(name) for name in names} or set(view.latest)
         if not chosen:
             raise InputError(f"there is nothing to search: {view.describe_bundles()}")
+        if between and len({bundle.repository for bundle in chosen}) < 2:
+            raise InputError(f"--between needs two repositories or more: {view.describe_bundles()}")
         ordered = sorted(chosen, key=lambda bundle: bundle.name)
         own = {bundle: _own_settings(bundle, settings, path_settings) for bundle in ordered}
+        accepted = accepted_ids(filter(None, map(_folder_of, ordered)), settings)
         # A server is asked for one report page by page. Reports are large, so only one is kept.
         last: dict[object, CloneReport] = view.keep("clone report", dict)
-        question = tuple(own.items()), settings, limit, routine
+        question = tuple(own.items()), settings, limit, routine, between, accepted
         if (report := last.get(question)) is None:
             last.clear()
-            rules = {bundle.name: PathRules(own[bundle]) for bundle in ordered}
+            corpus = Corpus([stored_layer(view, ordered)])
+            rules = {b.name: PathRules(own[b], attributes=_attributes(corpus, b)) for b in ordered}
             report = last[question] = clone_report(
-                Corpus([stored_layer(view, ordered)]),
+                corpus,
                 settings,
                 ages=_ages(ordered),
                 rules_of=lambda file: rules[file.bundle],
@@ -66,20 +74,41 @@ def duplicates(
                 ),
                 limit=limit,
                 routine=routine,
+                between=between,
+                accepted=accepted,
                 progress=progress,
             )
         return report
 
 
+def _folder_of(bundle: StoredBundle) -> str | None:
+    """The folder that it was indexed from, if that is still there."""
+    # The origin of an import is a folder too, but of blobs.
+    was_indexed = bundle.is_working_tree or bundle.revision is not None
+    return bundle.origin if was_indexed and os.path.isdir(bundle.origin) else None
+
+
+def _attributes(corpus: Corpus, bundle: StoredBundle) -> Attributes:
+    if bundle.is_working_tree and (folder := _folder_of(bundle)):
+        return Attributes.on_disk(folder)
+    return Attributes(
+        lambda path: file.read() if (file := corpus.file(bundle.name, path)) else None
+    )
+
+
 def _own_settings(
     bundle: StoredBundle, settings: Settings, path_settings: Callable[[str], Settings] | None
 ) -> Settings:
-    # The origin of an import is a folder too, but of blobs.
-    was_indexed = bundle.is_working_tree or bundle.revision is not None
-    if path_settings is None or not (was_indexed and os.path.isdir(bundle.origin)):
+    if path_settings is None or (folder := _folder_of(bundle)) is None:
         return settings
-    own = path_settings(bundle.origin)
-    return replace(settings, suppress=own.suppress, tests=own.tests, vendored=own.vendored)
+    own = path_settings(folder)
+    return replace(
+        settings,
+        suppress=own.suppress,
+        tests=own.tests,
+        vendored=own.vendored,
+        examples=own.examples,
+    )
 
 
 def _vectors(view: Snapshot, bundles: Sequence[StoredBundle], model: str | None) -> "Vectors":

@@ -9,6 +9,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from clonegraph._analysis.workers import Workers, available_cores
+from clonegraph._commands.check.allowances import CloneId
+from clonegraph._commands.clones.allowed import with_allowed
 from clonegraph._commands.clones.ranking import Ranked, described, ranked
 from clonegraph._commands.clones.results import CloneReport, FileCoverage, Pair, Summary
 from clonegraph._core.chunks import ChunkRef, File
@@ -56,6 +58,8 @@ def clone_report(
     local_path: Callable[[Chunk], str | None],
     limit: int | None,
     routine: bool,
+    between: bool,
+    accepted: frozenset[CloneId],
     progress: Progress | None,
 ) -> CloneReport:
     """`ages` has every bundle, as `Selection` takes it. `vectors` embeds chunks of code."""
@@ -70,7 +74,10 @@ def clone_report(
     search = CloneSearch(corpus, selection, criteria, settings.jobs or available_cores())
     judge = Judge(lambda chunk: selection.categories[chunk] == "test")
     clusters = list(judged(search.clusters(), selection, criteria, judge))
-    ranking = ranked(outermost(clusters, selection, criteria), selection)
+    findings = list(outermost(clusters, selection, criteria))
+    if between:
+        findings = [found for found in findings if _spans_repositories(found.distinct)]
+    ranking = ranked(with_allowed(findings, accepted, corpus), selection)
     files = {(file.bundle, file.path): file for file in corpus.files}
     coverage = _coverage(corpus.files, ranking, selection)
 
@@ -85,20 +92,25 @@ def clone_report(
         warnings=tuple(corpus.warnings),
         lists_routine=routine,
         files=coverage,
-        pairs=lambda: _pairs(search, settings),
+        pairs=lambda: _pairs(search, settings, between),
         content=lambda chunk: files[chunk.bundle, chunk.path].read(),
         tokens=tokens,
         local_path=local_path,
     )
 
 
-def _pairs(search: CloneSearch, settings: Settings) -> Iterator[Pair]:
+def _spans_repositories(chunks: Iterable[ChunkRef]) -> bool:
+    return len({chunk.file.repository for chunk in chunks}) > 1
+
+
+def _pairs(search: CloneSearch, settings: Settings, between: bool) -> Iterator[Pair]:
     # They are read after the search's own workers have gone.
     with Workers(settings.jobs, settings.max_parse_seconds) as workers:
         pairs = search.pairs(workers)
     result = cache(ChunkRef.result)
     for a, b, (level, score) in pairs:
-        yield Pair(a=result(a), b=result(b), level=level, score=score)
+        if not between or _spans_repositories((a, b)):
+            yield Pair(a=result(a), b=result(b), level=level, score=score)
 
 
 def _coverage(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers
+from clonegraph._commands.clones.allowed import accepted_ids
 from clonegraph._commands.clones.report import clone_report, collector_paused, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
 from clonegraph._core.chunks import ChunkRef
@@ -15,6 +16,7 @@ from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.folder import list_path
 from clonegraph._sources.listing import Listing, folder_as_typed, holds_files
 from clonegraph._sources.path_kinds import PathRules
@@ -33,12 +35,14 @@ def scan(
     path_settings: Callable[[str], Settings] | None = None,
     limit: int | None = None,
     routine: bool = True,
+    between: bool = False,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The groups that `duplicates` would give for these folders and files, storing nothing.
 
     A chunk's `bundle` is its folder as it was typed, or for a file the folder part of its path.
     `path_settings`, such as `Settings.load`, gives each path its own patterns and choice of files.
+    `between` keeps only the groups that span folders.
     """
     settings = settings or Settings()
     require_group_limit(limit)
@@ -47,6 +51,9 @@ def scan(
         raise InputError("there is nothing to scan: name a folder or a file")
     is_one_folder = len(typed) == 1 and holds_files(typed[0])
     folders = _folders(typed, path_settings or (lambda _: settings), is_one_folder)
+    if between and len(folders) < 2:
+        raise InputError("--between needs two folders or more, none of them inside another")
+    accepted = accepted_ids(typed, settings)
     if settings.level == "embedding":
         from clonegraph._analysis.embedding_models import load_model
 
@@ -82,6 +89,8 @@ def scan(
             local_path=lambda chunk: _joined(chunk.bundle, chunk.path),
             limit=limit,
             routine=routine,
+            between=between,
+            accepted=accepted,
             progress=progress,
         )
 
@@ -111,7 +120,11 @@ def _folders(
             bundle = folder_as_typed(path)
             # In `scan src tests`, the folders' own names say what their code is.
             is_named = not (is_one_folder or os.path.isabs(bundle) or ".." in bundle.split("/"))
-            rules = PathRules(settings, folder=os.path.normpath(bundle) if is_named else "")
+            rules = PathRules(
+                settings,
+                folder=os.path.normpath(bundle) if is_named else "",
+                attributes=Attributes.on_disk(path if is_folder else os.path.dirname(path)),
+            )
             folder = bundles.setdefault(bundle, _Folder(settings))
             folder.rules |= dict.fromkeys(new, rules)
             folder.listing = Listing.of(
