@@ -34,10 +34,10 @@ class TokenSpan:
     verbatim: str
     _cache: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
-    def cached(self, measure: Callable[["TokenSpan"], T]) -> T:
-        """`measure(self)`, worked out once however often the span is compared."""
+    def cached(self, measure: Callable[..., T], *context: object) -> T:
+        """`measure(self, *context)`, worked out once however often the span is compared."""
         if measure not in self._cache:
-            self._cache[measure] = measure(self)
+            self._cache[measure] = measure(self, *context)
         return cast(T, self._cache[measure])
 
     @property
