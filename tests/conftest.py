@@ -5,13 +5,14 @@ import clonegraph
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated_user(tmp_path_factory):
-    """Keep the user's own store and git configuration out of every test."""
+    """Keep the user's own store, git configuration and checkout out of every test."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLONEGRAPH_STORE", str(tmp_path_factory.mktemp("user") / "store"))
         patch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         for name in ("CLONEGRAPH_TOKEN", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "NO_COLOR"):
             patch.delenv(name, raising=False)
+        patch.chdir(tmp_path_factory.mktemp("nowhere"))
         yield
 
 

@@ -21,14 +21,15 @@ def bundles(store: clonegraph.Store, output_format: str) -> None:
         where = printable(str(store.directory))
         click.echo(f"No bundles in {where}. Run `clonegraph index PATH`.")
     else:
-        rows = [("BUNDLE", "FILES", "CHUNKS", "COMMIT", "ORIGIN")]
+        rows = [("BUNDLE", "FILES", "CHUNKS", "COMMIT", "INDEXED", "ORIGIN")]
         for b in result.bundles:
             commit = f"{b.commit[:10]} {(b.commit_date or '')[:10]}" if b.commit else "-"
             name, origin = printable(b.name), printable(b.origin or "")
-            rows.append((name, f"{b.files:,}", f"{b.chunks:,}", commit, origin))
+            indexed = f"{b.indexed_at[:16].replace('T', ' ')} UTC" if b.indexed_at else "-"
+            rows.append((name, f"{b.files:,}", f"{b.chunks:,}", commit, indexed, origin))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
-            cells = zip(row, "<>><<", widths, strict=True)
+            cells = zip(row, "<>><<<", widths, strict=True)
             click.echo("  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip())
 
 

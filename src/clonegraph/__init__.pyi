@@ -70,6 +70,7 @@ from ._commands.upkeep import remove as remove
 from ._commands.upkeep import verify as verify
 from ._commands.validate import Validation as Validation
 from ._commands.validate import validate as validate
+from ._core.bundles import working_in as working_in
 from ._core.results import Chunk as Chunk
 from ._core.results import Difference as Difference
 from ._core.results import Hashes as Hashes

@@ -230,7 +230,7 @@ def test_the_head_of_a_url_is_the_latest_only_until_a_newer_commit_is_stored(sto
         ("web", "that is a folder, so give a file such as web/cart.py"),
         ("Cart.py", "did you mean web/cart.py"),
         ("web/cart.py:3", "did you mean web/cart.py"),
-        ("new.py", "index it again"),
+        ("new.py", "that no setting or .gitignore leaves out"),
     ],
 )
 def test_an_unknown_path_gets_a_remedy_that_fits(shops, path, hint):

@@ -1,9 +1,11 @@
 """What a store holds: its bundles, their chunks, and a chunk's source."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 
 from clonegraph._core import bundles as naming
 from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.chunks import File
 from clonegraph._core.results import (
     DEFAULT_PAGE,
     HASH_LEVELS,
@@ -13,9 +15,11 @@ from clonegraph._core.results import (
     require_choice,
     require_page,
 )
-from clonegraph._corpus.stored_layer import open_bundles, stored_layer
+from clonegraph._corpus.current import CurrentLayer, open_current
+from clonegraph._corpus.homes import place_of
 from clonegraph._corpus.targets import (
     Target,
+    meant_bundle,
     named_file,
     normal_hash,
     path_spellings,
@@ -23,8 +27,6 @@ from clonegraph._corpus.targets import (
     with_any_hash,
 )
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph._sources.listing import printable_path
-from clonegraph._store.records import FileRow
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
 from clonegraph.model import Kind, SourceText
@@ -44,6 +46,7 @@ class Bundle(Result):
     chunks: int
     lines: int
     hash_scheme: str
+    indexed_at: str | None = None  # in UTC. An endpoint and older releases do not record it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,6 +59,7 @@ class Bundles(Result):
 class ChunkPage(Result):
     total: int
     chunks: tuple[Chunk, ...]
+    warnings: tuple[str, ...] = ()  # why they may be stale
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,14 +68,16 @@ class HashMatches(Result):
 
     total: int
     chunks: tuple[Match, ...]
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ChunkDetail(Result):
     chunk: Chunk
-    iri: str  # its node in the graph
-    source: str  # as it was indexed, with LF line ends
+    iri: str  # its node in the graph, once this version of its file is indexed
+    source: str  # with LF line ends
     truncated: bool  # `source` stops before the chunk does
+    warnings: tuple[str, ...] = ()
 
 
 def list_bundles(store: Store | Endpoint, *, limit: int | None = None, offset: int = 0) -> Bundles:
@@ -92,6 +98,7 @@ def list_bundles(store: Store | Endpoint, *, limit: int | None = None, offset: i
             chunks=bundle.chunks,
             lines=bundle.lines,
             hash_scheme=scheme,
+            indexed_at=bundle.indexed_at,
         )
         for bundle, scheme in zip(stored, schemes, strict=True)
     )
@@ -123,35 +130,45 @@ def list_chunks(
     if kind is not None:
         require_choice("kind", kind, ("file", "class", "function", "method"))
     with snapshot(store) as view:
-        stored = view.current_bundle(bundle)
-        indexes = view.remember(
-            ("chunks", stored.id, path, kind, symbol, naming.located()),
-            lambda: _indexes(view, stored, path, kind, symbol),
+        everything = CurrentLayer(view, place_of(path))
+        layer = everything.only(meant_bundle(everything, bundle, path).name)
+        found = layer.remember(
+            ("chunks", path, kind, symbol, naming.located()),
+            lambda: _selected(view, layer, path, kind, symbol),
         )
-        layer = stored_layer(view, [stored])
-        page = (layer.chunk_at(stored.name, n).result() for n in indexes[offset : offset + limit])
-        return ChunkPage(total=len(indexes), chunks=tuple(page))
+        page = (file.chunk(ordinal).result() for file, ordinal in found[offset : offset + limit])
+        return ChunkPage(total=len(found), chunks=tuple(page), warnings=layer.warnings)
 
 
-def _indexes(
-    view: Snapshot, bundle: StoredBundle, path: str | None, kind: str | None, symbol: str | None
-) -> range | list[int]:
-    if path is None and kind is None and symbol is None:
-        return range(bundle.chunks)
-    files = view.files(bundle) if path is None else _files_under(view, bundle, path)
-    text = (symbol or "").casefold()
-    return sorted(n for n, name in view.chunk_names(files, kind) if text in name.casefold())
+def _selected(
+    view: Snapshot, layer: CurrentLayer, path: str | None, kind: str | None, symbol: str | None
+) -> list[tuple[File, int]]:
+    """Each chunk's file and ordinal. The catalog filters stored files without loading them."""
+    files = layer.files if path is None else _files_under(layer, path)
+    stored = {file.first_idx: file for file in files if file.first_idx is not None}
+    rows = [row for row in view.files(layer.bundles[0]) if row.first_idx in stored]
+    starts, text = sorted(stored), (symbol or "").casefold()
+    found = [
+        (stored[start := starts[bisect_right(starts, n) - 1]], n - start)
+        for n, name in view.chunk_names(rows, kind)
+        if text in name.casefold()
+    ]
+    found += (
+        (file, chunk.ordinal)
+        for file in files
+        if file.first_idx is None
+        for chunk in file.chunks
+        if kind in (None, chunk.fragment.kind) and text in f".{chunk.qualified_name}".casefold()
+    )
+    return sorted(found, key=lambda chunk: (chunk[0].path, chunk[1]))
 
 
-def _files_under(view: Snapshot, bundle: StoredBundle, typed: str) -> list[FileRow]:
-    files = view.files(bundle)
-    for path in path_spellings(printable_path(typed), bundle.origin):
-        if under := [f for f in files if path == "." or f"{f.path}/".startswith(f"{path}/")]:
+def _files_under(layer: CurrentLayer, typed: str) -> list[File]:
+    (bundle,) = layer.bundles
+    for path in path_spellings(typed, bundle.origin):
+        if under := [f for f in layer.files if path == "." or f"{f.path}/".startswith(f"{path}/")]:
             return under
-    named_file(
-        stored_layer(view, [bundle]), bundle, typed
-    )  # raises, saying why there is no such file
-    return []
+    return [named_file(layer, bundle, typed)]  # it raises, saying why there is no such file
 
 
 def chunk_detail(
@@ -161,16 +178,24 @@ def chunk_detail(
     bundle: str | None = None,
     max_characters: int | None = None,
 ) -> ChunkDetail:
-    """A chunk with its source, which the store keeps, so the checkout need not exist."""
+    """A chunk with its source. The store keeps that, so the checkout need not exist."""
     if max_characters is not None and max_characters < 0:
         raise InputError(f"max_characters must be 0 or more, not {max_characters}")
+    target = Target.parse(target)
     with snapshot(store) as view:
-        chunk = resolve(stored_layer(view, view.bundles.values()), Target.parse(target), bundle)
+        layer = CurrentLayer(view, place_of(target.path))
+        chunk = resolve(layer, target, bundle)
         file, fragment = chunk.file, chunk.fragment
         whole = SourceText(file.read()).between(fragment.begin_byte, fragment.end_byte)
     iri = chunk_iri(file_digest(file.repository, file.path, *file.key), chunk.ordinal)
     shown = whole[:max_characters]
-    return ChunkDetail(chunk=chunk.result(), iri=iri, source=shown, truncated=shown != whole)
+    return ChunkDetail(
+        chunk=chunk.result(),
+        iri=iri,
+        source=shown,
+        truncated=shown != whole,
+        warnings=layer.warnings,
+    )
 
 
 def find_by_hash(
@@ -184,10 +209,10 @@ def find_by_hash(
     """The chunks with this exact, lexical or canonical hash, in one bundle or in all."""
     require_page(limit, offset)
     value = normal_hash(hash)
-    with open_bundles(store) as layer:
-        chunks = layer.remember(
-            ("hash", value, bundle), lambda: with_any_hash(layer, value, bundle)
-        )
+    with open_current(store) as layer:
+        if bundle is not None:
+            layer = layer.only(naming.named(layer.bundles, bundle).name)
+        chunks = layer.remember(("hash", value), lambda: with_any_hash(layer, value, None))
     page = (
         Match(
             **chunk.fields(),
@@ -197,4 +222,4 @@ def find_by_hash(
         )
         for chunk in chunks[offset : offset + limit]
     )
-    return HashMatches(total=len(chunks), chunks=tuple(page))
+    return HashMatches(total=len(chunks), chunks=tuple(page), warnings=layer.warnings)

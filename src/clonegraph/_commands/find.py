@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
-from clonegraph._core.bundles import BundleIdentity, recency
+from clonegraph._core.bundles import BundleIdentity, StoredBundle, recency
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import (
     DEFAULT_PAGE,
@@ -22,9 +23,9 @@ from clonegraph._core.results import (
     require_threshold,
 )
 from clonegraph._corpus.bundle_layer import BundleLayer
-from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.current import CurrentLayer, open_current
+from clonegraph._corpus.homes import without_other_worktrees
 from clonegraph._corpus.matcher import Hit, Matcher
-from clonegraph._corpus.stored_layer import open_bundles
 from clonegraph._corpus.targets import Target, resolve
 from clonegraph._match.criteria import Criteria
 from clonegraph._match.differences import differences
@@ -41,7 +42,7 @@ class Duplicates(Result):
     total: int
     duplicates: tuple[Match, ...]
     revisions: tuple[Match, ...]
-    warnings: tuple[str, ...] = ()  # what could not be compared at the level asked for
+    warnings: tuple[str, ...] = ()  # what could not be compared, or may be stale
 
 
 # One version of one chunk, in each bundle that holds it, the one to show first.
@@ -76,7 +77,7 @@ def find(
     if threshold is not None:
         require_threshold(threshold)
     target = Target.parse(target)
-    with open_bundles(store) as bundles:
+    with open_current(store, target.path) as bundles:
         chunk = resolve(bundles, target, bundle)
         if target.hash is not None:  # what has that hash is wanted, whichever level it is of
             named = next(h.level for h in chunk.hashes(HASH_LEVELS) if h.value == target.hash)
@@ -84,19 +85,26 @@ def find(
         if level not in HASH_LEVELS and isinstance(store, Endpoint):
             levels = ", ".join(HASH_LEVELS)
             raise InputError(f"an endpoint answers {levels}; {level} needs the store")
-        searched = bundles.only(chunk.file.bundle) if scope == "bundle" else bundles
+        searched = bundles.only(chunk.file.bundle)
+        if scope == "global":
+            searched = _everywhere(bundles, searched.bundles[0])
         criteria = Criteria.of(level, threshold)
-        answer = bundles.remember(
-            ("find", chunk, scope, criteria, model),
-            lambda: _answer(store, searched, chunk, criteria, model),
-        )
+        search = partial(_answer, store, searched, chunk, criteria, model)
+        # Vectors can be added while the bundles stay as they are.
+        is_lasting = level != "embedding"
+        answer = searched.remember(("find", chunk, criteria), search) if is_lasting else search()
         return Duplicates(
             chunk=chunk.result(),
             total=len(answer.duplicates),
             duplicates=_matches(chunk, answer.duplicates[offset : offset + limit]),
             revisions=_matches(chunk, answer.revisions),
-            warnings=answer.warnings,
+            warnings=answer.warnings + searched.warnings,
         )
+
+
+def _everywhere(bundles: BundleLayer, own: StoredBundle) -> BundleLayer:
+    kept = without_other_worktrees(bundles.bundles, own)
+    return bundles if len(kept) == len(bundles.bundles) else bundles.only(*(b.name for b in kept))
 
 
 def _answer(
@@ -111,11 +119,14 @@ def _answer(
     if criteria.level == "embedding" and isinstance(store, Store):
         from clonegraph._corpus.embedding import embedding_candidates
 
+        assert isinstance(searched, CurrentLayer)
         with current_snapshot(store) as view:
             criteria, proposed, warnings = embedding_candidates(
-                view, searched.bundles, chunk, criteria, model
+                view, searched.stored.bundles, chunk, criteria, model
             )
-    hits = Matcher(Corpus([searched]), criteria).matches(chunk, proposed=proposed).hits
+        proposed = list(searched.corpus.visible(searched.stored, proposed))
+        warnings += searched.without_vectors()
+    hits = Matcher(searched.corpus, criteria).matches(chunk, proposed=proposed).hits
     duplicates, revisions = [], []
     for version in _versions([Hit(chunk, "exact", 1.0), *hits], searched.bundles, chunk):
         shown = version[0].chunk

@@ -1,7 +1,9 @@
 """What a bundle is, and which one a user means."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -38,10 +40,12 @@ class StoredBundle(BundleIdentity):
     files: int
     chunks: int
     lines: int
+    indexed_at: str | None = None  # as a commit's date
 
 
 B = TypeVar("B", bound=BundleIdentity)
 _NAMES_IN_ERRORS = 20
+_FOLDER = ContextVar("folder", default="")
 
 
 def recency(bundle: BundleIdentity) -> tuple[bool, str, int, bool, str]:
@@ -69,10 +73,23 @@ def named(bundles: Collection[B], name: str) -> B:
     raise InputError(f"there is no bundle {name!r}: {describe(bundles)}")
 
 
+@contextmanager
+def working_in(folder: str | os.PathLike[str]) -> Iterator[None]:
+    """Ask this thread's or task's lookups and checks as from a folder, without changing to it.
+
+    The folder decides which bundle is meant, and what a relative path in a question starts from.
+    """
+    token = _FOLDER.set(os.path.join(_FOLDER.get(), folder))
+    try:
+        yield
+    finally:
+        _FOLDER.reset(token)
+
+
 def located(path: str = os.curdir) -> Path | None:
     """A path's real place. A relative one has none once the current folder has been deleted."""
     try:
-        return Path(os.path.realpath(path))
+        return Path(os.path.realpath(os.path.join(_FOLDER.get(), path)))
     except (OSError, ValueError):
         return None
 

@@ -18,6 +18,7 @@ class SkipKind(StrEnum):
     SPECIAL_FILE = "not a regular file"
     VANISHED = "vanished"
     IGNORED = "left out by .gitignore"
+    WORKTREE = "another worktree of the repository"
     SUBMODULE = "submodule"
     UNMERGED = "unmerged"
     UNREADABLE = "unreadable"

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from clonegraph._core.bundles import StoredBundle
 from clonegraph._core.chunks import ChunkRef
+from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
 from clonegraph.errors import InputError
 
@@ -19,6 +21,16 @@ class BundleLayer(Layer, ABC):
         super().__init__()
         self.bundles = bundles  # in order of name
         self._by_name = {bundle.name: bundle for bundle in bundles}
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """What a search of these bundles takes."""
+        return Corpus([self])
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Why what was read from it so far may be out of date."""
+        return ()
 
     @abstractmethod
     def only(self, *names: str) -> "BundleLayer":

@@ -24,6 +24,7 @@ class Corpus:
     layers: Sequence[Layer]
     executor: "Executor | None" = None  # needed if any canonical hashes were deferred
     warnings: list[str] = field(default_factory=list)
+    skips: Callable[[], Iterable[Skip]] | None = None  # where they are not those of all the layers
 
     @cached_property
     def files(self) -> list[File]:
@@ -38,6 +39,8 @@ class Corpus:
 
     @property
     def skipped(self) -> tuple[Skip, ...]:
+        if self.skips is not None:
+            return tuple(self.skips())
         return tuple(skip for layer in self.layers for skip in layer.skipped)
 
     def file(self, bundle: str, path: str) -> File | None:

@@ -20,6 +20,7 @@ from clonegraph._store.stored_files import StoredAnalysis, stored_files
 
 if TYPE_CHECKING:
     from clonegraph._match.chunk_index import ChunkKey
+    from clonegraph._match.signature_table import SignatureTable
 
 T = TypeVar("T")
 
@@ -41,9 +42,9 @@ def open_bundles(store: Store | Endpoint) -> Iterator[BundleLayer]:
 
 
 def stored_layer(view: Snapshot, bundles: Iterable[StoredBundle]) -> "StoredLayer":
-    """It lasts, with its indexes, until the store changes. Use it while that state is open."""
-    ordered = tuple(sorted(set(bundles), key=lambda bundle: bundle.name))
-    return view.keep(("layer", *(b.id for b in ordered)), lambda: StoredLayer(view, ordered))
+    """It lasts, with its indexes, until one of the bundles is replaced or removed."""
+    ordered = tuple(sorted({view.bundles[b.id] for b in bundles}, key=lambda bundle: bundle.name))
+    return view.keep("layer", lambda: StoredLayer(view, ordered), ordered)
 
 
 class StoredLayer(BundleLayer):
@@ -89,11 +90,16 @@ class StoredLayer(BundleLayer):
             rows = view.chunks("digest", ordinals_by_digest(view, hashes, unless), self.bundles)
         return list(map(self._stored.chunk, rows))
 
-    def near_search(self, hidden: Set[File]) -> NearSearch:
+    @cached_property
+    def _signatures(self) -> "SignatureTable":
+        """Of the whole store, so that its layers share one."""
         from clonegraph._match.signature_table import SignatureTable
 
         with current_snapshot(self._store) as view:
-            table = view.keep("signatures", lambda: SignatureTable(near_index.signature_rows(view)))
+            return view.keep("signatures", lambda: SignatureTable(near_index.signature_rows(view)))
+
+    def near_search(self, hidden: Set[File]) -> NearSearch:
+        table = self._signatures
         mask = table.mask(self._visible_analyses(hidden))
         return lambda query, threshold: self.stored_chunks(table.candidates(mask, query, threshold))
 

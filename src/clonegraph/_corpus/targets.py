@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clonegraph._core import bundles as naming
-from clonegraph._core.bundles import BundleIdentity
+from clonegraph._core.bundles import BundleIdentity, StoredBundle
 from clonegraph._core.chunks import ChunkRef, File, Hash, by_position
 from clonegraph._core.results import HASH_LEVELS
 from clonegraph._corpus.bundle_layer import BundleLayer
+from clonegraph._corpus.homes import bundle_at, not_indexed, other_repository, place_of
 from clonegraph._sources.listing import printable_path
 from clonegraph.errors import InputError
 
@@ -70,12 +71,30 @@ def resolve(layer: BundleLayer, target: Target, bundle: str | None) -> ChunkRef:
         return _first_with_hash(layer, target.hash, bundle)
     if target.path is None:
         assert target.chunk_idx is not None
-        return layer.chunk_at(naming.current(layer.bundles, bundle).name, target.chunk_idx)
-    holder = None
-    if bundle is None and os.path.isfile(target.path):
-        holder = naming.holding(layer.bundles, naming.located(target.path))
-    holder = holder or naming.current(layer.bundles, bundle)
-    return pick(named_file(layer, holder, target.path), target)
+        if bundle is None and len(layer.bundles) == 1:  # the number can be from no other
+            bundle = layer.bundles[0].name
+        return layer.chunk_at(meant_bundle(layer, bundle).name, target.chunk_idx)
+    return pick(named_file(layer, meant_bundle(layer, bundle, target.path), target.path), target)
+
+
+def meant_bundle(layer: BundleLayer, name: str | None, path: str | None = None) -> StoredBundle:
+    """The bundle named, else that of the path or the current folder, else the only one.
+
+    The only one does not stand in for a checkout of another repository.
+    """
+    if name is not None:
+        return naming.named(layer.bundles, name)
+    place = place_of(path)
+    if found := bundle_at(layer, place):
+        return found
+    if len(layer.bundles) != 1:
+        return naming.current(layer.bundles, None)
+    (only,) = layer.bundles
+    is_elsewhere = path is not None and place != naming.located(path)  # no file here has that path
+    # An endpoint does not know which folders its bundles are of.
+    if only.origin and not is_elsewhere and (folder := other_repository(only, place)):
+        raise InputError(f"{not_indexed(folder)}, or name the bundle {only.name!r}")
+    return only
 
 
 def named_file(layer: BundleLayer, bundle: BundleIdentity, typed: str) -> File:
@@ -86,7 +105,7 @@ def named_file(layer: BundleLayer, bundle: BundleIdentity, typed: str) -> File:
             return file
     reasons = {skip.path: skip.reason for skip in layer.only(bundle.name).skipped}
     for path in filter(reasons.__contains__, spellings):
-        raise InputError(f"{path} was skipped when {bundle.name!r} was indexed: {reasons[path]}")
+        raise InputError(f"{path} is skipped in {bundle.name!r}: {reasons[path]}")
     hint = _hint(layer.paths(bundle.name), spellings)
     raise InputError(f"{bundle.name!r} has no file {typed!r}: {hint}")
 
@@ -98,7 +117,7 @@ def _hint(paths: Sequence[str], spellings: Sequence[str]) -> str:
     name = posixpath.basename(spellings[0]).partition(":")[0].casefold()
     if alike := [path for path in paths if posixpath.basename(path).casefold() == name]:
         return f"did you mean {' or '.join(alike[:5])}?"
-    return "give the path of one that it holds, or index it again if the file is new"
+    return "give the path of one that it holds, and that no setting or .gitignore leaves out"
 
 
 def path_spellings(typed: str, origin: str) -> list[str]:
@@ -163,7 +182,7 @@ def _first_with_hash(layer: BundleLayer, value: str, bundle: str | None) -> Chun
     if not (chunks := with_any_hash(layer, value, bundle)):
         name = "any bundle" if bundle is None else repr(naming.named(layer.bundles, bundle).name)
         raise InputError(f"no chunk of {name} has the hash {value}")
-    here = naming.holding(layer.bundles, naming.located())
+    here = bundle_at(layer, naming.located())
     latest = {identity.name for identity in naming.latest(layer.bundles)}
     return min(
         chunks,

@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from clonegraph._analysis.analysis import FreshAnalysis
 from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Executor
 from clonegraph._core.bundles import StoredBundle
@@ -15,6 +16,7 @@ from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._corpus.layer import Layer
 from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._sources.folder import FolderWatch
+from clonegraph._sources.path_kinds import nature_by_name
 from clonegraph._store.store import Snapshot, resource
 from clonegraph._store.stored_files import stored_analysis
 
@@ -31,12 +33,13 @@ def workspace_of(view: Snapshot, bundle: StoredBundle) -> "Workspace | None":
 
 
 class _Indexed(NamedTuple):
-    """What holds for one state of the store."""
+    """What holds until the bundle is indexed again."""
 
-    state: str | None
+    layer: Layer | None
     signatures: dict[str, str | None]
     keys: dict[str, ContentKey]
     stalled: dict[str, Skip]  # not tried again, which would cost every question the same wait
+    binary: list[Skip]  # by their names, and so not watched
     read: dict[tuple[str, str | None], File | Skip]  # the other files, by path and signature
 
 
@@ -49,7 +52,8 @@ class Workspace:
         self._name = bundle.name
         self._watch = FolderWatch(Path(bundle.origin), self._settings)
         self._lock = threading.Lock()
-        self._indexed = _Indexed(None, {}, {}, {}, {})
+        self._state: str | None = None
+        self._indexed = _Indexed(None, {}, {}, {}, [], {})
         self._analyses: dict[ContentKey, Analysis | Failure] = {}
         self._last: tuple[object, Layer] = None, Layer()
 
@@ -82,17 +86,23 @@ class Workspace:
             return self._layer([*listing.skipped, *results.values()], unchanged)
 
     def _indexed_at(self, view: Snapshot) -> _Indexed:
-        if self._indexed.state != view.state:
-            bundle = view.bundle(self._name)
-            rows, skips = view.files(bundle), stored_layer(view, [bundle]).skipped
+        if self._state != view.state:  # it may have dropped the analyses that were read from it
+            self._state = view.state
+            self._analyses = {
+                k: v for k, v in self._analyses.items() if isinstance(v, FreshAnalysis)
+            }
+            self._indexed.read.clear()
+        bundle = view.bundle(self._name)
+        if self._indexed.layer is not (layer := stored_layer(view, [bundle])):
+            rows, skips = view.files(bundle), layer.skipped
             self._indexed = _Indexed(
-                view.state,
+                layer,
                 {row.path: row.signature for row in rows},
                 {row.path: (row.sha256, row.language) for row in rows},
                 {skip.path: skip for skip in skips if skip.kind is SkipKind.STALLED},
+                [skip for skip in skips if nature_by_name(skip.path) == "binary"],
                 {},
             )
-            self._analyses = {}
         return self._indexed
 
     def _layer(self, results: list[File | Skip], unchanged: set[str]) -> Layer:
@@ -100,7 +110,8 @@ class Workspace:
         files = [found for found in results if isinstance(found, File)]
         changed = sorted((f for f in files if f.key != stored.get(f.path)), key=lambda f: f.path)
         current = unchanged.union(f.path for f in files if f.key == stored.get(f.path))
-        skips = sorted((s for s in results if isinstance(s, Skip)), key=lambda skip: skip.path)
+        skips = [found for found in results if isinstance(found, Skip)]
+        skips = sorted({*skips, *self._indexed.binary}, key=lambda skip: skip.path)
         outdated = {(self._name, path) for path in stored.keys() - current}
         in_use = {file.key for file in changed}
         self._analyses = {
@@ -109,7 +120,7 @@ class Workspace:
             if key in in_use or isinstance(found, Failure)
         }
         # An unchanged layer keeps its indexes.
-        contents = self._indexed.state, [(f.path, f.key) for f in changed], skips, outdated
+        contents = self._indexed.layer, [(f.path, f.analysis) for f in changed], skips, outdated
         if contents != self._last[0]:
             self._last = contents, Layer([*changed, *skips], hides=outdated)
         return self._last[1]

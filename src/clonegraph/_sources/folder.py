@@ -12,6 +12,7 @@ from clonegraph._core.posix import open_regular_file
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._core.store_layout import CATALOG_NAME
+from clonegraph._sources.checkouts import is_second_worktree
 from clonegraph._sources.listing import (
     VERSION_CONTROL,
     Listing,
@@ -108,6 +109,8 @@ class _Walk:
             return _Contents(skipped=(_unreadable(prefix[:-1], error),))
         if prefix and CATALOG_NAME in entries:
             return _Contents(ignored=1)  # a store inside the tree that it indexes
+        if prefix and ".git" in entries and is_second_worktree(Path(folder), self._root):
+            return _Contents(skipped=(Failure.of(SkipKind.WORKTREE).at(prefix[:-1]),))
         markers = _RULE_MARKERS.intersection(entries)
         rules = self._rules_at(place, markers)
         files, subfolders, ignored = [], [], 0

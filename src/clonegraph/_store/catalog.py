@@ -55,7 +55,7 @@ class Catalog:
         """Every bundle by its id, in order of name."""
         rows = self.db.execute(
             """SELECT id, repository, origin, is_working_tree, revision, commit_sha, commit_date,
-                      commit_depth, selection, files, chunks, lines
+                      commit_depth, selection, files, chunks, lines, indexed_at
                FROM bundles ORDER BY name"""
         )
         return {row[0]: _bundle(row) for row in rows}
@@ -192,7 +192,7 @@ def _json(values: Iterable[object]) -> str:
 
 def _bundle(row: Any) -> StoredBundle:
     bundle_id, repository, origin, is_working_tree, revision, sha, date, depth, *rest = row
-    selection, files, chunks, lines = rest
+    selection, files, chunks, lines, indexed_at = rest
     return StoredBundle(
         id=bundle_id,
         repository=repository,
@@ -204,4 +204,5 @@ def _bundle(row: Any) -> StoredBundle:
         files=files,
         chunks=chunks,
         lines=lines,
+        indexed_at=indexed_at,
     )

@@ -48,6 +48,7 @@ def rehash(writer: Writer, workers: Workers, progress: Progress | None) -> Rehas
     for bundle_id, signature, *version in writer.db.execute(_MEMBERS).fetchall():
         members[bundle_id].append((_Version(*version), signature))
     renew_tables(writer.db)
+    writer.db.execute("DELETE FROM meta WHERE key = 'epoch'")  # running readers drop their caches
 
     run = _Run(writer, workers, progress)
     versions = list(dict.fromkeys(version for held in members.values() for version, _ in held))

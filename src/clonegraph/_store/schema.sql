@@ -70,7 +70,8 @@ CREATE TABLE bundles (
     selection TEXT NOT NULL, -- JSON: the settings that chose its files
     files INTEGER NOT NULL,
     chunks INTEGER NOT NULL,
-    lines INTEGER NOT NULL
+    lines INTEGER NOT NULL,
+    indexed_at TEXT -- in UTC. Format 1 did not record it
 );
 
 CREATE TABLE bundle_files (

@@ -3,12 +3,13 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
+from clonegraph._core.bundles import StoredBundle
 from clonegraph._core.plugins import chunker
 from clonegraph._core.store_layout import default_directory
 from clonegraph._store import generations
@@ -65,15 +66,33 @@ def resource(store: Store, key: Hashable, make: Callable[[], T]) -> T:
         return cast(T, store._resources[key])
 
 
+class _Key(NamedTuple):
+    name: Hashable
+    bundle_ids: frozenset[int] | None  # those that the value depends on. None is the whole store
+
+    @staticmethod
+    def of(name: Hashable, bundles: Iterable[StoredBundle] | None) -> "_Key":
+        return _Key(name, None if bundles is None else frozenset(b.id for b in bundles))
+
+
 class _Memory:
     """What stays true for as long as one state of the store is the current one."""
 
-    def __init__(self, state: str | None) -> None:
+    def __init__(self, state: str | None, epoch: str | None = None) -> None:
         self.state = state
+        self.epoch = epoch
         self.lock = threading.Lock()
         self.graph: pyoxigraph.Store | None = None
-        self.kept: dict[Hashable, Any] = {}
-        self.recent: OrderedDict[Hashable, Any] = OrderedDict()
+        self.kept: dict[_Key, Any] = {}
+        self.recent: OrderedDict[_Key, Any] = OrderedDict()
+
+    def inherit(self, earlier: "_Memory", bundle_ids: Set[int]) -> None:
+        """Take over what was derived only from bundles that are still stored."""
+        with earlier.lock:
+            for own, theirs in ((self.kept, earlier.kept), (self.recent, earlier.recent)):
+                for key, value in list(theirs.items()):
+                    if key.bundle_ids is not None and key.bundle_ids <= bundle_ids:
+                        own[key] = value
 
 
 class Snapshot(Catalog):
@@ -87,8 +106,11 @@ class Snapshot(Catalog):
         # A random mark of each write, since a store can be deleted and made again.
         self.state = state = self.meta("state")
         with store._lock:
-            if store._memory.state != state:
-                store._memory = _Memory(state)
+            if (earlier := store._memory).state != state:
+                # Within an epoch, the id of a bundle or an analysis always means the same content.
+                store._memory = _Memory(state, self.meta("epoch"))
+                if earlier.epoch is not None and earlier.epoch == store._memory.epoch:
+                    store._memory.inherit(earlier, self.bundles.keys())
             self._memory = store._memory
         self.bundles = self.keep("bundles", lambda: self.bundles)
 
@@ -121,16 +143,23 @@ class Snapshot(Catalog):
                 raise  # Python's own, from the block
             raise generations.damaged(self.store.directory, error) from error
 
-    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
-        """A value derived from this state, kept until the store changes. Never mutate it."""
-        kept = self._memory.kept
+    def keep(
+        self, name: Hashable, make: Callable[[], T], bundles: Iterable[StoredBundle] | None = None
+    ) -> T:
+        """A value derived from this state, kept until the store changes. Never mutate it.
+
+        One that depends only on some `bundles` is kept until one of those is replaced or removed.
+        """
+        kept, key = self._memory.kept, _Key.of(name, bundles)
         if key not in kept:
             kept[key] = make()
         return cast(T, kept[key])
 
-    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+    def remember(
+        self, name: Hashable, make: Callable[[], T], bundles: Iterable[StoredBundle] | None = None
+    ) -> T:
         """As `keep`, for answers to users' questions, of which only the most recent stay."""
-        memory = self._memory
+        memory, key = self._memory, _Key.of(name, bundles)
         with memory.lock:
             if key in memory.recent:
                 memory.recent.move_to_end(key)

@@ -25,17 +25,23 @@ def stored_files(view: Snapshot) -> "StoredFiles":
 class StoredFiles:
     """Makes each file of one state of the store once, so that a chunk is equal to itself.
 
-    It holds no snapshot. Its files can be shared between threads, and read after the search.
+    It holds no snapshot. Its files can be shared between threads, and read after the search. A
+    later state has the same objects for the bundles and analyses that are still stored.
     """
 
     def __init__(self, view: Snapshot) -> None:
-        self._store, self._state, self._bundles = view.store, view.state, view.bundles
-        self._files: dict[tuple[int, int], File] = {}
-        self._analyses: dict[int, StoredAnalysis] = {}
-        self.tokens = lru_cache(_TOKENS_CACHED)(partial(self.load, near_index.load_tokens))
+        self._bundles = view.bundles
+        self._files: dict[int, dict[int, File]] = {
+            n: view.keep(("files", n), dict, [bundle]) for n, bundle in view.bundles.items()
+        }
+        self._loader = view.keep("loader", partial(_Loader, view), ())
+        self._analyses: dict[int, StoredAnalysis] = view.keep("analyses", dict, ())
+        known = set(self._analyses)
+        for deleted in known - {row.analysis_id for row in view.files_with_analyses(known)}:
+            self._analyses.pop(deleted, None)
 
     def file(self, row: FileRow) -> File:
-        if (known := self._files.get((row.bundle_id, row.first_idx))) is not None:
+        if (known := self._files[row.bundle_id].get(row.first_idx)) is not None:
             return known
         bundle = self._bundles[row.bundle_id]
         analysis = self.analysis(row.analysis_id, (row.sha256, row.language), row.is_code)
@@ -49,15 +55,23 @@ class StoredFiles:
             nature=row.nature,
             first_idx=row.first_idx,
         )
-        return self._files.setdefault((row.bundle_id, row.first_idx), file)
+        return self._files[row.bundle_id].setdefault(row.first_idx, file)
 
     def chunk(self, row: ChunkRow) -> ChunkRef:
         return self.file(row.file).chunk(row.ordinal, row.fragment)
 
     def analysis(self, number: int, key: ContentKey, is_code: bool) -> "StoredAnalysis":
         return self._analyses.get(number) or self._analyses.setdefault(
-            number, StoredAnalysis(self, number, key, bool(is_code))
+            number, StoredAnalysis(self._loader, number, key, bool(is_code))
         )
+
+
+class _Loader:
+    """Reads parts of analyses from whichever state of the store is open."""
+
+    def __init__(self, view: Snapshot) -> None:
+        self._store, self._state = view.store, view.state
+        self.tokens = lru_cache(_TOKENS_CACHED)(partial(self.load, near_index.load_tokens))
 
     def load(self, read: Callable[[Catalog, int], T], analysis: "StoredAnalysis") -> T:
         with current_snapshot(self._store) as view:
@@ -77,38 +91,38 @@ def stored_analysis(view: Snapshot, key: ContentKey) -> "StoredAnalysis | None":
 class StoredAnalysis:
     """An `Analysis` in the store."""
 
-    __slots__ = ("_files", "_fragments", "_strings", "is_code", "key", "language", "number")
+    __slots__ = ("_fragments", "_loader", "_strings", "is_code", "key", "language", "number")
 
-    def __init__(self, files: StoredFiles, number: int, key: ContentKey, is_code: bool) -> None:
-        self._files, self.number, self.key = files, number, key
+    def __init__(self, loader: _Loader, number: int, key: ContentKey, is_code: bool) -> None:
+        self._loader, self.number, self.key = loader, number, key
         self.language, self.is_code = key[1], is_code
         self._fragments: Sequence[Fragment] | None = None
         self._strings: tuple[str, str] | None = None
 
     @property
     def fragments(self) -> Sequence[Fragment]:
-        self._fragments = self._fragments or self._files.load(Catalog.fragments, self)
+        self._fragments = self._fragments or self._loader.load(Catalog.fragments, self)
         return self._fragments
 
     @property
     def tokens(self) -> FileTokens:
-        return self._files.tokens(self)
+        return self._loader.tokens(self)
 
     @property
     def strings(self) -> tuple[str, str]:
-        self._strings = self._strings or self._files.load(near_index.load_strings, self)
+        self._strings = self._strings or self._loader.load(near_index.load_strings, self)
         return self._strings
 
     def fragment(self, ordinal: int) -> Fragment:
         if self._fragments is not None:
             return self._fragments[ordinal]
-        return self._files.load(lambda view, number: view.fragment(number, ordinal), self)
+        return self._loader.load(lambda view, number: view.fragment(number, ordinal), self)
 
     def index_rows(self) -> Iterable[Sequence[Any]]:
-        return self._files.load(Catalog.index_rows, self)
+        return self._loader.load(Catalog.index_rows, self)
 
     def signature_row(self) -> tuple[bytes, bytes]:
-        return self._files.load(near_index.load_signature_row, self)
+        return self._loader.load(near_index.load_signature_row, self)
 
     def content(self) -> bytes:
-        return self._files.load(lambda view, _: view.content(self.key[0]), self)
+        return self._loader.load(lambda view, _: view.content(self.key[0]), self)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from clonegraph._core.bundles import BundleIdentity, StoredBundle
@@ -127,11 +128,12 @@ class Writer(Catalog):
             self.remove_bundle(old)
         commit = identity.commit
         bundle_id = self._insert(
-            "INSERT INTO bundles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
+            "INSERT INTO bundles VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?)",
             *(identity.name, identity.repository, identity.origin, identity.is_working_tree),
             identity.revision,
             *((commit.sha, commit.date, commit.depth) if commit else (None, None, 0)),
             selection,
+            datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         )
         self.put_skips(bundle_id, skipped)
         self.place_files(bundle_id, entries)
@@ -173,6 +175,7 @@ class Writer(Catalog):
         self._delete_unused()
         scheme = chunker().scheme
         facts = {**self.graph.finish(scheme), "scheme": scheme, "state": os.urandom(16).hex()}
+        facts["epoch"] = self.meta("epoch", facts["state"])
         rows = [(key, json.dumps(value)) for key, value in facts.items()]
         self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
         self.db.execute("COMMIT")

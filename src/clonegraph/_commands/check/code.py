@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from clonegraph._analysis.workers import Executor
 from clonegraph._commands.check import drafts, earlier
 from clonegraph._commands.check.drafts import Draft
 from clonegraph._commands.check.policy import Overrides, Policy, local_policy
@@ -24,17 +23,18 @@ from clonegraph._core.results import SCOPES, Chunk, Scope, require_choice
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip
 from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.current import CurrentLayer
+from clonegraph._corpus.homes import not_indexed, other_repository, without_other_worktrees
 from clonegraph._corpus.layer import Hidden, Layer
 from clonegraph._corpus.shared_workers import shared_workers
 from clonegraph._corpus.stored_layer import stored_layer
-from clonegraph._corpus.workspace import workspace_of
+from clonegraph._sources.checkouts import checkout_around
 from clonegraph._sources.listing import printable_path
 from clonegraph._sources.path_kinds import language_by_name, may_hold_code
 from clonegraph._store.store import Snapshot, Store, run_with_store
 from clonegraph.errors import InputError, StoreError
 
 _LONGEST_PATH = 4096
-_MANY_CHANGED_FILES = 100
 
 
 def check_code(
@@ -119,14 +119,14 @@ class _Run:
 
     def report(self) -> CheckReport:
         request, view = self.request, self.view
-        if view is not None:
-            self._choose_bundles(view)
+        layer = None if view is None else self._choose_bundles(view)
         policy = local_policy(self._project_folders(), request.settings, request.overrides)
         workers = shared_workers(request.store, policy.settings)
         stored = [stored_layer(view, [bundle]) for bundle in self.bundles] if view else []
         with ThreadPoolExecutor(1) as meanwhile:
             parsed = meanwhile.submit(drafts.analyses, request.drafts, policy.settings, workers)
-            existing = Corpus([self._changes_on_disk(workers), *stored])
+            changes = self._changes_on_disk(layer.read_with(policy.settings)) if layer else ()
+            existing = Corpus([*changes, *stored])
         checked, subject = self._subject(parsed.result(), policy, existing)
         corpus = Corpus([checked, *existing.layers])
         gate = Gate(corpus, policy.criteria, subject, policy, self.notes)
@@ -142,26 +142,34 @@ class _Run:
             cosines=cosines,
         )
 
-    def _choose_bundles(self, view: Snapshot) -> None:
-        stored, request = view.bundles.values(), self.request
-        if not stored:
-            self.notes.unchecked.append(f"there is no index: {naming.describe(stored)}")
-            return
-        if request.bundle is not None:
+    def _choose_bundles(self, view: Snapshot) -> CurrentLayer:
+        request = self.request
+        places = [_absolute(draft.label) for draft in request.drafts if draft.path]
+        place = next((p for p in places if checkout_around(p)), None) or naming.located()
+        layers = (CurrentLayer(view, at) for at in places)
+        layer = next((found for found in layers if found.here), None)
+        layer = layer or CurrentLayer(view, place)
+        stored, latest = layer.bundles, naming.latest(layer.bundles)
+        if request.bundle is not None and stored:
             self.home = naming.named(stored, request.bundle)
-        else:
-            places = [_absolute(draft.label) for draft in request.drafts if draft.path]
-            holders = (naming.holding(stored, place) for place in (*places, naming.located()))
-            latest = naming.latest(stored)
-            self.home = next(filter(None, holders), latest[0] if len(latest) == 1 else None)
-        self.bundles = [self.home] if self.home else []
-        if request.scope == "global":
-            own = self.home.repository if self.home else None
-            self.bundles += (b for b in naming.latest(stored) if b.repository != own)
-        elif self.home is None:
+        elif layer.here is not None:
+            self.home = layer.here
+        elif len(latest) == 1 and not other_repository(latest[0], place):
+            self.home = latest[0]
+        elif checkout := checkout_around(place):
+            self.notes.unchecked.append(not_indexed(checkout.main or checkout.top))
+        elif not stored:
+            self.notes.unchecked.append(f"there is no index: {naming.describe(stored)}")
+        elif request.scope != "global":
             self.notes.unchecked.append(
                 f"there is no index of this folder, so name a bundle: {naming.describe(stored)}"
             )
+        self.bundles = [self.home] if self.home else []
+        if request.scope == "global":
+            own = self.home.repository if self.home else None
+            self.bundles += (b for b in latest if b.repository != own)
+            self.bundles = without_other_worktrees(self.bundles, self.home)
+        return layer.only(*(bundle.name for bundle in self.bundles))
 
     def _project_folders(self) -> list[Path]:
         """Where the policy is looked for. No caller's label has a say in that."""
@@ -171,25 +179,15 @@ class _Run:
             folders.insert(0, named)
         return [*folders, *filter(None, [naming.located()])]
 
-    def _changes_on_disk(self, executor: Executor) -> Layer:
-        view, home, notes = self.view, self.home, self.notes
-        if view is None or home is None or not home.is_working_tree:
-            return Layer()
-        if (workspace := workspace_of(view, home)) is None:
-            notes.warnings.append(f"{home.origin} is gone: {home.name} was searched as indexed")
-            return Layer()
-        try:
-            changes = workspace.changes(view, executor)
-        except InputError as error:
-            notes.unchecked.append(str(error))
-            return Layer()
-        _note_skips(changes.skipped, set(stored_layer(view, [home]).skipped), notes)
-        if len(changes.files) > _MANY_CHANGED_FILES:
-            notes.warnings.append(
-                f"{len(changes.files):,} files changed since {home.name} was indexed: run"
-                " `clonegraph index` again for quicker checks"
-            )
-        return changes
+    def _changes_on_disk(self, layer: CurrentLayer) -> tuple[Layer, ...]:
+        home, notes = self.home, self.notes
+        if home is not None and (changes := layer.changes(home.name)):
+            _note_skips(changes.skipped, set(layer.only(home.name).stored.skipped), notes)
+        elif home is not None and home.is_working_tree and os.path.isdir(home.origin):
+            notes.unchecked += layer.warnings
+        overlays = layer.overlays
+        notes.warnings += (w for w in layer.warnings if w not in notes.unchecked)
+        return overlays
 
     def _subject(
         self, analyses: Sequence[Analysis | Failure], policy: Policy, existing: Corpus

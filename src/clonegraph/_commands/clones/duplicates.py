@@ -15,7 +15,8 @@ from clonegraph._core.bundles import StoredBundle, located, recency
 from clonegraph._core.results import Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
-from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._corpus.current import CurrentLayer
+from clonegraph._corpus.homes import without_other_worktrees
 from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph._store.store import Snapshot, Store, snapshot
@@ -48,20 +49,24 @@ def duplicates(
     require_group_limit(limit)
     names = [bundles] if isinstance(bundles, str) else bundles
     with collector_paused(), snapshot(store) as view:
-        chosen = {view.bundle(name) for name in names} or set(view.latest)
-        if not chosen:
+        layer = CurrentLayer(view, located()).read_with(settings)
+        chosen = [view.bundle(name) for name in names]
+        if not (chosen := chosen or without_other_worktrees(view.latest, layer.here)):
             raise InputError(f"there is nothing to search: {view.describe_bundles()}")
         if between and len({bundle.repository for bundle in chosen}) < 2:
             raise InputError(f"--between needs two repositories or more: {view.describe_bundles()}")
-        ordered = sorted(chosen, key=lambda bundle: bundle.name)
+        layer = layer.only(*(bundle.name for bundle in chosen))
+        ordered = layer.bundles
         own = {bundle: _own_settings(bundle, settings, path_settings) for bundle in ordered}
         accepted = accepted_ids(filter(None, map(_folder_of, ordered)), settings)
         # A server is asked for one report page by page. Reports are large, so only one is kept.
-        last: dict[object, CloneReport] = view.keep("clone report", dict)
-        question = tuple(own.items()), settings, limit, routine, between, accepted
+        last: dict[object, CloneReport] = view.keep("clone report", dict, ())
+        vectors = view.state if settings.level == "embedding" else None
+        searched = layer.overlays, tuple(layer.skipped), vectors
+        question = tuple(own.items()), searched, settings, limit, routine, between, accepted
         if (report := last.get(question)) is None:
             last.clear()
-            corpus = Corpus([stored_layer(view, ordered)])
+            corpus = layer.corpus
             rules = {b.name: PathRules(own[b], attributes=_attributes(corpus, b)) for b in ordered}
             report = last[question] = clone_report(
                 corpus,
@@ -78,7 +83,8 @@ def duplicates(
                 accepted=accepted,
                 progress=progress,
             )
-        return report
+        stale = layer.warnings + (layer.without_vectors() if vectors else ())
+        return replace(report, warnings=report.warnings + stale) if stale else report
 
 
 def _folder_of(bundle: StoredBundle) -> str | None:

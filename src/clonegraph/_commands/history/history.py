@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from clonegraph._commands.history.commits import CommitReader, open_commits
@@ -10,11 +11,13 @@ from clonegraph._commands.history.log_walk import LogWalk
 from clonegraph._commands.history.origins import Origin, origin_among, plain_origin, unchanged_in
 from clonegraph._commands.history.results import Lineage, Version
 from clonegraph._commands.history.stored import stored_changes
-from clonegraph._core.bundles import Commit, StoredBundle, located, recency
+from clonegraph._core.bundles import Commit, StoredBundle, recency, working_in
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
+from clonegraph._corpus.current import CurrentLayer, current_layer
+from clonegraph._corpus.homes import place_of
 from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._corpus.targets import Target, path_spellings, pick, resolve
 from clonegraph._store.store import Snapshot, Store, snapshot
@@ -46,8 +49,7 @@ def history(
         if revision is not None:
             raise InputError("--rev needs --repo: for a stored revision, pass --bundle NAME@REV")
         with snapshot(store) as view:
-            key = ("history", target, bundle, located())
-            return view.remember(key, lambda: _stored_lineage(view, target, bundle))
+            return _stored_lineage(view, target, bundle)
     if bundle is not None:
         raise InputError("--bundle names a stored bundle: with --repo, pass --rev")
     with open_commits(repo, settings or Settings(), None) as reader:
@@ -113,14 +115,18 @@ def _require_function(chosen: ChunkRef) -> ChunkRef:
 
 
 def _stored_lineage(view: Snapshot, target: Target, bundle: str | None) -> Lineage:
-    layer = stored_layer(view, view.bundles.values())
+    layer = CurrentLayer(view, place_of(target.path))
     function = _require_function(resolve(layer, target, bundle or _latest_of_only_repository(view)))
     repository = function.file.repository
     timeline = sorted((b for b in view.bundles.values() if b.repository == repository), key=recency)
     here = timeline.index(view.bundle(function.file.bundle))
     ended = next((b for b in timeline[here + 1 :] if not _holds(view, b, function)), None)
     until = ended.commit.date if ended and ended.commit else None
-    return _lineage(_stored_steps(view, timeline[here::-1], function), until)
+    steps = _stored_steps(view, timeline[here::-1], function)
+    key = "history", function, until, layer.only(function.file.bundle).overlays
+    with working_in(place_of(target.path) or ""):  # the steps must see the same worktree
+        lineage = view.remember(key, lambda: _lineage(steps, until))
+    return replace(lineage, warnings=lineage.warnings + layer.warnings)
 
 
 def _latest_of_only_repository(view: Snapshot) -> str | None:
@@ -128,7 +134,7 @@ def _latest_of_only_repository(view: Snapshot) -> str | None:
 
 
 def _holds(view: Snapshot, bundle: StoredBundle, function: ChunkRef) -> bool:
-    file = stored_layer(view, [bundle]).file(bundle.name, function.file.path)
+    file = current_layer(view, bundle).file(bundle.name, function.file.path)
     return file is not None and unchanged_in(file, function) is not None
 
 

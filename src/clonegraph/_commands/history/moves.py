@@ -19,6 +19,7 @@ from clonegraph._commands.history.stored import stored_changes
 from clonegraph._core.bundles import Commit
 from clonegraph._core.results import Progress, require_choice
 from clonegraph._core.settings import Settings
+from clonegraph._corpus.current import current_layer
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
 
@@ -45,7 +46,7 @@ def moves(
         require_choice("change", kind, CHANGE_KINDS)
     if repo is None:
         with snapshot(store) as view:
-            report = view.remember(("moves", old, new), lambda: _between_bundles(view, old, new))
+            report = _between_bundles(view, old, new)
     else:
         with open_commits(repo, settings or Settings(), progress) as reader:
             commits = reader.repository.resolve(old), reader.repository.resolve(new)
@@ -63,7 +64,11 @@ def _between_bundles(view: Snapshot, old_name: str, new_name: str) -> MoveReport
             " `clonegraph moves` with --repo PATH"
         ) from error
     revisions = _revision(old.name, old.commit), _revision(new.name, new.commit)
-    report = _report(stored_changes(view, old, new), *revisions)
+    layer = current_layer(view, old, new)
+    report = layer.remember(
+        ("moves", old.id, new.id), lambda: _report(stored_changes(view, old, new), *revisions)
+    )
+    report = replace(report, warnings=report.warnings + layer.warnings)
     if old.selection == new.selection:
         return report
     warning = (

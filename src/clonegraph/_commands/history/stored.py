@@ -7,12 +7,12 @@ from clonegraph._commands.history.skips import merge_skips
 from clonegraph._commands.history.working_tree import skips_beside
 from clonegraph._core.bundles import StoredBundle
 from clonegraph._core.chunks import ChunkRef, File
-from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._corpus.current import current_layer
 from clonegraph._store.store import Snapshot
 
 
 def stored_changes(view: Snapshot, old: StoredBundle, new: StoredBundle) -> FileChanges:
-    layers = stored_layer(view, [old]), stored_layer(view, [new])
+    layers = current_layer(view, old), current_layer(view, new)
     paths = (file.path for layer in layers for file in layer.files)
     skipped = merge_skips(skips_beside(*layers), skips_beside(*layers[::-1]), paths)
     versions = [{(file.path, file.key) for file in layer.files} for layer in layers]

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from clonegraph._core.skips import Failure, Skip, SkipKind
-from clonegraph._corpus.stored_layer import StoredLayer
+from clonegraph._corpus.bundle_layer import BundleLayer
 from clonegraph._sources.patterns import Patterns
 from clonegraph.model import SourceText
 
 
-def skips_beside(layer: StoredLayer, other: StoredLayer) -> list[Skip]:
+def skips_beside(layer: BundleLayer, other: BundleLayer) -> list[Skip]:
     """One bundle's skips, with those of the other bundle's files that it could not have held."""
     (bundle,), skips = layer.bundles, list(layer.skipped)
     if not (bundle.is_working_tree or other.bundles[0].is_working_tree):
