@@ -1,9 +1,9 @@
 - id: clonegraph
   name: clonegraph
   description: Report the duplicated code that a commit adds.
-  entry: clonegraph check --staged
+  entry: clonegraph check --pre-commit
   language: python
-  pass_filenames: false
+  require_serial: true
   # Under the default policy the hook passes, and pre-commit would hide its warnings.
   verbose: true
   stages: [pre-commit, pre-merge-commit]

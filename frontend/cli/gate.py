@@ -28,6 +28,9 @@ _MOST_INPUT = 64 * 1024 * 1024  # far past any `max-file-size`, and keeps an end
 @click.argument("files", nargs=-1, metavar="[FILE... | -]")
 @click.option("--staged", is_flag=True, help="Check what the next commit adds.")
 @click.option("--against", metavar="REV", help="Check what HEAD's commits add to this revision.")
+@click.option(
+    "--pre-commit", is_flag=True, help="Run as pre-commit's hook, on the files that it names."
+)
 @click.option("--language", metavar="L", help="The code's language. [default: by its path]")
 @click.option(
     "--path", metavar="P", help="Where the code will go, so that it is not its own match."
@@ -50,6 +53,7 @@ def check(
     files: tuple[str, ...],
     staged: bool,
     against: str | None,
+    pre_commit: bool,
     strict: bool,
     output_format: str,
     store: clonegraph.Store,
@@ -69,9 +73,13 @@ def check(
     given = {
         name: value for name, value in options.items() if value is not None and value is not False
     }
-    if sum((bool(files), staged, against is not None)) != 1:
+    if sum((bool(files) or pre_commit, staged, against is not None)) != 1:
         raise click.UsageError("give files or -, or else --staged, or else --against REV")
-    report = _check_code(store, files, given) if files else _check_change(store, against, given)
+    if pre_commit:
+        against, head = (os.environ.get(f"PRE_COMMIT_{end}_REF") or None for end in ("FROM", "TO"))
+        given |= {"paths": files or None, "head": head or "HEAD"}
+    is_code = files and not pre_commit
+    report = _check_code(store, files, given) if is_code else _check_change(store, against, given)
     _print_report(report, output_format)
     if report.blocked or (strict and report.reason is not None):
         raise SystemExit(1)

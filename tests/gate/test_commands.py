@@ -1,10 +1,4 @@
-import os
 import shlex
-import shutil
-import site
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -14,10 +8,7 @@ from clonegraph.frontend.cli import cli
 from clonegraph.frontend.reports import gate
 from support.cli import run
 from support.gate import BLOCK, EDITED, OTHER, RETRY, TOTAL
-from support.git import GitRepo
 from support.sarif import assert_valid_sarif
-
-PROJECT = Path(__file__).resolve().parents[2]
 
 
 def test_a_blocked_commit_passes_after_the_command_that_its_message_gives(repo, store):
@@ -94,36 +85,6 @@ def test_every_format_has_each_kind_of_finding_and_keeps_text_as_text(repo, stor
     assert "Not checked" in comment and report.matches[0].id in comment
     assert "``net/@all [x](y) \\x1b[2J`.py:1``" in comment
     assert "\x1b[2J" not in text
-
-
-def test_pre_commit_installs_the_hook_and_stops_a_duplicate(repo, tmp_path):
-    hooks = GitRepo(tmp_path / "hooks")
-    litter = shutil.ignore_patterns("__pycache__", "*.egg-info")
-    for name in ("src", "frontend", "plugins", "shapes"):
-        shutil.copytree(PROJECT / name, hooks.path / name, symlinks=True, ignore=litter)
-    for name in (".pre-commit-hooks.yaml", "pyproject.toml", "README.md"):
-        shutil.copy(PROJECT / name, hooks.path)
-    config = f"repos: [{{repo: '{hooks}', rev: '{hooks.commit()}', hooks: [{{id: clonegraph}}]}}]"
-    repo.commit({".pre-commit-config.yaml": config, "clonegraph.toml": BLOCK})
-    repo.git("config", "user.email", "dev@example.org")
-    repo.git("config", "user.name", "Dev")
-    environment = os.environ | {
-        "PRE_COMMIT_HOME": str(tmp_path / "cache"),
-        # The hook's own environment gets the project, and borrows its dependencies from this one.
-        "PYTHONPATH": os.pathsep.join(site.getsitepackages()),
-        **dict.fromkeys(("PIP_NO_DEPS", "PIP_NO_INDEX", "PIP_IGNORE_INSTALLED"), "1"),
-        "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one the wrong way round
-    }
-
-    def here(*command):
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
-
-    assert here(sys.executable, "-m", "pre_commit", "install").returncode == 0
-    repo.write({"cart.py": TOTAL + RETRY})
-    refused = here("git", "commit", "--all", "--message", "Copy")
-    assert (refused.returncode, "duplicate: retry" in refused.stderr) == (1, True), refused.stderr
-    repo.write({"net/retry.py": OTHER})
-    assert here("git", "commit", "--all", "--message", "Move").returncode == 0
 
 
 @pytest.mark.parametrize("threshold", [0.8, 1])

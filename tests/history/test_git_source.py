@@ -160,16 +160,6 @@ def test_no_program_that_a_repository_configures_is_run(store, repo, tmp_path):
     assert mark.exists()
 
 
-def test_a_partial_clone_is_not_fetched_from(repo, tmp_path):
-    repo.commit({"a.py": TOTAL})
-    repo.git("config", "uploadpack.allowFilter", "true")
-    repo.git("clone", "--bare", "--filter=blob:none", f"file://{repo}", tmp_path / "partial")
-    before = every_file(tmp_path / "partial")
-    with pytest.raises(InputError, match="partial clone"):
-        files_at(tmp_path / "partial")
-    assert every_file(tmp_path / "partial") == before
-
-
 @pytest.mark.parametrize(
     "revision", ["v9", "--all", "-h", "", "HEAD:a.py", "HEAD^{tree}", "^HEAD", "a\0", "HEAD..HEAD"]
 )

@@ -15,7 +15,7 @@ from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._sources.listing import SourceFile
-from clonegraph._sources.screening import nature_of, refusal, refusal_unread
+from clonegraph._sources.screening import is_lfs_pointer, nature_of, refusal, refusal_unread
 from clonegraph.errors import InputError
 
 
@@ -41,6 +41,8 @@ def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
         return Failure.of(SkipKind.VANISHED, " before it was read").at(source.path)
     except OSError as error:
         return Failure.of(SkipKind.UNREADABLE, f": {error.strerror or error}").at(source.path)
+    if is_lfs_pointer(content):
+        return Failure.of(SkipKind.LFS_POINTER, ": the content is not in git").at(source.path)
     language = chunker().detect(source.path, content)
     nature = nature_of(source.path, content, language)
     if refused := refusal(nature, settings):

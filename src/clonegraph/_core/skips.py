@@ -19,6 +19,7 @@ class SkipKind(StrEnum):
     VANISHED = "vanished"
     IGNORED = "left out by .gitignore"
     WORKTREE = "another worktree of the repository"
+    LFS_POINTER = "Git LFS pointer"
     SUBMODULE = "submodule"
     UNMERGED = "unmerged"
     UNREADABLE = "unreadable"

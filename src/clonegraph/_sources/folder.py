@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph._sources.checkouts import is_second_worktree
+from clonegraph._sources.git_ignore import IgnoreRules
 from clonegraph._sources.listing import (
     VERSION_CONTROL,
     Listing,
@@ -21,16 +22,12 @@ from clonegraph._sources.listing import (
     printable_path,
 )
 from clonegraph._sources.path_kinds import nature_by_name
-from clonegraph._sources.patterns import Patterns, Selection
+from clonegraph._sources.patterns import Selection
 from clonegraph.errors import InputError
-from clonegraph.model import SourceText
 
 # A file this fresh could change again within its timestamp's granularity, so it gets no signature.
 _SETTLED_NANOSECONDS = 2_000_000_000
 _RULE_MARKERS = frozenset({".git", ".gitignore"})
-
-# One ignore file: what to put before a listed path, how much of it to cut, and the patterns.
-_Rules = tuple[str, int, Patterns]
 
 
 def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
@@ -57,7 +54,7 @@ def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
 class _Folder(NamedTuple):
     folder: str
     prefix: str
-    inherited: tuple[_Rules, ...]
+    inherited: IgnoreRules
 
 
 class _Contents(NamedTuple):
@@ -91,7 +88,7 @@ class _Walk:
         return Listing.of(files, skipped, ignored)
 
     def _folders(self, visit: Callable[[_Folder], _Contents]) -> Iterator[_Contents]:
-        inherited = _rules_above(self._root) if self._honour_ignores else ()
+        inherited = IgnoreRules.above(self._root) if self._honour_ignores else IgnoreRules()
         pending = [_Folder(str(self._root), "", inherited)]
         while pending:
             entries = visit(pending.pop())
@@ -117,23 +114,23 @@ class _Walk:
         for name in sorted(entries.keys() - VERSION_CONTROL):
             entry, path = entries[name], prefix + printable_path(name)
             if entry.is_dir(follow_symlinks=False):
-                if _is_ignored(rules, path + "/") or not self._selection.enters(path):
+                if rules.ignores(path + "/") or not self._selection.enters(path):
                     ignored += 1
                 else:
                     subfolders.append(_Folder(entry.path, path + "/", rules))
-            elif _is_ignored(rules, path) or not self._selection.takes(path):
+            elif rules.ignores(path) or not self._selection.takes(path):
                 ignored += 1
             else:
                 files.append((entry.path, path))
         return _Contents(files, subfolders, ignored, markers=markers)
 
-    def _rules_at(self, place: _Folder, markers: frozenset[str]) -> tuple[_Rules, ...]:
+    def _rules_at(self, place: _Folder, markers: frozenset[str]) -> IgnoreRules:
         folder, prefix, rules = place
         if self._honour_ignores:
             if ".git" in markers:  # a submodule or nested repository has rules of its own
-                rules = _rules_in(Path(folder, ".git/info/exclude"), "", len(prefix))
+                rules = IgnoreRules.of_repository(Path(folder), "", len(prefix))
             if ".gitignore" in markers:
-                rules += _rules_in(Path(folder, ".gitignore"), "", len(prefix))
+                rules = rules.with_file(Path(folder, ".gitignore"), "", len(prefix))
         return rules
 
 
@@ -145,7 +142,7 @@ class FolderWatch(_Walk):
 
     def __init__(self, root: Path, settings: Settings) -> None:
         super().__init__(root, settings)
-        self._seen: dict[str, tuple[str, tuple[_Rules, ...], _Contents]] = {}
+        self._seen: dict[str, tuple[str, IgnoreRules, _Contents]] = {}
 
     def compare(self, signatures: Mapping[str, str | None]) -> tuple[set[str], Listing]:
         """The paths that still have these signatures, and a listing of all the other files."""
@@ -164,7 +161,7 @@ class FolderWatch(_Walk):
 
     def _revisit(
         self,
-        earlier: Mapping[str, tuple[str, tuple[_Rules, ...], _Contents]],
+        earlier: Mapping[str, tuple[str, IgnoreRules, _Contents]],
         settled: int,
         place: _Folder,
     ) -> _Contents:
@@ -221,37 +218,3 @@ def _unreadable(path: str, error: OSError) -> Skip:
 def _read_regular_file(path: str) -> bytes:
     with open_regular_file(path) as file:
         return file.read()
-
-
-def _is_ignored(rules: tuple[_Rules, ...], path: str) -> bool:
-    for before, cut, patterns in reversed(rules):
-        if (verdict := patterns.verdict(before + path[cut:])) is not None:
-            return verdict
-    return False
-
-
-def _rules_in(file: Path, before: str, cut: int) -> tuple[_Rules, ...]:
-    try:
-        text = SourceText(_read_regular_file(str(file))).text
-    except OSError:
-        return ()  # as in git; an unreadable `.gitignore` is reported when it is read as a file
-    return ((before, cut, _patterns(text)),)
-
-
-@lru_cache(maxsize=1024)
-def _patterns(text: str) -> Patterns:
-    """One object for one text, so that rules which did not change compare equal."""
-    return Patterns(text.split("\n"), lenient=True)
-
-
-def _rules_above(root: Path) -> tuple[_Rules, ...]:
-    """The enclosing repository's rules, unless they ignore `root`, which was asked for by name."""
-    top = next((folder for folder in root.parents if os.path.lexists(folder / ".git")), None)
-    if top is None:
-        return ()
-    files = [(top, top / ".git/info/exclude")]
-    files += [(f, f / ".gitignore") for f in reversed(root.parents) if f.is_relative_to(top)]
-    rules: tuple[_Rules, ...] = ()
-    for folder, file in files:
-        rules += _rules_in(file, printable_path(root.relative_to(folder).as_posix()) + "/", 0)
-    return () if any(patterns.matches(before) for before, _, patterns in rules) else rules

@@ -3,20 +3,27 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache, partial
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from clonegraph._core.bundles import Commit
 from clonegraph._core.settings import Settings
-from clonegraph._core.skips import Failure, SkipKind
-from clonegraph._sources.git_process import GitError, ObjectReader, output
+from clonegraph._sources.git_entries import (
+    TreeEntry,
+    differing_entries,
+    index_entries,
+    listing_of,
+    tree_entries,
+)
+from clonegraph._sources.git_partial import Remotes
+from clonegraph._sources.git_process import GitError, ObjectReader, output, require_version
 from clonegraph._sources.git_remote import Remote, is_url
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
-from clonegraph._sources.patterns import Selection
+from clonegraph._sources.path_kinds import nature_by_name
 from clonegraph.errors import InputError, UnavailableError
 
 __all__ = ["GitError", "Repository", "commit_date", "is_url", "open_repository"]
@@ -32,22 +39,10 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
     "diff-tree": _NO_DRIVERS,
     "log": _NO_DRIVERS,
 }
-_UNMERGED = "unmerged"
-_SKIPPED_MODES = {
-    "120000": Failure.of(SkipKind.LINK, ": not followed"),
-    "160000": Failure.of(SkipKind.SUBMODULE, ": index it as a repository of its own"),
-    _UNMERGED: Failure.of(SkipKind.UNMERGED, ": resolve the conflict"),
-}
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _COMMITTER_TIME = re.compile(rb"^committer .*> +(\d+)", re.MULTILINE)
 _MAX_TIMESTAMP = 253_402_300_799  # of the year 9999
-
-
-class TreeEntry(NamedTuple):
-    path: bytes  # from the repository's top
-    mode: str
-    object_id: str
 
 
 @contextmanager
@@ -88,6 +83,11 @@ class Repository:
         self.origin = remote.url if remote else printable_path(str(named))
         self._location = ("-C", str(top or self._git_dir), f"--git-dir={self._git_dir}")
         self._objects = ObjectReader(self._location)
+        self._remotes = Remotes(self._location, self.origin)
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self._remotes.promisors)
 
     def close(self) -> None:
         self._objects.close()
@@ -139,47 +139,52 @@ class Repository:
         return self._object_id(f"FETCH_HEAD{found[2] or ''}")
 
     def _unknown_revision(self, revision: str) -> InputError:
-        if self.is_shallow:
-            remedy = "it is a shallow clone, so `git fetch --unshallow` may bring the commit"
+        if self._object_id(f"origin/{revision}"):
+            remedy = f"did you mean origin/{revision}?"
+        elif advice := self.fetch_advice():
+            remedy = advice
         elif not self.run("rev-list", "--max-count=1", "--all"):
             remedy = "it has no commits yet"
         else:
             remedy = "give a branch, a tag or a commit's id"
         return InputError(f"unknown revision {revision!r} in {self.origin}: {remedy}")
 
-    def listing(self, commit: Commit, settings: Settings) -> Listing:
-        """A commit's files. A subfolder that it does not have gives none."""
+    def fetch_advice(self) -> str | None:
+        """How to bring the commits that a shallow or single-branch clone lacks."""
+        return self._remotes.fetch_advice(is_shallow=self.is_shallow)
+
+    def listing(self, commit: Commit, settings: Settings, *, fetch: bool = True) -> Listing:
+        """A commit's files. A subfolder that it does not have gives none.
+
+        Without `fetch`, pass the files through `fetched` before their sizes or contents are used.
+        """
+        self._fetch_trees("--no-walk", commit.sha)
         with self._reporting_missing_objects():
-            rows = self.run("ls-tree", "-rz", commit.sha, *self._pathspec()).split(b"\0")[:-1]
-        entries = []
-        for row in rows:
-            facts, _, path = row.partition(b"\t")
-            mode, _, object_id = facts.decode().split()
-            entries.append(TreeEntry(path, mode, object_id))
-        return self._listing_of(entries, settings)
+            printed = self.run("ls-tree", "-rz", commit.sha, *self._pathspec())
+        listing = self._listing_of(tree_entries(printed), settings)
+        return self._completed(listing)[0] if fetch else listing
 
     def differences(self, old: Commit, new: Commit, settings: Settings) -> tuple[Listing, Listing]:
         """For each commit, its files that are missing or different in the other."""
+        self._fetch_trees("--no-walk", old.sha, new.sha)
         with self._reporting_missing_objects():
             printed = self.run(
                 "diff-tree", "-r", "-z", "--no-renames", old.sha, new.sha, *self._pathspec()
             )
-        fields = printed.split(b"\0")
-        sides: tuple[list[TreeEntry], list[TreeEntry]] = [], []
-        for facts, path in zip(fields[:-1:2], fields[1::2], strict=True):
-            *modes, old_id, new_id, status = facts.decode().removeprefix(":").split()
-            if old_id != new_id or status == "T":  # and not only made executable
-                for side, mode, object_id in zip(sides, modes, (old_id, new_id), strict=True):
-                    if int(mode):
-                        side.append(TreeEntry(path, mode, object_id))
-        return self._listing_of(sides[0], settings), self._listing_of(sides[1], settings)
+        sides = differing_entries(printed)
+        before, after = self._completed(*(self._listing_of(side, settings) for side in sides))
+        return before, after
 
     def file_at(self, sha: str, path: str) -> SourceFile | None:
         """The file that a commit has at a listing's path, if any. It is read at once."""
         name = f"{sha}:{self.path_in_git(path)}"
+        if sha:
+            self._fetch_trees("--no-walk", sha)
         try:
-            if "\n" in name or "\r" in name:  # the reader takes one name a line
+            # The reader takes one name a line, and cannot tell no file from one not yet fetched.
+            if "\n" in name or "\r" in name or self.is_partial:
                 name = self.run("rev-parse", "--verify", name).decode().strip()
+                self._remotes.fetch([name])
             object_id, content = self._objects.read(name)
         except (OSError, GitError):
             return None
@@ -189,45 +194,58 @@ class Repository:
         """A listing's path from the top, with the bytes that `printable_path` escaped."""
         return self.prefix + _ESCAPED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), path)
 
-    def staged_listing(self, settings: Settings) -> Listing:
-        """The files that `git commit` would record."""
+    def staged_paths(self, base: Commit) -> set[str]:
+        """The paths, from the top, whose content or mode in the index differs from a commit's."""
+        printed = self.run("diff-index", "--name-only", "--no-renames", "-z", base.sha, "--")
+        return set(map(printable_path, printed.split(b"\0")[:-1]))
+
+    def merge_heads(self) -> list[Commit]:
+        """The commits that the next commit merges into HEAD."""
+        # Git runs `pre-merge-commit` before it writes MERGE_HEAD, with a variable for each commit.
+        names = [
+            name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")
+        ]
+        with suppress(OSError):
+            names += (self._git_dir / "MERGE_HEAD").read_text(errors="replace").split()
+        ids = sorted({name for name in names if _OBJECT_ID.fullmatch(name)})
+        return [self.resolve(sha) for sha in ids if self._object_id(f"{sha}^{{commit}}")]
+
+    def staged_listing(self, settings: Settings, *, fetch: bool = True) -> Listing:
+        """The files that `git commit` would record. `fetch` is as for `listing`."""
         if self.top is None:
             raise InputError(f"{self.origin} has no working tree, so nothing can be staged in it")
-        entries = {}
-        for row in self.run("ls-files", "--stage", "-z", *self._pathspec()).split(b"\0")[:-1]:
-            facts, _, path = row.partition(b"\t")
-            mode, object_id, stage = facts.decode().split()
-            entries[path] = TreeEntry(path, mode if stage == "0" else _UNMERGED, object_id)
-        return self._listing_of(entries.values(), settings)
+        printed = self.run("ls-files", "--stage", "-z", *self._pathspec())
+        listing = self._listing_of(index_entries(printed), settings)
+        return self._completed(listing)[0] if fetch else listing
 
     def _listing_of(self, entries: Iterable[TreeEntry], settings: Settings) -> Listing:
-        """Those of these entries that are in the subfolder and that the settings select."""
-        selection = Selection(settings)
+        return listing_of(entries, self.prefix, settings, self.read)
 
-        @cache
-        def enters(folder: str) -> bool:
-            return not folder or (enters(folder.rpartition("/")[0]) and selection.enters(folder))
+    def _completed(self, *listings: Listing) -> list[Listing]:
+        files = iter(self.fetched([file for listing in listings for file in listing.files]))
+        return [replace(each, files=tuple(islice(files, len(each.files)))) for each in listings]
 
-        prefix = os.fsencode(self.prefix)
-        blobs, skipped, ignored = [], [], set()
-        for entry in (entry for entry in entries if entry.path.startswith(prefix)):
-            path = printable_path(entry.path[len(prefix) :])
-            if not enters(path.rpartition("/")[0]):
-                while not enters(path.rpartition("/")[0]):
-                    path = path.rpartition("/")[0]
-                ignored.add(path)  # once for the whole folder, as a walk counts it
-            elif not selection.takes(path):
-                ignored.add(path)
-            elif refused := _SKIPPED_MODES.get(entry.mode):
-                skipped.append(refused.at(path))
-            else:
-                blobs.append((path, entry.object_id))
-        sizes = self._sizes([object_id for _, object_id in blobs])
-        files = (
-            SourceFile(path, size, object_id, partial(self.read, object_id))
-            for (path, object_id), size in zip(blobs, sizes, strict=True)
-        )
-        return Listing.of(files, skipped, len(ignored))
+    def fetched(self, files: Sequence[SourceFile]) -> list[SourceFile]:
+        """The files with their sizes. A partial clone fetches those that it lacks, in one batch."""
+        # A file with a binary suffix is never read, and may be very large.
+        blobs = [f.signature for f in files if f.signature and nature_by_name(f.path) != "binary"]
+        self._remotes.fetch(blobs)
+        sizes = dict(zip(blobs, self._sizes(blobs), strict=True))
+        return [replace(file, size=sizes.get(file.signature or "", file.size)) for file in files]
+
+    def fetch_versions(self, sha: str, path: str) -> None:
+        """Have a partial clone fetch every version of a file up to a commit, in one batch."""
+        if self.is_partial:
+            self._fetch_trees(sha)
+            options = ("--objects", "--missing=print", "--full-history", sha)
+            rows = self.run("rev-list", *options, "--", self.path_in_git(path)).splitlines()
+            self._remotes.fetch(row[1:].decode() for row in rows if row.startswith(b"?"))
+
+    def _fetch_trees(self, *commits: str) -> None:
+        """For a clone made with `--filter=tree:0`. `commits` are arguments of `rev-list`."""
+        if self.is_partial:
+            rows = self.run("rev-list", "--format=%T", *commits, "--").decode().splitlines()
+            self._remotes.fetch(rows[1::2])  # each follows a line that names its commit
 
     def read(self, object_id: str) -> bytes:
         """A blob's content. Raises OSError if it is missing or damaged."""
@@ -252,13 +270,13 @@ class Repository:
             yield
         except GitError as error:
             raise InputError(
-                f"{self.origin} lacks some files of that revision ({error.detail}): a partial clone"
-                " is never fetched from, so use a full clone or the URL; else run `git fsck`"
+                f"{self.origin} lacks some files of that revision ({error.detail}): run `git fsck`"
             ) from error
 
 
 def _discover(folder: Path) -> tuple[bool, Path, Path | None]:
     """Whether a folder's repository is shallow, its git directory, and its working tree's top."""
+    require_version()
     asked = ("--is-shallow-repository", "--is-inside-work-tree", "--show-cdup")
     try:
         answer = output(("-C", str(folder)), ("rev-parse", *asked, "--absolute-git-dir"))

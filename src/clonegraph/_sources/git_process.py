@@ -2,14 +2,17 @@
 
 import errno
 import os
+import re
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from clonegraph.errors import InputError, UnavailableError
 
+LEAST_VERSION = (2, 30)
 # Variables that locate git and the user's configuration and servers. Every other GIT_*
 # variable, such as the GIT_DIR that a hook inherits, would redirect a command or change its output.
 _INHERITED = (
@@ -91,6 +94,33 @@ def output(
     if process.returncode:
         raise GitError(arguments[0], process.returncode, stderr)
     return printed
+
+
+def require_version(least: tuple[int, int] = LEAST_VERSION, purpose: str = "clonegraph") -> None:
+    if (found := _version(os.environ.get("PATH"))) is not None and found < least:
+        raise UnavailableError(
+            f"{purpose} needs git {least[0]}.{least[1]} or later, and the git on PATH is"
+            f" {found[0]}.{found[1]}: install a newer one"
+        )
+
+
+@cache
+def _version(_path: str | None) -> tuple[int, int] | None:
+    found = re.search(rb"(\d+)\.(\d+)", output((), ("version",)))
+    return (int(found[1]), int(found[2])) if found else None
+
+
+class Setting(NamedTuple):
+    scope: str  # `system`, `global`, `local`, `worktree` or `command`
+    key: str  # in lower case, but for its subsection
+    value: str
+
+
+def configuration(location: Sequence[str]) -> list[Setting]:
+    """Every setting in force in a repository, in the order in which git reads them."""
+    fields = os.fsdecode(output(location, ("config", "--list", "--show-scope", "-z"))).split("\0")
+    entries = zip(fields[:-1:2], fields[1::2], strict=True)
+    return [Setting(scope, *entry.partition("\n")[::2]) for scope, entry in entries]
 
 
 class ObjectReader:

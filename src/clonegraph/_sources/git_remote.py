@@ -5,16 +5,17 @@ import re
 import selectors
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO
 from urllib.parse import unquote
 
 from clonegraph._core import posix
-from clonegraph._sources.git_process import GitError, output, start, summary
+from clonegraph._sources.git_process import GitError, output, require_version, start, summary
 from clonegraph.errors import InputError, UnavailableError
 
 SILENCE_SECONDS = 60.0  # git reports progress every second, so this long a silence is a stall
+TRANSPORTS = "https:http:ssh:git:git+ssh:ssh+git"
 _SCHEMES = ("https", "http", "ssh", "git", "file", "git+ssh", "ssh+git")
 _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)(?:://|::)(?P<rest>.*)", re.DOTALL)
 # Without a user, `host:path` needs a dotted host or `.git`, or `cart.py:12` would be a URL.
@@ -104,32 +105,14 @@ class Remote:
             return next((ref[0] for ref in refs if ref[1:] == ["HEAD"]), None)
 
     def _transfer(self, arguments: Sequence[str], answer: IO[bytes] | None = None) -> None:
-        # In a session of its own ssh has no terminal to prompt on, and can be stopped with git.
-        with start(
-            arguments,
-            {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:git+ssh:ssh+git", **self._credentials()},
-            stdin=subprocess.DEVNULL,
-            stdout=answer or subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            **posix.OWN_SESSION,
-        ) as process:
-            try:
-                stderr = self._read_stderr(process)
-            except BaseException:
-                posix.kill_process_group(process.pid)
-                raise
-        if process.returncode:
-            message = re.sub(r"(?<=://)[^/\s]*@", "", summary(stderr))
-            for secret in self._secrets:
-                message = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", message)
-            raise UnavailableError(
-                f"cannot fetch {self.url}: {message} (check the URL, the network and your access)"
-            )
+        environment = {"GIT_ALLOW_PROTOCOL": TRANSPORTS, **self._credentials()}
+        transfer(arguments, environment, self.url, stdout=answer, secrets=self._secrets)
 
     def _credentials(self) -> dict[str, str]:
         """Git rewrites the clean URL as it connects, so the clone's own files never hold them."""
         if self._typed == self.url:
             return {}
+        require_version((2, 31), "a URL that holds credentials")
         # No helper, since one that stores would be handed the password.
         entries = ((f"url.{self._typed}.insteadOf", self.url), ("credential.helper", ""))
         count = os.environ.get("GIT_CONFIG_COUNT", "")
@@ -139,22 +122,57 @@ class Remote:
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return environment
 
-    def _read_stderr(self, process: "subprocess.Popen[bytes]") -> bytes:
-        """The end of what git writes to standard error until it ends."""
-        assert process.stderr is not None
-        tail, silence = b"", 0.0
-        with selectors.DefaultSelector() as selector:
-            selector.register(process.stderr, selectors.EVENT_READ)
-            while silence < SILENCE_SECONDS:
-                if selector.select(0.25):
-                    if not (more := os.read(process.stderr.fileno(), 65536)):
-                        return tail
-                    tail, silence = (tail + more)[-65536:], 0.0
-                elif process.poll() is not None:
-                    return tail  # an ssh control master may hold the pipe open
-                else:
-                    silence += 0.25
+
+def transfer(
+    arguments: Sequence[str],
+    environment: Mapping[str, str],
+    what: str,
+    *,
+    stdin: IO[bytes] | None = None,
+    stdout: IO[bytes] | None = None,
+    secrets: Sequence[str] = (),
+) -> None:
+    """Run a git command that talks to a server. Raises `UnavailableError` if it fails or stalls."""
+    require_version()
+    # In a session of its own ssh has no terminal to prompt on, and can be stopped with git.
+    with start(
+        arguments,
+        environment,
+        stdin=stdin or subprocess.DEVNULL,
+        stdout=stdout or subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        **posix.OWN_SESSION,
+    ) as process:
+        try:
+            stderr = _read_stderr(process, what)
+        except BaseException:
+            posix.kill_process_group(process.pid)
+            raise
+    if process.returncode:
+        message = re.sub(r"(?<=://)[^/\s]*@", "", summary(stderr))
+        for secret in secrets:
+            message = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", message)
         raise UnavailableError(
-            f"cannot fetch {self.url}: no answer for {SILENCE_SECONDS:g} seconds (check the URL"
-            " and the network)"
+            f"cannot fetch {what}: {message} (check the URL, the network and your access)"
         )
+
+
+def _read_stderr(process: "subprocess.Popen[bytes]", what: str) -> bytes:
+    """The end of what git writes to standard error until it ends."""
+    assert process.stderr is not None
+    tail, silence = b"", 0.0
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stderr, selectors.EVENT_READ)
+        while silence < SILENCE_SECONDS:
+            if selector.select(0.25):
+                if not (more := os.read(process.stderr.fileno(), 65536)):
+                    return tail
+                tail, silence = (tail + more)[-65536:], 0.0
+            elif process.poll() is not None:
+                return tail  # an ssh control master may hold the pipe open
+            else:
+                silence += 0.25
+    raise UnavailableError(
+        f"cannot fetch {what}: no answer for {SILENCE_SECONDS:g} seconds (check the URL"
+        " and the network)"
+    )

@@ -29,6 +29,10 @@ _GENERATED_MARK = re.compile(
 # Minifiers work on these. A long line elsewhere is a paragraph, a table or one line of data.
 _MINIFIABLE = frozenset({"javascript", "typescript", "tsx", "css"})
 _LONG_LINE = 1000
+_LFS_POINTER = re.compile(
+    rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n"
+    rb"(?:ext-.*\n)*oid \w+:\w+\r?\nsize \d"
+)
 
 
 def refusal_unread(file: SourceFile, settings: Settings) -> Failure | None:
@@ -53,6 +57,10 @@ def refusal(nature: Nature, settings: Settings) -> Failure | None:
     if nature == "generated" and not settings.include_generated:
         return Failure.of(SkipKind.GENERATED, " (--include-generated reads it)")
     return None
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    return len(content) < 1024 and _LFS_POINTER.match(content) is not None
 
 
 def nature_of(path: str, content: bytes, language: str) -> Nature:

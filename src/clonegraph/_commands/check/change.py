@@ -17,7 +17,13 @@ from clonegraph._commands.check.drift import drift
 from clonegraph._commands.check.policy import Overrides, Policy
 from clonegraph._commands.check.report import build_report
 from clonegraph._commands.check.results import CheckReport
-from clonegraph._commands.check.revisions import Change, branch_change, staged_change
+from clonegraph._commands.check.revisions import (
+    Change,
+    branch_change,
+    limited_to,
+    listings,
+    staged_change,
+)
 from clonegraph._commands.check.subject import Notes, Subject, is_broken
 from clonegraph._commands.check.verdict import Gate
 from clonegraph._core.chunks import ChunkRef, File
@@ -46,14 +52,19 @@ def check_change(
     folder: str | os.PathLike[str] = ".",
     *,
     against: str | None = None,
+    head: str = "HEAD",
+    paths: Iterable[str | os.PathLike[str]] | None = None,
     settings: Settings | None = None,
     progress: Progress | None = None,
     **overrides: Unpack[Overrides],
 ) -> CheckReport:
     """The duplication and drift that a git repository's staged changes add.
 
-    With `against`, it is those of the commits that HEAD has and that revision lacks, and without
+    With `against`, it is those of the commits that `head` has and that revision lacks, and without
     `settings` that revision's apply. The store only saves analysing the files that it holds.
+
+    `paths`, from `folder`, are the only files to check, as pre-commit names them to a hook. If one
+    of them has no staged change and there is no `against`, all their code is checked, as saved.
     """
     if not os.path.isdir(folder):
         raise InputError(f"{printable_path(os.fspath(folder))!r} is not a folder")
@@ -64,7 +75,9 @@ def check_change(
         if against is None:
             change = staged_change(top, here.prefix, settings, overrides)
         else:
-            change = branch_change(top, here.prefix, against, settings, overrides)
+            change = branch_change(top, here.prefix, against, head, settings, overrides)
+        if paths is not None:
+            change = limited_to(change, top, [Path(folder).resolve() / path for path in paths])
         project = (
             stack.enter_context(open_repository(root / change.prefix)) if change.prefix else top
         )
@@ -92,13 +105,12 @@ class _Run:
         if change.settings.level == "embedding":
             notes.warnings.append("a change gets no embedding hints: `check FILE` gives them")
         policy = Policy(change.settings, change.entries, self.reader.prefix)
-        bases = [repository.listing(base, change.settings) for base in change.bases]
-        if change.head is None:
-            head = repository.staged_listing(change.settings)
-        else:
-            head = repository.listing(change.head, change.settings)
+        bases, head = listings(change, repository)
         known = {file for base in bases for file in base.files}
+        if change.checks_all_code:
+            known = {file for file in known if not change.checks(self.reader.prefix + file.path)}
         self._note_unlisted(head, bases)
+        self._fetch_at_once(known, head)
         changed = self._changed([f for f in head.files if f not in known], bases, policy)
         subject = self._subject(changed, head, bases)
         languages = _related_languages(candidate.file for candidate in subject.candidates)
@@ -123,11 +135,18 @@ class _Run:
         reminder = f"{ALLOWED_FILE} has entries that are not staged: `git add` it"
         return replace(report, warnings=(*report.warnings, reminder))
 
+    def _fetch_at_once(self, known: set[SourceFile], head: Listing) -> None:
+        """Have a partial clone fetch the changed files and the others in their languages."""
+        if self.repository.is_partial:
+            changed = [file for file in head.files if file not in known]
+            named = filter(is_code_language, (language_by_name(file.path) for file in changed))
+            self.repository.fetched([*changed, *_likely_in(_related(named), known)])
+
     def _note_unlisted(self, head: Listing, bases: Sequence[Listing]) -> None:
         known = {skip for base in bases for skip in base.skipped}
         for skip in (skip for skip in head.skipped if skip not in known):
             placed = replace(skip, path=self.reader.prefix + skip.path)
-            if skip.kind is SkipKind.UNMERGED:
+            if skip.kind is SkipKind.UNMERGED and self.change.checks(placed.path):
                 self.notes.cannot_check(placed)
             else:
                 self.notes.skipped.append(placed)
@@ -142,15 +161,20 @@ class _Run:
         def refuse(file: ReadFile) -> Failure | None:
             if not is_code_language(file.language):
                 return _NOT_CODE
-            if (refused := refusal(file.nature, settings)) is None:
-                return None
+            refused = refusal(file.nature, settings)
+            if refused is None or not self.change.checks(self.reader.prefix + file.source.path):
+                return refused
             old = by_path.get(file.source.path) or by_content.get(file.source.signature)
-            was_skipped = old is not None and isinstance(read_file(old, settings), Skip)
+            was_skipped = old is not None and isinstance(
+                read_file(self.repository.fetched([old])[0], settings), Skip
+            )
             return refused if was_skipped else self._newly_marked(file, policy)
 
         lenient = replace(settings, include_generated=True, include_minified=True)
-        changed = _only_code(self.reader.read(sources, lenient, refuse))
-        for skip in (skip for skip in changed.skipped if skip.path != ALLOWED_FILE):
+        changed = _only_code(self.reader.read(self.repository.fetched(sources), lenient, refuse))
+        for skip in changed.skipped:
+            if skip.path == ALLOWED_FILE or not self.change.checks(skip.path):
+                continue
             gap = _gap(skip)
             if gap is not None and not policy.suppresses(skip.path):
                 self.notes.cannot_check(gap)
@@ -174,14 +198,18 @@ class _Run:
         continued: dict[ChunkRef, ChunkRef] = {}
         kept = set(head.files)
         self._complete(files)
-        for base in bases if files else ():
+        for base in bases if files and not self.change.checks_all_code else ():
             gone = [file for file in base.files if file not in kept]
             before = self._read(self.reader, gone, _related_languages(files)).files
             self._complete(before)
             for new, old in earlier.in_change(before, files).items():
                 if earlier.is_edited(new, continued.get(new)):
                     continued[new] = old
-        candidates = [chunk for file in files for chunk in self._candidates(file, continued)]
+        checked = (file for file in files if self.change.checks(file.path))
+        candidates = [chunk for file in checked for chunk in self._candidates(file, continued)]
+        if self.change.checks_all_code:  # its comments and its chunks are not new
+            same = {chunk: chunk for file in files for chunk in file.chunks}
+            return Subject(files=set(files), candidates=candidates, earlier=same)
         return Subject(files=set(files), candidates=candidates, earlier=continued, only_new=True)
 
     def _complete(self, files: Sequence[File]) -> None:
@@ -223,11 +251,9 @@ class _Run:
     def _read(
         self, reader: FileReader, sources: Sequence[SourceFile], languages: frozenset[str]
     ) -> Layer:
-        """The files in these languages. One whose name says that it is in another is not read."""
-        likely = {*languages, "text"} if languages else languages
         return _only_code(
             reader.read(
-                [source for source in sources if language_by_name(source.path) in likely],
+                self.repository.fetched(_likely_in(languages, sources)),
                 self.change.settings,
                 lambda file: None if file.language in languages else _NOT_CODE,
             )
@@ -251,5 +277,15 @@ def _gap(skip: Skip) -> Skip | None:
 
 
 def _related_languages(files: Iterable[File]) -> frozenset[str]:
-    languages = frozenset(file.language for file in files)
+    return _related(file.language for file in files)
+
+
+def _likely_in(languages: frozenset[str], sources: Iterable[SourceFile]) -> list[SourceFile]:
+    """A file whose name says that it is in another language need not be read."""
+    likely = {*languages, "text"} if languages else languages
+    return [source for source in sources if language_by_name(source.path) in likely]
+
+
+def _related(named: Iterable[str]) -> frozenset[str]:
+    languages = frozenset(named)
     return languages.union(*(group for group in _RELATED_LANGUAGES if group & languages))

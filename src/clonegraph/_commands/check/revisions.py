@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,11 @@ from clonegraph._commands.check.policy import Entry, objection_to, overridden
 from clonegraph._commands.check.results import Allowance
 from clonegraph._core.bundles import Commit
 from clonegraph._core.settings import SETTINGS_FILES, Settings, parse_settings
+from clonegraph._sources.folder import list_path
 from clonegraph._sources.git import GitError, Repository
 from clonegraph._sources.git_process import output
+from clonegraph._sources.listing import Listing, archive_suffix, printable_path
+from clonegraph._sources.patterns import Selection
 from clonegraph.errors import InputError, UnavailableError
 
 _EMAIL = re.compile(r"<([^<>]+)>")
@@ -23,13 +26,18 @@ _EMAIL = re.compile(r"<([^<>]+)>")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
-    bases: tuple[Commit, ...]  # none before the first commit, and two during a merge
+    bases: tuple[Commit, ...]  # none before the first commit, and several during a merge
     head: Commit | None  # None for what is staged
     prefix: str  # the project's folder from the top, as in `web/cart/`: where its settings are
     settings: Settings
     entries: tuple[Entry, ...]
     warnings: tuple[str, ...] = ()
     uncommitted: frozenset[Allowance] = frozenset()  # entries that the commit would not hold
+    paths: frozenset[str] | None = None  # from the top: the only files to check
+    checks_all_code: bool = False  # of `paths`, as saved, and not only what the change adds
+
+    def checks(self, path: str) -> bool:
+        return self.paths is None or path in self.paths
 
 
 def staged_change(
@@ -39,7 +47,7 @@ def staged_change(
     if top.top is None:
         raise InputError(f"{top.origin} has no working tree, so nothing can be staged in it")
     folder = top.top
-    bases = tuple(top.resolve(name) for name in ("HEAD", "MERGE_HEAD") if _exists(top, name))
+    bases = (top.resolve("HEAD"), *top.merge_heads()) if _exists(top, "HEAD") else ()
     prefix, found = _project(prefix, lambda path: _saved(folder / path), "")
     settings = overridden(settings or found, overrides)
     committed = {entry for base in bases for entry in _entries_at(top, base.sha)}
@@ -59,20 +67,21 @@ def branch_change(
     top: Repository,
     prefix: str,
     against: str,
+    tip: str,
     settings: Settings | None,
     overrides: Mapping[str, Any],
 ) -> Change:
-    """What HEAD adds since it left a revision, under the policy that the revision has now.
+    """What `tip` adds since it left a revision, under the policy that the revision has now.
 
     The merge base's policy could be chosen, by branching from an old commit.
     """
-    target, head = top.resolve(against), top.resolve("HEAD")
-    base = _merge_base(top, target, head, against)
+    target, head = top.resolve(against), top.resolve(tip)
+    base = _merge_base(top, target, head, f"{tip} and {against}")
     project = _project(prefix, lambda path: _committed(top, target.sha, path), f"{against}:")
     settings = overridden(settings or project[1], overrides)
     warnings = []
     if base.sha == head.sha:
-        warnings.append(f"HEAD has no commit that {against} lacks: --staged checks staged changes")
+        warnings.append(f"{tip} has no commit that {against} lacks: --staged checks staged changes")
     elif _settings_at(top, base, prefix) != _settings_at(top, head, prefix):
         warnings.append(f"the change edits the settings, and was checked with those of {against}")
     return Change(
@@ -83,6 +92,38 @@ def branch_change(
         entries=tuple(_authorised(top, target, head, settings)),
         warnings=tuple(warnings),
     )
+
+
+def limited_to(change: Change, top: Repository, files: Iterable[Path]) -> Change:
+    """The change in these files. Pre-commit does not tell a hook that it was given `--all-files`,
+    but only then does it name files that have no staged change."""
+    root = top.top or Path(top.origin)
+    paths = frozenset(printable_path(os.path.relpath(file, root)) for file in files)
+    if change.head is not None or not change.bases:
+        return replace(change, paths=paths)
+    unstaged = paths.difference(*map(top.staged_paths, change.bases))
+    return replace(change, paths=paths, checks_all_code=bool(unstaged))
+
+
+def listings(change: Change, project: Repository) -> tuple[list[Listing], Listing]:
+    """The files before the change and after it, which have yet to be `fetched`."""
+    listing = partial(project.listing, settings=change.settings, fetch=False)
+    if change.head is not None:
+        return list(map(listing, change.bases)), listing(change.head)
+    staged = project.staged_listing(change.settings, fetch=False)
+    if not change.checks_all_code:
+        return list(map(listing, change.bases)), staged
+    assert project.top is not None and change.paths is not None
+    prefix, selection = printable_path(change.prefix), Selection(change.settings)
+    named = (path.removeprefix(prefix) for path in change.paths if path.startswith(prefix))
+    files = {file.path: file for file in staged.files}
+    for path in filter(selection.takes, named):
+        location = project.top / project.path_in_git(path)
+        if location.is_file() and not (location.is_symlink() or archive_suffix(path)):
+            for file in list_path(location, change.settings).files:
+                files[path] = replace(file, path=path)
+    saved = Listing.of(files.values(), staged.skipped)
+    return [saved], saved
 
 
 def author_email(folder: Path) -> str | None:
@@ -107,12 +148,9 @@ def _merge_base(top: Repository, target: Commit, head: Commit, typed: str) -> Co
     try:
         return top.resolve(top.run("merge-base", target.sha, head.sha).decode().strip())
     except GitError as error:
-        remedy = (
-            "this is a shallow clone, so run `git fetch --unshallow`"
-            if top.is_shallow
-            else "give the branch that this one will be merged into"
-        )
-        raise InputError(f"HEAD and {typed} have no commit in common: {remedy}") from error
+        advice = top.fetch_advice() if top.is_shallow else None
+        remedy = advice or "give the branch that this one will be merged into"
+        raise InputError(f"{typed} have no commit in common: {remedy}") from error
 
 
 def _project(prefix: str, read: Callable[[str], bytes | None], label: str) -> tuple[str, Settings]:
@@ -185,9 +223,10 @@ def _authors(top: Repository, target: Commit, head: Commit) -> dict[Allowance, t
     """For each entry that the change added or edited, the last commit to do so and its author."""
     entries_at = cache(lambda sha: frozenset(_entries_at(top, sha)))
     # `%ae` is the address as it was recorded: a `.mailmap` in the change has no say.
-    options = ("--topo-order", "--reverse", "--no-commit-header", "--format=%H %P%x00%ae")
+    options = ("--topo-order", "--reverse", "--format=%H %P%x00%ae")
     authors = {}
-    for line in top.run("rev-list", *options, head.sha, f"^{target.sha}", "--").splitlines():
+    printed = top.run("rev-list", *options, head.sha, f"^{target.sha}", "--")
+    for line in printed.split(b"\n")[1::2]:  # each follows a line that names its commit
         ids, _, email = line.decode(errors="replace").partition("\0")
         sha, *parents = ids.split()
         for entry in entries_at(sha).difference(*map(entries_at, parents)):

@@ -41,6 +41,8 @@ class LogWalk:
 
     def _last_touch(self, sha: str, path: str) -> str:
         pathspec = ("--", self._repository.path_in_git(path))
+        if path != self._path:
+            self._repository.fetch_versions(sha, path)
         touch = self._repository.run("rev-list", "-1", sha, *pathspec).decode().strip()
         if not touch:  # its name holds the very text that stands for an undecodable byte
             raise InputError(f"git's log has no path {path!r}: follow it in stored bundles")
