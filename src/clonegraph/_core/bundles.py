@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from clonegraph._core.results import Chunk
 from clonegraph.errors import InputError
 
 
@@ -92,6 +93,17 @@ def located(path: str = os.curdir) -> Path | None:
         return Path(os.path.realpath(os.path.join(_FOLDER.get(), path)))
     except (OSError, ValueError):
         return None
+
+
+def path_on_disk(folders: dict[str, str], chunk: Chunk) -> str | None:
+    """A stored chunk's file as it opens from here, given the folders of the working trees."""
+    if chunk.bundle not in folders:
+        return None
+    path = os.path.join(folders[chunk.bundle], chunk.path)
+    if not os.path.isfile(path):
+        return None
+    here = located()
+    return os.path.relpath(path, here) if here and Path(path).is_relative_to(here) else path
 
 
 def holding(bundles: Collection[B], path: Path | None) -> B | None:

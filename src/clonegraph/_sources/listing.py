@@ -70,3 +70,7 @@ def holds_files(path: str) -> bool:
 def folder_as_typed(path: str) -> str:
     """What stands for the bundle of a path that is not stored."""
     return printable_path(path if holds_files(path) else os.path.dirname(path) or os.curdir)
+
+
+def joined(bundle: str, path: str) -> str:
+    return path if bundle == os.curdir else os.path.join(bundle, path)

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clonegraph._commands.clones.allowed import accepted_ids
 from clonegraph._commands.clones.report import clone_report, collector_paused, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
-from clonegraph._core.bundles import StoredBundle, located, recency
-from clonegraph._core.results import Chunk, Progress
+from clonegraph._core.bundles import StoredBundle, located, path_on_disk, recency
+from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.current import CurrentLayer
@@ -75,7 +74,7 @@ def duplicates(
                 rules_of=lambda file: rules[file.bundle],
                 vectors=lambda _: _vectors(view, ordered, settings.model),
                 local_path=partial(
-                    _local_path, {b.name: b.origin for b in ordered if b.is_working_tree}
+                    path_on_disk, {b.name: b.origin for b in ordered if b.is_working_tree}
                 ),
                 limit=limit,
                 routine=routine,
@@ -130,13 +129,3 @@ def _ages(bundles: Sequence[StoredBundle]) -> dict[str, int]:
         ages[bundle.name] = later[bundle.repository]
         later[bundle.repository] += 1
     return dict(sorted(ages.items()))
-
-
-def _local_path(folders: dict[str, str], chunk: Chunk) -> str | None:
-    if chunk.bundle not in folders:
-        return None
-    path = os.path.join(folders[chunk.bundle], chunk.path)
-    if not os.path.isfile(path):
-        return None
-    here = located()
-    return os.path.relpath(path, here) if here and Path(path).is_relative_to(here) else path

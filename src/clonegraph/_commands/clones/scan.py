@@ -18,7 +18,7 @@ from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
 from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.folder import list_path
-from clonegraph._sources.listing import Listing, folder_as_typed, holds_files
+from clonegraph._sources.listing import Listing, folder_as_typed, holds_files, joined
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph.errors import InputError
 
@@ -70,7 +70,7 @@ def scan(
         )
         found = [*folder.listing.skipped, *reader.read(folder.listing.files, folder.settings)]
         return Layer(
-            replace(entry, path=_joined(bundle, entry.path))
+            replace(entry, path=joined(bundle, entry.path))
             if isinstance(entry, Skip) and not is_one_folder
             else entry
             for entry in sorted(found, key=lambda entry: entry.path)
@@ -86,7 +86,7 @@ def scan(
             ages=dict.fromkeys(folders, 0),
             rules_of=lambda file: folders[file.bundle].rules[file.path],
             vectors=vectors,
-            local_path=lambda chunk: _joined(chunk.bundle, chunk.path),
+            local_path=lambda chunk: joined(chunk.bundle, chunk.path),
             limit=limit,
             routine=routine,
             between=between,
@@ -132,7 +132,3 @@ def _folders(
                 (*folder.listing.skipped, *(skip for skip in listing.skipped if skip.path in new)),
             )
     return dict(sorted(bundles.items()))
-
-
-def _joined(bundle: str, path: str) -> str:
-    return path if bundle == os.curdir else os.path.join(bundle, path)
