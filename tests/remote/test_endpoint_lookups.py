@@ -38,7 +38,7 @@ def test_paths_hashes_and_bundles_are_the_same_as_locally(examples, published):
     assert clonegraph.find_by_hash(endpoint, digits) == clonegraph.find_by_hash(examples, digits)
     local = clonegraph.list_bundles(examples).to_json()["bundles"]
     remote = clonegraph.list_bundles(endpoint).to_json()["bundles"]
-    assert remote == [bundle | {"origin": None} for bundle in local]
+    assert remote == [bundle | {"origin": None, "indexed_at": None} for bundle in local]
 
 
 def test_the_commands_need_no_store(examples, published, store):

@@ -72,11 +72,11 @@ def without_other_worktrees(
     """Worktrees of one repository that were indexed apart are no copies: keep one, `home` first."""
     ordered = list(bundles)
     kept: dict[object, StoredBundle] = {}
-    for bundle in sorted(ordered, key=lambda b: home is None or b.id != home.id):
+    for bundle in sorted(ordered, key=lambda b: home is None or b.name != home.name):
         own = _checkout_of(bundle)
-        same_code = (own.shared, Path(bundle.origin).relative_to(own.top)) if own else bundle.id
+        same_code = (own.shared, Path(bundle.origin).relative_to(own.top)) if own else bundle.name
         first = kept.setdefault(same_code, bundle)
         if first.origin == bundle.origin:  # one folder under two names was asked for
-            kept[bundle.id] = bundle
+            kept[bundle.name] = bundle
     chosen = set(kept.values())
     return [bundle for bundle in ordered if bundle in chosen]
