@@ -81,29 +81,42 @@ def _stacked(*options: Callable[[F], F]) -> Callable[[F], F]:
 def reading_options(command: F) -> F:
     """Which files are read, and by how many processes. Pass their values to `settings_for`."""
     flag: dict[str, Any] = {"is_flag": True, "default": None}
+    return _file_options(
+        click.option("--no-ignore", **flag, help="Also read what .gitignore leaves out."),
+        click.option("--include-generated", **flag, help="Also read generated files."),
+        click.option("--include-minified", **flag, help="Also read minified files."),
+        size="2m",
+        seconds=30,
+    )(command)
+
+
+def search_options(command: F) -> F:
+    """As `reading_options`, for a command that reads ignored and generated files anyway."""
+    return _file_options(size="32m", seconds=180)(command)
+
+
+def _file_options(*others: Callable[[F], F], size: str, seconds: int) -> Callable[[F], F]:
     pattern: dict[str, Any] = {"metavar": "PATTERN", "multiple": True}
     return _stacked(
         click.option("--exclude", **pattern, help="Leave out paths, as in .gitignore. Repeatable."),
         click.option("--include", **pattern, help="Read only these paths. Repeatable."),
-        click.option("--no-ignore", **flag, help="Also read what .gitignore leaves out."),
-        click.option("--include-generated", **flag, help="Also read generated files."),
-        click.option("--include-minified", **flag, help="Also read minified files."),
+        *others,
         click.option(
             "--max-file-size",
             metavar="SIZE",
             callback=_size,
-            help="Skip larger files. [default: 2m]",
+            help=f"Skip larger files. [default: {size}]",
         ),
         click.option(
             "--max-parse-seconds",
             type=float,
             metavar="S",
-            help="Skip a file that takes more CPU time. [default: 30]",
+            help=f"Skip a file that takes more CPU time. [default: {seconds}]",
         ),
         click.option(
             "--jobs", "-j", type=int, metavar="N", help="Worker processes. [default: one a core]"
         ),
-    )(command)
+    )
 
 
 def threshold_option(command: F) -> F:

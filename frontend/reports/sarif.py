@@ -43,13 +43,15 @@ def link(text: str, index: int) -> str:
     return f"[{escaped(text)}]({index + 1})"
 
 
-def rule(identifier: str, description: str, remedy: str) -> Json:
+def rule(
+    identifier: str, description: str, remedy: str, tags: Sequence[str] = ("maintainability",)
+) -> Json:
     return {
         "id": identifier,
         "shortDescription": {"text": description},
         "fullDescription": {"text": f"{description}."},
         "help": {"text": remedy},
-        "properties": {"tags": ["maintainability", "duplicate-code"]},
+        "properties": {"tags": [*tags, "duplicate-code"]},
     }
 
 
@@ -154,12 +156,17 @@ def _described(report: clonegraph.CloneReport, member: clonegraph.Member, index:
 
 
 def _member_location(report: clonegraph.CloneReport, member: clonegraph.Member) -> Json:
+    several = len(report.summary.bundles) > 1
+    return checkout_location(member, report.local_path(member), several=several)
+
+
+def checkout_location(chunk: clonegraph.Chunk, local: str | None, *, several: bool) -> Json:
     """Services resolve a path from the checkout's root, where the command is expected to run."""
-    if (local := report.local_path(member)) is not None:
+    if local is not None:
         path = PurePath(os.path.relpath(local))
         if path.parts[0] != os.pardir:
-            return location(member, path.as_posix())
-    return location(member, base=member.bundle if len(report.summary.bundles) > 1 else None)
+            return location(chunk, path.as_posix())
+    return location(chunk, base=chunk.bundle if several else None)
 
 
 def _artifact(path: str) -> Json:
