@@ -5,18 +5,23 @@ Grammars, and the engine itself, are imported on first use, so that detection st
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from clonegraph.errors import InputError
 from clonegraph.model import FileAnalysis, Fragment, NormalForms, SourceText
-from clonegraph.plugins.chunks_embeddings.detection import Detector, installed_languages
+from clonegraph.plugins.chunks_embeddings.detection import FALLBACK, Detector, installed_languages
 from clonegraph.plugins.chunks_embeddings.language import Language
+from clonegraph.plugins.chunks_embeddings.lexed.table import (
+    FORMATS_WITH_LINES,
+    LexedLanguage,
+    lexed_languages,
+)
+from clonegraph.plugins.chunks_embeddings.markers import without_ignored
 
 if TYPE_CHECKING:
-    from clonegraph.plugins.chunks_embeddings.engine import Engine
+    from clonegraph.plugins.chunks_embeddings.engine import AnyEngine
 
 
 class TreeSitterChunker:
@@ -25,10 +30,10 @@ class TreeSitterChunker:
     scheme = "2"
 
     def __init__(self) -> None:
-        self._engines: dict[str, Engine] = {}
+        self._engines: dict[str, AnyEngine] = {}
 
     def languages(self) -> Collection[str]:
-        return sorted(self._languages)
+        return sorted({*self._languages, *self._lexed})
 
     def detect(self, path: str, content: bytes) -> str:
         return self._detector.detect(path, content)
@@ -36,10 +41,10 @@ class TreeSitterChunker:
     def analyze(
         self, content: bytes, language: str, *, defer_canonical: bool = False
     ) -> FileAnalysis:
-        return self._engine(language).analyze(SourceText(content), defer_canonical)
+        return self._analyze(content, language, defer=defer_canonical, snippet=False)
 
     def analyze_snippet(self, content: bytes, language: str) -> FileAnalysis:
-        return self._engine(language).analyze_snippet(SourceText(content))
+        return self._analyze(content, language, defer=False, snippet=True)
 
     def canonical_hashes(
         self, content: bytes, language: str, fragments: Sequence[Fragment]
@@ -47,25 +52,57 @@ class TreeSitterChunker:
         return self._engine(language).canonical_hashes(SourceText(content), fragments)
 
     def normal_forms(self, content: bytes, language: str) -> list[NormalForms]:
-        return self._engine(language).normal_forms(SourceText(content))
+        return self._engine(language).normal_forms(SourceText(content), snippet=False)
+
+    def _analyze(
+        self, content: bytes, language: str, *, defer: bool, snippet: bool
+    ) -> FileAnalysis:
+        engine, text = self._engine(language), SourceText(content)
+        return without_ignored(engine.analyze(text, defer=defer, snippet=snippet), text.utf8)
 
     @cached_property
     def _languages(self) -> dict[str, Language]:
         return installed_languages()
 
     @cached_property
+    def _lexed(self) -> dict[str, LexedLanguage]:
+        """Less those whose name a plugin has."""
+        return {
+            it.name: it
+            for it in lexed_languages()
+            if it.name not in self._languages or it.name in FORMATS_WITH_LINES
+        }
+
+    @cached_property
     def _detector(self) -> Detector:
-        return Detector(self._languages.values())
+        return Detector(self._languages.values(), lexed_languages())
 
-    def _engine(self, language: str) -> Engine:
+    def _engine(self, language: str) -> AnyEngine:
         if language not in self._engines:
-            if language not in self._languages:
-                known = ", ".join(self.languages())
-                raise InputError(f"unknown language {language!r}: use one of {known}")
-            from clonegraph.plugins.chunks_embeddings.engine import Engine
-
-            self._engines[language] = Engine(self._languages[language])
+            self._engines[language] = self._new_engine(language)
         return self._engines[language]
+
+    def _new_engine(self, name: str) -> AnyEngine:
+        from clonegraph.plugins.chunks_embeddings.embedded.engine import HOSTS, HostEngine
+        from clonegraph.plugins.chunks_embeddings.engine import Engine
+        from clonegraph.plugins.chunks_embeddings.lexed.engine import LexedEngine
+
+        languages = self._languages
+        if name in self._lexed and name in HOSTS:
+            hasher = Engine(languages[HOSTS[name].hashed_as])
+            return HostEngine(self._lexed[name], hasher, self._engine_of_label)
+        if name in self._lexed:
+            return LexedEngine(self._lexed[name], Engine(languages.get(name, languages[FALLBACK])))
+        if name in languages:
+            return Engine(languages[name])
+        raise InputError(
+            f"unknown language {name!r}: use one of {', '.join(sorted(languages))}, or of the"
+            " languages with no grammar, such as lua"
+        )
+
+    def _engine_of_label(self, label: str) -> AnyEngine | None:
+        language = self._detector.named(label)
+        return None if language == FALLBACK else self._engine(language)
 
 
 def semantic_hash(chunk_text: str, language: str) -> str:
@@ -76,9 +113,10 @@ def semantic_hash(chunk_text: str, language: str) -> str:
     ... )
     True
     """
-    # The text is decoded already. The mark keeps a coding line in it from being obeyed.
-    content = codecs.BOM_UTF8 + chunk_text.removeprefix("\ufeff").encode(errors="surrogatepass")
-    return _shared_chunker()._engine(language).lexical_hash(SourceText(content))
+    from clonegraph.plugins.chunks_embeddings.engine import decoded_already
+
+    text = decoded_already(chunk_text.removeprefix("\ufeff"))
+    return _shared_chunker()._engine(language).lexical_hash(text)
 
 
 _compute_semantic_hash = semantic_hash

@@ -9,11 +9,34 @@ from importlib.metadata import entry_points
 from clonegraph.errors import PluginError
 from clonegraph.plugins.chunks_embeddings import languages
 from clonegraph.plugins.chunks_embeddings.language import Language
+from clonegraph.plugins.chunks_embeddings.lexed.table import LexedLanguage
 
 ENTRY_POINT_GROUP = "clonegraph.languages"
 FALLBACK = "text"
 
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#!([^\r\n]*)")
+# MATLAB has the same extension.
+_OBJECTIVE_C = re.compile(rb"(?m)^[ \t]*(?:#[ \t]*(?:import|include)|@[a-z]+\b|//|/\*|[-+] ?\()")
+_STEMS = frozenset({"dockerfile", "containerfile", "makefile", "jenkinsfile"})  # `Dockerfile.dev`
+# Lock files, translations and recorded answers are data, in whichever format they are written.
+_DATA_PATH = re.compile(
+    r"""(?ix) (?:^|/) (?: locales? | i18n | l10n | translations? | (?:vcr_)?cassettes ) /
+    | (?: [-.]lock | (?:^|/) (?: pylock(?:\.[^/]+)? | clonegraph-allowed ) ) \.\w+ $"""
+)
+# Labels that are neither a language's name nor one of its extensions.
+_LABELS = {
+    **dict.fromkeys(("python3", "py3", "ipython", "ipython3"), "python"),
+    **dict.fromkeys(("objc", "objective-c"), "objectivec"),
+    "c++": "cpp",
+    "c#": "csharp",
+    "f#": "fsharp",
+    "docker": "dockerfile",
+    "golang": "go",
+    "makefile": "make",
+    "octave": "matlab",
+    "shell": "bash",
+    "terraform": "hcl",
+}
 
 
 def installed_languages() -> dict[str, Language]:
@@ -54,14 +77,20 @@ def _fault(language: object, others: Mapping[str, Language]) -> str | None:
 
 
 class Detector:
-    """Tells a file's language from its name, else its shebang. A later language wins a tie."""
+    """Tells a file's language from its name, else its shebang. A later language wins a tie.
 
-    def __init__(self, installed: Iterable[Language]) -> None:
-        known = list(installed)
+    Only a file that no installed language takes gets one of those with no grammar.
+    """
+
+    def __init__(self, installed: Iterable[Language], lexed: Iterable[LexedLanguage]) -> None:
+        known, others = list(installed), list(lexed)
         self._extensions = {word: it.name for it in known for word in it.extensions.split()}
         self._filenames = {word: it.name for it in known for word in it.filenames.split()}
         self._interpreters = {word: it.name for it in known for word in it.interpreters.split()}
         self._claims = [(it.name, it.claims) for it in known if it.claims]
+        self._lexed = {pattern: it.name for it in others for pattern in it.patterns}
+        self._names = {*(it.name for it in known), *(it.name for it in others)}
+        self._verbatim = {it.name for it in others if not it.is_code} - {it.name for it in known}
 
     def detect(self, path: str, content: bytes) -> str:
         filename = path.rpartition("/")[2].lower()
@@ -69,11 +98,33 @@ class Detector:
         for name, claims in self._claims:
             if claims(extension, content):
                 return name
-        return (
+        language = (
             self._filenames.get(filename)
             or self._extensions.get(extension)
-            or self._interpreters.get(_interpreter(content), FALLBACK)
+            or self._interpreters.get(_interpreter(content))
+            or self._lexed_language(filename, extension, content)
         )
+        if (language == "yaml" or language in self._verbatim) and _DATA_PATH.search(path):
+            return "yamldata" if language == "yaml" else FALLBACK
+        return language
+
+    def named(self, label: str) -> str:
+        """The language that a fence, a kernel or a `lang` attribute means by `ts` or `C++`."""
+        word = label.lower()
+        word = _LABELS.get(word, word)
+        return word if word in self._names else self.detect(f"code.{word}", b"")
+
+    def _lexed_language(self, filename: str, extension: str, content: bytes) -> str:
+        if extension == ".m" and content and not _OBJECTIVE_C.search(content):
+            return "matlab"
+        stem = filename.partition(".")[0]
+        patterns = (
+            extension,
+            f"!{_interpreter(content)}",
+            filename,
+            stem if stem in _STEMS else "",
+        )
+        return next(filter(None, map(self._lexed.get, patterns)), FALLBACK)
 
 
 def _interpreter(content: bytes) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -31,6 +33,21 @@ class Canonicaliser(Protocol):
         """Cheap keys that are equal wherever the forms are."""
 
 
+class AnyEngine(Protocol):
+    """What the chunker asks of a language, with a grammar or without."""
+
+    def analyze(self, text: SourceText, *, defer: bool, snippet: bool) -> FileAnalysis:
+        """`defer` is for canonical hashes, and a `snippet` may be out of its file."""
+
+    def lexical_hash(self, text: SourceText) -> str: ...
+
+    def canonical_hashes(
+        self, text: SourceText, fragments: Sequence[Fragment]
+    ) -> list[str | None]: ...
+
+    def normal_forms(self, text: SourceText, *, snippet: bool) -> list[NormalForms]: ...
+
+
 class Engine:
     def __init__(self, language: Language) -> None:
         self._language = language
@@ -40,29 +57,26 @@ class Engine:
         module = language.canonicaliser
         self._canonicaliser = cast(Canonicaliser, import_module(module)) if module else None
 
-    def analyze(self, text: SourceText, defer_canonical: bool) -> FileAnalysis:
-        return self._analysis(self._parse(text), defer_canonical)
-
-    def analyze_snippet(self, text: SourceText) -> FileAnalysis:
-        return self._analysis(parse_snippet(text, self._language, self._grammar), False)
+    def analyze(self, text: SourceText, *, defer: bool, snippet: bool) -> FileAnalysis:
+        analysis = self._analysis(self._parse(text, snippet), defer)
+        whole, *inner = analysis.fragments
+        # An error that only the canonicaliser's parser sees has no definition to show in.
+        lacks_form = self._canonicaliser and not (whole.canonical or whole.canonical_key)
+        if snippet and lacks_form and whole.token_count and not inner:
+            return replace(analysis, fragments=(replace(whole, has_errors=True),))
+        return analysis
 
     def lexical_hash(self, text: SourceText) -> str:
-        parsed = parse_snippet(text, self._language, self._grammar)
+        parsed = self._parse(text, snippet=True)
         return digest(parsed.lexical_form(parsed.cuts[0]))
 
     def canonical_hashes(self, text: SourceText, fragments: Sequence[Fragment]) -> list[str | None]:
         if self._canonicaliser:
             return _digests(self._canonicaliser.canonical_forms(text, fragments))
-        known = {
-            (it.kind, it.begin_byte, it.exact): it.canonical
-            for it in self.analyze(text, False).fragments
-        }
-        if any((it.kind, it.begin_byte, it.exact) not in known for it in fragments):
-            raise InputError("the fragments are not of this text: analyse it again")
-        return [known[it.kind, it.begin_byte, it.exact] for it in fragments]
+        return canonical_hashes_of(self.analyze(text, defer=False, snippet=False), fragments)
 
-    def normal_forms(self, text: SourceText) -> list[NormalForms]:
-        parsed = self._parse(text)
+    def normal_forms(self, text: SourceText, *, snippet: bool) -> list[NormalForms]:
+        parsed = self._parse(text, snippet)
         if self._canonicaliser:
             fragments = parsed.fragments(parsed.tokens().line_starts)
             forms = self._canonicaliser.canonical_forms(text, fragments)
@@ -70,8 +84,8 @@ class Engine:
             forms = self._renamed(parsed)
         return list(map(NormalForms, map(parsed.lexical_form, parsed.cuts), forms))
 
-    def _parse(self, text: SourceText) -> Parsed:
-        return parse(text, self._language, self._grammar)
+    def _parse(self, text: SourceText, snippet: bool) -> Parsed:
+        return (parse_snippet if snippet else parse)(text, self._language, self._grammar)
 
     def _analysis(self, parsed: Parsed, defer_canonical: bool) -> FileAnalysis:
         language, tokens = self._language, parsed.tokens()
@@ -91,6 +105,19 @@ class Engine:
         if self._resolver:
             return renaming.canonical_forms(parsed, self._resolver)
         return [None] * len(parsed.cuts)
+
+
+def canonical_hashes_of(analysis: FileAnalysis, fragments: Sequence[Fragment]) -> list[str | None]:
+    """The canonical hashes that these fragments have in a full analysis of their text."""
+    known = {(it.kind, it.begin_byte, it.exact): it.canonical for it in analysis.fragments}
+    if any((it.kind, it.begin_byte, it.exact) not in known for it in fragments):
+        raise InputError("the fragments are not of this text: analyse it again")
+    return [known[it.kind, it.begin_byte, it.exact] for it in fragments]
+
+
+def decoded_already(text: str) -> SourceText:
+    """The byte-order mark keeps a coding line in the text from being obeyed."""
+    return SourceText(codecs.BOM_UTF8 + text.encode(errors="surrogatepass"))
 
 
 def _completed(

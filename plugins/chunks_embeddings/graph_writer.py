@@ -15,6 +15,7 @@ _IN_FILE = iri("cbml2:inFile")
 _KIND = iri("cbml2:kind")
 _SYMBOL = iri("cbml2:symbol")
 _PARENT_SYMBOL = iri("cbml2:parentSymbol")
+_EMBEDDED_LANGUAGE = iri("cbml2:embeddedLanguage")
 _BEGIN_LINE = iri("cbml2:beginLine")
 _END_LINE = iri("cbml2:endLine")
 _BEGIN_INDEX = iri("nif:beginIndex")
@@ -60,6 +61,8 @@ class ChunkGraphWriter:
                 triples.append((chunk, _CANONICAL, f'"{fragment.canonical}"^^{_HEX}'))
             if fragment.parent_symbol is not None:
                 triples.append((chunk, _PARENT_SYMBOL, _text(fragment.parent_symbol)))
+            if fragment.language is not None:
+                triples.append((chunk, _EMBEDDED_LANGUAGE, _text(fragment.language)))
         return triples
 
     def shapes(self) -> str:

@@ -7,6 +7,7 @@ import pytest
 
 from clonegraph.model import Role
 from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker
+from support.hashes import SAMPLES
 
 CHUNKER = TreeSitterChunker()
 
@@ -162,7 +163,7 @@ def test_a_file_as_saved_hashes_as_the_clean_one(language, before, chunk, mark, 
     assert found.exact == hashlib.sha256(saved(chunk)).hexdigest()
 
 
-@pytest.mark.parametrize("language", CHUNKER.languages())
+@pytest.mark.parametrize("language", [*SAMPLES, "lua", "less", "vue", "markdown", "jupyter"])
 @pytest.mark.parametrize("content", [b"", b"\n\n"])
 def test_an_empty_file_is_one_chunk_with_no_tokens(language, content):
     (file,) = CHUNKER.analyze(content, language).fragments

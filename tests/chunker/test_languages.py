@@ -12,7 +12,8 @@ from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker
 from clonegraph.protocols import Chunker
 
 CHUNKER = TreeSitterChunker()
-MANUAL = (Path(__file__).parents[2] / "docs" / "languages.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "languages.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,7 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "languages.md").read_text(encodin
         (".bashrc", b"", "bash"),
         ("run", b"#!/usr/bin/env -S A=1 python3.12 -u\r\n", "python"),
         ("run", b"\xef\xbb\xbf#! /bin/sh -e\n", "bash"),
-        ("run", b"#!/usr/bin/perl\n", "text"),
+        ("run", b"#!/usr/bin/unheard\n", "text"),
         ("a.rb", b"#!/bin/sh\n", "ruby"),
         ("a.h", b'#include <stdio.h>\n/* class A { */ char *s = "a::b";', "c"),
         ("a.H", b"namespace a {\n}", "cpp"),
@@ -42,7 +43,8 @@ def test_detection_imports_no_parser():
         "import sys\n"
         "from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker\n"
         "assert TreeSitterChunker().detect('a.go', b'') == 'go'\n"
-        "print([name for name in sys.modules if name.startswith('tree_sitter')])"
+        "assert TreeSitterChunker().detect('a.lua', b'') == 'lua'\n"
+        "print([name for name in sys.modules if name.startswith(('tree_sitter', 'pygments'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
 
@@ -52,12 +54,13 @@ def test_the_chunker_keeps_its_protocol():
 
 
 def test_an_unknown_language_is_refused_with_the_known_ones():
-    with pytest.raises(InputError, match=r"'cobol'.*csharp"):
-        CHUNKER.analyze(b"", "cobol")
+    with pytest.raises(InputError, match=r"'klingon'.*csharp"):
+        CHUNKER.analyze(b"", "klingon")
 
 
 def test_the_manual_lists_every_language():
-    assert [name for name in CHUNKER.languages() if f"| `{name}` |" not in MANUAL] == []
+    manual = MANUAL + (DOCS / "other-languages.md").read_text(encoding="utf-8")
+    assert [name for name in CHUNKER.languages() if f"`{name}`" not in manual] == []
 
 
 @pytest.fixture
@@ -90,6 +93,18 @@ def test_the_manuals_example_adds_a_language(install):
 
 
 IMPORT = "from clonegraph.plugins.chunks_embeddings.language import Language\n"
+
+
+@pytest.mark.parametrize(("name", "extension"), [("lua", ".lua"), ("mine", ".m"), ("vue", ".vue")])
+def test_a_plugins_language_wins_over_one_with_no_grammar(install, name, extension):
+    chunker = install(
+        "from dataclasses import replace\n"
+        "from clonegraph.plugins.chunks_embeddings.languages import c\n"
+        f"LANGUAGE = replace(c.LANGUAGE, name={name!r}, extensions={extension!r})"
+    )
+    content = b"int f() { return 1; }"
+    assert chunker.detect(f"a{extension}", content) == name
+    assert [it.symbol for it in chunker.analyze(content, name).fragments] == ["<file>", "f"]
 
 
 @pytest.mark.parametrize(

@@ -181,13 +181,6 @@ def test_a_changed_file_that_cannot_be_read_is_unchecked(change, content, reason
     assert "logo" not in report.reason
 
 
-def test_code_in_a_language_with_no_grammar_is_unchecked_unless_excluded(change):
-    report = change({"a.lua": "return 1\n"})
-    assert (report.status, "a.lua: unknown language" in report.reason) == ("unchecked", True)
-    before = {"clonegraph.toml": 'exclude = ["*.lua"]'}
-    assert change({"a.lua": "return 2\n"}, before).status == "clear"
-
-
 def test_an_old_syntax_error_elsewhere_in_a_file_does_not_matter(change):
     old = "def f():\n    return 1 +\n\n\ndef g():\n    return {}\n"
     assert change({"a.py": old.format(2)}, before={"a.py": old.format(1)}).status == "clear"

@@ -212,7 +212,7 @@ def test_a_copy_that_does_not_parse_is_still_found(check):
 @pytest.mark.parametrize(
     ("code", "language", "reason"),
     [
-        (TOTAL, "cobol", "unknown language 'cobol'"),
+        (TOTAL, "klingon", "unknown language 'klingon'"),
         (TOTAL, None, "unknown language"),
         (TOTAL, "text", "unknown language"),
         ("def f(a):\n    for b in a\n        g(b)\n", "python", "does not parse"),

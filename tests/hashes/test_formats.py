@@ -7,7 +7,9 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from clonegraph.model import Role
+from clonegraph.model import Role, SourceText
+from clonegraph.plugins.chunks_embeddings.detection import installed_languages
+from clonegraph.plugins.chunks_embeddings.engine import Engine
 from support.hashes import CHUNKER
 from support.token_coverage import violations
 
@@ -123,9 +125,10 @@ def test_no_byte_of_a_broken_file_is_lost(language):
         "$$",
         "q'",
     ]
+    hasher = Engine(installed_languages()[language])
     for _ in range(1500):
         content = "".join(rng.choices(pieces, k=rng.randint(1, 12))).encode()
-        tokens = CHUNKER.analyze(content, language).tokens
+        tokens = hasher.analyze(SourceText(content), defer=False, snippet=False).tokens
         assert list(violations(content, language, tokens)) == [], content
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from clonegraph.model import SourceText
 from clonegraph.plugins.chunks_embeddings.chunker import _compute_semantic_hash
+from clonegraph.plugins.chunks_embeddings.detection import installed_languages
 from support.hashes import CHUNKER, SAMPLES, STANDARD_MODULES
 from support.token_coverage import spans, violations
 
@@ -24,7 +25,7 @@ def covered(content, language):
 
 
 def test_every_language_has_a_sample():
-    assert sorted(SAMPLES) == sorted(CHUNKER.languages())
+    assert sorted(SAMPLES) == sorted(installed_languages().keys() - {"yamldata"})
 
 
 @pytest.mark.parametrize(("content", "language"), CASES)

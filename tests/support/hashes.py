@@ -3,6 +3,7 @@
 import sysconfig
 from pathlib import Path
 
+from clonegraph.model import Role
 from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -40,3 +41,13 @@ def comment(language, words):
         return f"/* {words} */"
     opener = {"python": "#", "ruby": "#", "bash": "#", "yaml": "#", "sql": "--"}.get(language, "//")
     return f"{opener} {words}"
+
+
+def statement_runs(text, language):
+    """The runs of statements, each statement as its tokens between spaces."""
+    tokens, runs = CHUNKER.analyze(text.encode(), language).tokens, {}
+    numbers = iter(tokens.statements)
+    for first, end, run in zip(numbers, numbers, numbers, strict=True):
+        written = (tokens.texts[n] for n in range(first, end) if tokens.roles[n] != Role.LAYOUT)
+        runs.setdefault(run, []).append(" ".join(written))
+    return list(runs.values())

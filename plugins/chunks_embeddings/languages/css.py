@@ -30,9 +30,14 @@ _TIGHT_IN_VALUES = _ALWAYS_TIGHT | {":", "/", "*", "!", "<", "<=", ">="}
 _RULES_WITHOUT_SELECTORS = frozenset({"@media", "@supports", "@container", "@import", "@charset"})
 
 
-def _tokenize(text: SourceText, _: object) -> Iterator[Lexeme]:
+def tokenize_dialect(text: SourceText) -> Iterator[Lexeme]:
+    """The tokens of Less and SCSS, which add comments that end with their line."""
+    return _tokens(rb"//[^\n]*+ |" + _TOKEN, text)
+
+
+def _tokens(pattern: bytes, text: SourceText) -> Iterator[Lexeme]:
     statement: list[Lexeme] = []
-    for token in lex(_TOKEN, text.utf8):
+    for token in lex(pattern, text.utf8):
         statement.append(token)
         if token[1] in _ENDS:
             yield from _with_spaces_that_count(statement)
@@ -68,4 +73,6 @@ def _may_hold_selector(statement: list[Lexeme]) -> bool:
     return texts[-1:] == ["{"]
 
 
-LANGUAGE = Language(name="css", is_code=False, extensions=".css", tokenize=_tokenize)
+LANGUAGE = Language(
+    name="css", is_code=False, extensions=".css", tokenize=lambda text, _: _tokens(_TOKEN, text)
+)

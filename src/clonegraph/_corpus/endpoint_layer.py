@@ -161,6 +161,7 @@ def _fragment(properties: dict[str, Any]) -> Fragment:
         exact=properties["cbml2:contentSha256"],
         lexical=properties["cbml2:semanticHashLexical"],
         canonical=properties.get("cbml2:semanticHashCanonical"),
+        language=properties.get("cbml2:embeddedLanguage"),
     )
 
 

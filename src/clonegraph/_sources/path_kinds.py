@@ -28,13 +28,7 @@ _GENERATED_SUFFIXES = (
     *("/cargo.lock", "/poetry.lock", "/uv.lock", "/pipfile.lock", "/composer.lock"),
     "/gemfile.lock",
 )
-# Programming languages that have no grammar here. Any other unknown file may be prose or data.
-_OTHER_CODE = re.compile(
-    r"""(?ix) \. (?: lua | p[lm] | dart | exs? | [eh]rl | hs | mli? | fsx? | clj[sc]? | lisp | scm
-    | rkt | el | r | jl | mm? | groovy | zig | nim | cr | elm | sol | vb | pas | ad[abs]
-    | f(?:9[05])? | cob | cbl | tcl | ps1 | pyx | cu | vue | svelte | coffee | gd ) $"""
-)
-_DATA_FORMATS = frozenset({"text", "json", "yaml", "xml", "css", "sql"})
+_DATA_FORMATS = frozenset({"text", "json", "xml", "yamldata"})
 _VENDORED = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
@@ -87,10 +81,6 @@ def language_by_name(path: str) -> str:
 
 def is_code_language(language: str) -> bool:
     return language not in _DATA_FORMATS
-
-
-def is_unsupported_code(path: str) -> bool:
-    return language_by_name(path) == "text" and _OTHER_CODE.search(path) is not None
 
 
 def may_hold_code(path: str) -> bool:

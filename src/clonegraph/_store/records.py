@@ -29,7 +29,8 @@ class ChunkRow(NamedTuple):
 
 FRAGMENT_COLUMNS = (
     "kind, symbol, parent_symbol, begin_line, end_line, begin_byte, end_byte, first_token,"
-    " end_token, token_count, exact, lexical, canonical, ignored, fragments.has_errors"
+    " end_token, token_count, exact, lexical, canonical, ignored, fragments.has_errors,"
+    " embedded_language"
 )
 
 
@@ -39,11 +40,12 @@ def fragment_row(f: Fragment) -> tuple[Any, ...]:
         *(f.kind, f.symbol, f.parent_symbol, f.begin_line, f.end_line, f.begin_byte, f.end_byte),
         *(f.first_token, f.end_token, f.token_count),
         *(bytes.fromhex(f.exact), bytes.fromhex(f.lexical), canonical, f.ignored, f.has_errors),
+        f.language,
     )
 
 
 def fragment_from_row(row: Any) -> Fragment:
-    exact, lexical, canonical, ignored, has_errors = row[10:]
+    exact, lexical, canonical, ignored, has_errors, language = row[10:]
     hashes = exact.hex(), lexical.hex(), None if canonical is None else canonical.hex()
-    values: Any = (*row[:10], *hashes, bool(ignored), bool(has_errors))
+    values: Any = (*row[:10], *hashes, bool(ignored), bool(has_errors), None, language)
     return Fragment(*values)

@@ -40,6 +40,7 @@ CREATE TABLE fragments (
     canonical BLOB,
     ignored INTEGER NOT NULL,
     has_errors INTEGER NOT NULL,
+    embedded_language TEXT,
     PRIMARY KEY (analysis_id, ordinal)
 ) WITHOUT ROWID;
 

@@ -85,7 +85,7 @@ class Writer(Catalog):
             *(len(fragments), whole.has_errors, analysis.missing_canonical),
         )
         self.db.executemany(
-            f"INSERT INTO fragments VALUES (?{', ?' * 16})",
+            f"INSERT INTO fragments VALUES (?{', ?' * 17})",
             [(analysis_id, n, *fragment_row(fragment)) for n, fragment in enumerate(fragments)],
         )
         if analysis.near is not None:

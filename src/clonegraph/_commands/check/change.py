@@ -35,14 +35,21 @@ from clonegraph._corpus.layer import Layer
 from clonegraph._corpus.shared_workers import shared_workers
 from clonegraph._sources.git import Repository, open_repository
 from clonegraph._sources.listing import Listing, SourceFile, printable_path
-from clonegraph._sources.path_kinds import is_code_language, is_unsupported_code, language_by_name
+from clonegraph._sources.path_kinds import is_code_language, language_by_name
 from clonegraph._sources.screening import refusal
 from clonegraph._store.store import Snapshot, Store, run_with_store
 from clonegraph._store.stored_files import stored_analysis
 from clonegraph.errors import InputError, StoreError
 
 # Code can be reused, and so duplicated, only within one of these.
-_RELATED_LANGUAGES = ({"javascript", "typescript", "tsx"}, {"c", "cpp"})
+_PAGES = ("vue", "svelte", "astro", "html")
+_RELATED_LANGUAGES = (
+    {"javascript", "typescript", "tsx", *_PAGES},
+    {"css", "less", "scss", "sass", "stylus", *_PAGES},
+    {"c", "cpp", "objectivec", "objectivecpp", "cuda"},
+    {"matlab", "objectivec"},  # only its content tells which a `.m` file is
+    *({language, "jupyter"} for language in ("python", "r", "julia")),
+)
 _MANY_FILES = 500
 _NOT_CODE = Failure.of(SkipKind.NOT_CODE)
 
@@ -270,14 +277,12 @@ def _only_code(entries: Iterable[File | Skip]) -> Layer:
 
 def _gap(skip: Skip) -> Skip | None:
     """The skip as a reason for `unchecked`, if it is of code that should have been compared."""
-    if is_unsupported_code(skip.path):
-        return replace(skip, reason="unknown language: the setting `exclude` can leave it out")
     is_lost = skip.kind.is_failure or skip.kind in (SkipKind.OVERSIZED, SkipKind.BINARY)
     return skip if is_lost and is_code_language(language_by_name(skip.path)) else None
 
 
 def _related_languages(files: Iterable[File]) -> frozenset[str]:
-    return _related(file.language for file in files)
+    return _related(chunk.language for file in files for chunk in file.chunks)
 
 
 def _likely_in(languages: frozenset[str], sources: Iterable[SourceFile]) -> list[SourceFile]:

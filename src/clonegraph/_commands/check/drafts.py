@@ -82,12 +82,12 @@ def _job(draft: Draft, settings: Settings) -> AnalysisJob | Failure:
         return _oversized(settings.max_file_size)
     language = _language(draft)
     if language == "text":
-        known = ", ".join(name for name in chunker().languages() if name != "text")
         cause = (
             f"unknown language {draft.language[:40]!r}" if draft.language else "unknown language"
         )
         return Failure(
-            f"{cause}: give one of {known}, or a path with its extension", SkipKind.NOT_CODE
+            f"{cause}: give one such as python or lua, or a path with its extension",
+            SkipKind.NOT_CODE,
         )
     if nature_of("", draft.content, language) == "binary":
         return Failure.of(SkipKind.BINARY)
@@ -114,8 +114,6 @@ def note_gaps(file: File, notes: Notes) -> None:
         notes.does_not_parse(next((d for d in broken if d.is_function), whole))
     elif not whole.size:
         notes.unchecked.append(f"{file.path}: it holds no code")
-    elif not inner and file.analysis.is_code and whole.fragment.canonical is None:
-        notes.does_not_parse(whole)
     elif not inner:
         notes.warnings.append(
             f"{file.path} has no function or class, so it was compared with whole files"

@@ -39,7 +39,7 @@ class Notes:
         what = (
             "it" if fragment.kind == "file" else f"{fragment.symbol} (line {fragment.begin_line})"
         )
-        self.unchecked.append(f"{file.path}: {what} does not parse as {file.language}")
+        self.unchecked.append(f"{file.path}: {what} does not parse as {chunk.language}")
 
     @property
     def reason(self) -> str | None:

@@ -1,0 +1,1 @@
+"""Code inside files of another language: scripts, styles, fences and cells."""

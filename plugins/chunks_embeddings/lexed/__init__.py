@@ -1,0 +1,1 @@
+"""Languages with no grammar here, which are compared as lines of tokens."""
