@@ -71,7 +71,9 @@ def check(
       clonegraph check --against origin/main --format sarif
     """
     given = {
-        name: value for name, value in options.items() if value is not None and value is not False
+        name: value
+        for name, value in options.items()
+        if value is not None and (value is not False or name == "blocks")
     }
     if sum((bool(files) or pre_commit, staged, against is not None)) != 1:
         raise click.UsageError("give files or -, or else --staged, or else --against REV")

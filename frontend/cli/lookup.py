@@ -52,6 +52,7 @@ def find(
     """Find the duplicates of one function, class or file.
 
     TARGET is PATH:LINE, PATH::SYMBOL, PATH::Class.method, PATH, a chunk_idx or a hash.
+    PATH:10-24 is the block of statements on those lines.
     """
     if options["threshold"] is None and options["level"] == "near":
         options["threshold"] = settings_for().threshold

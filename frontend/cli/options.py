@@ -129,6 +129,18 @@ def threshold_option(command: F) -> F:
 
 
 def min_tokens_option(command: F) -> F:
+    """The least sizes, of a chunk and of a block."""
+    command = click.option(
+        "--min-block-tokens",
+        type=int,
+        metavar="N",
+        help="Least size of a block. [default: 1.4 times --min-tokens]",
+    )(command)
+    command = click.option(
+        "--blocks/--no-blocks",
+        default=None,
+        help="Also find repeated runs of statements. [default: blocks]",
+    )(command)
     return click.option(
         "--min-tokens", type=int, metavar="N", help="Least size of a clone. [default: 50]"
     )(command)

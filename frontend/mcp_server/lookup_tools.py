@@ -42,6 +42,9 @@ def register_lookups(
         threshold: Annotated[
             float | None, Field(description="Least similarity for near or embedding, 0 to 1.")
         ] = None,
+        end_line: Annotated[
+            int | None, Field(description="With `line`: look up the statements on these lines.")
+        ] = None,
     ) -> clonegraph.Duplicates:
         """Where else is this function, method, class or file?
 
@@ -51,7 +54,9 @@ def register_lookups(
         """
         return clonegraph.find(
             store,
-            clonegraph.Target(chunk_idx=chunk_idx, path=path, line=line, symbol=symbol),
+            clonegraph.Target(
+                chunk_idx=chunk_idx, path=path, line=line, symbol=symbol, end_line=end_line
+            ),
             bundle=bundle,
             scope=scope,
             level=level,

@@ -24,16 +24,18 @@ class FreshAnalysis:
     language: str
     fragments: list[Fragment]  # one is replaced when its deferred canonical hash is computed
     missing_canonical: int
-    code_tokens: FileTokens | None
+    is_code: bool
+    kept_tokens: FileTokens | None
+    seeds: bytes = field(repr=False)
 
     @property
-    def is_code(self) -> bool:
-        return self.code_tokens is not None
+    def has_tokens(self) -> bool:
+        return self.kept_tokens is not None
 
     @property
     def tokens(self) -> FileTokens:
-        assert self.code_tokens is not None, "only code has tokens"
-        return self.code_tokens
+        assert self.kept_tokens is not None, "prose and plain data have no tokens"
+        return self.kept_tokens
 
     @property
     def strings(self) -> tuple[str, str]:
@@ -52,14 +54,27 @@ class FreshAnalysis:
 
         return signature_row(self.tokens, self.fragments)
 
+    def seed_row(self) -> bytes:
+        return self.seeds
+
 
 def analyze(job: AnalysisJob) -> FreshAnalysis:
+    from clonegraph._match.seeds import seed_row
+
     if job.snippet:
         found = chunker().analyze_snippet(job.content, job.language)
     else:
         found = chunker().analyze(job.content, job.language, defer_canonical=job.defer_canonical)
-    tokens = compact(found.tokens) if found.is_code else None
-    return FreshAnalysis(found.language, list(found.fragments), found.missing_canonical, tokens)
+    has_tokens = found.is_code or len(found.tokens.statements) > 0
+    tokens = compact(found.tokens, is_code=found.is_code) if has_tokens else None
+    return FreshAnalysis(
+        found.language,
+        list(found.fragments),
+        found.missing_canonical,
+        found.is_code,
+        tokens,
+        seed_row(tokens) if tokens else b"",
+    )
 
 
 def missing_canonical_warning(count: int) -> str:

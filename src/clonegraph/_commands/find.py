@@ -69,6 +69,7 @@ def find(
 ) -> Duplicates:
     """The duplicates of one chunk: `PATH:LINE`, `PATH::SYMBOL`, a `chunk_idx` or a hash.
 
+    `PATH:LINE-LINE` looks up a block.
     At level `embedding`, `model` defaults to the one that the chunk's bundle was embedded with.
     """
     require_choice("scope", scope, SCOPES)
@@ -126,7 +127,13 @@ def _answer(
             )
         proposed = list(searched.corpus.visible(searched.stored, proposed))
         warnings += searched.without_vectors()
-    hits = Matcher(searched.corpus, criteria).matches(chunk, proposed=proposed).hits
+    if chunk.family == "block":
+        from clonegraph._corpus.blocks import copies_of_block, lookup_warnings
+
+        hits = copies_of_block(searched.corpus, chunk, criteria)
+        warnings = lookup_warnings(chunk, criteria)
+    else:
+        hits = Matcher(searched.corpus, criteria).matches(chunk, proposed=proposed).hits
     duplicates, revisions = [], []
     for version in _versions([Hit(chunk, "exact", 1.0), *hits], searched.bundles, chunk):
         shown = version[0].chunk

@@ -1,5 +1,6 @@
 """A file in its bundle and a chunk in its file: the two types that every command works on."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
@@ -31,11 +32,14 @@ class Analysis(Protocol):
     def is_code(self) -> bool: ...
 
     @property
+    def has_tokens(self) -> bool:
+        """Code has them, and so has any other file with statements to make blocks of."""
+
+    @property
     def fragments(self) -> Sequence[Fragment]: ...
 
     @property
-    def tokens(self) -> FileTokens:
-        """Only code has them."""
+    def tokens(self) -> FileTokens: ...
 
     @property
     def strings(self) -> tuple[str, str]:
@@ -48,6 +52,9 @@ class Analysis(Protocol):
 
     def signature_row(self) -> tuple[bytes, bytes]:
         """Its row for a `SignatureTable`. Only code has one."""
+
+    def seed_row(self) -> bytes:
+        """Its row for a `SeedTable`."""
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -62,6 +69,8 @@ class File:
     sha256: str = ""
     nature: Nature = "source"
     first_idx: int | None = None  # the `chunk_idx` of its own chunk, if it is stored
+    # Those that searches have found, by first and end token.
+    blocks: dict[tuple[int, int], "ChunkRef"] = field(default_factory=dict, init=False, repr=False)
     _made: dict[int, "ChunkRef"] = field(default_factory=dict, init=False, repr=False)
     _all: list["ChunkRef"] | None = field(default=None, init=False, repr=False)
 
@@ -109,10 +118,10 @@ class File:
 
 @dataclass(slots=True, eq=False)
 class ChunkRef:
-    """A file, class, function or method in its file. `File` makes one for each, once."""
+    """A file, class, function, method or block in its file. Each is made once."""
 
     file: File
-    ordinal: int
+    ordinal: int  # a block has that of the chunk around it
     fragment: Fragment  # replaced once a deferred canonical hash is known
     _parent: "ChunkRef | None" = field(default=None, init=False, repr=False)
     _span: TokenSpan | None = field(default=None, init=False, repr=False)
@@ -135,8 +144,8 @@ class ChunkRef:
         return self.fragment.token_count
 
     @property
-    def position(self) -> tuple[str, str, int]:
-        return self.file.bundle, self.file.path, self.ordinal
+    def position(self) -> tuple[str, str, int, int]:
+        return self.file.bundle, self.file.path, self.fragment.begin_byte, self.ordinal
 
     @property
     def qualified_name(self) -> str:
@@ -150,7 +159,8 @@ class ChunkRef:
 
     @property
     def parent(self) -> "ChunkRef | None":
-        return self.file.chunks[self.ordinal]._parent
+        own = self.file.chunks[self.ordinal]
+        return own._parent if own is self else own
 
     def ancestors(self) -> Iterator["ChunkRef"]:
         """Innermost first."""
@@ -161,23 +171,42 @@ class ChunkRef:
 
     def descendants(self) -> Iterator["ChunkRef"]:
         chunks = self.file.chunks
+        if self.fragment.kind == "block":
+            extent = self.fragment.first_token, self.fragment.end_token
+            yield from chunks[self.ordinal].chunks_within(*extent)
+            return
         for ordinal in range(self.ordinal + 1, len(chunks)):
             if not self.encloses(chunks[ordinal]):
                 return
             yield chunks[ordinal]
+
+    def chunks_within(self, first: int, end: int) -> list["ChunkRef"]:
+        """Its descendants that start in this range of tokens."""
+        chunks = self.file.chunks
+        low, high = (
+            bisect_left(chunks, at, self.ordinal + 1, key=lambda chunk: chunk.fragment.first_token)
+            for at in (first, end)
+        )
+        return chunks[low:high]
 
     def children(self) -> list["ChunkRef"]:
         return [chunk for chunk in self.descendants() if chunk._parent is self]
 
     def encloses(self, inner: "ChunkRef") -> bool:
         """Whether the other chunk is this one, or lies within it."""
+        outer, other = self.fragment, inner.fragment
         return self.file is inner.file and (
-            self.ordinal == 0
-            or (self.ordinal <= inner.ordinal and inner.fragment.end_byte <= self.fragment.end_byte)
+            outer.kind == "file"
+            or (
+                self.ordinal <= inner.ordinal
+                and outer.begin_byte <= other.begin_byte
+                and other.end_byte <= outer.end_byte
+            )
         )
 
     def overlaps(self, other: "ChunkRef") -> bool:
-        return self.file is other.file and (self.encloses(other) or other.encloses(self))
+        a, b = self.fragment, other.fragment
+        return self.file is other.file and a.begin_byte < b.end_byte and b.begin_byte < a.end_byte
 
     @property
     def container(self) -> Container:
@@ -201,7 +230,7 @@ class ChunkRef:
 
     @property
     def span(self) -> TokenSpan:
-        """Its tokens as the scorer reads them. Only code has them."""
+        """Its tokens as the scorer reads them."""
         if self._span is None:
             blinded, verbatim = self.file.analysis.strings
             part = slice(self.fragment.first_token, self.fragment.end_token)
@@ -255,7 +284,7 @@ class ChunkRef:
         return Chunk(**self.fields())
 
 
-def by_position(chunk: ChunkRef) -> tuple[str, str, int]:
+def by_position(chunk: ChunkRef) -> tuple[str, str, int, int]:
     return chunk.position
 
 

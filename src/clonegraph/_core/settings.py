@@ -12,6 +12,7 @@ from clonegraph.errors import InputError
 from clonegraph.model import SourceText
 
 SETTINGS_FILES = ("clonegraph.toml", "pyproject.toml")
+SMALLEST_BLOCK = 40  # the index cannot be relied on to find a smaller one
 _PATTERN_SETTINGS = ("exclude", "include", "suppress", "tests", "examples", "vendored")
 
 
@@ -32,6 +33,8 @@ class Settings:
     # What is reported.
     level: Level = "near"
     min_tokens: int = 50
+    blocks: bool = True
+    min_block_tokens: int | None = None  # None follows `min_tokens`
     threshold: float | None = None  # None is the level's own default
     suppress: tuple[str, ...] = ()  # indexed, but in no group and no gate finding
     tests: tuple[str, ...] = ()  # test code, besides the usual names
@@ -52,6 +55,10 @@ class Settings:
             require_threshold(self.threshold)
         if self.min_tokens < 0:
             raise InputError(f"min-tokens must be 0 or more, not {self.min_tokens}")
+        if self.min_block_tokens is not None and self.min_block_tokens < SMALLEST_BLOCK:
+            raise InputError(
+                f"min-block-tokens must be {SMALLEST_BLOCK} or more, not {self.min_block_tokens}"
+            )
         for name in ("jobs", "max_file_size", "max_parse_seconds"):
             value = getattr(self, name)
             if value is not None and not 0 < value < 2**31:
@@ -197,8 +204,8 @@ _NUMBER: _Type = ("a number", lambda value: type(value) in (int, float))
 _TEXT: _Type = ("a string", lambda value: type(value) is str)
 _TYPES: Mapping[str, _Type] = {
     **dict.fromkeys(_PATTERN_SETTINGS, _PATTERNS),
-    **dict.fromkeys(("no_ignore", "include_generated", "include_minified"), _FLAG),
-    **dict.fromkeys(("max_file_size", "jobs", "min_tokens"), _INTEGER),
+    **dict.fromkeys(("no_ignore", "include_generated", "include_minified", "blocks"), _FLAG),
+    **dict.fromkeys(("max_file_size", "jobs", "min_tokens", "min_block_tokens"), _INTEGER),
     **dict.fromkeys(("max_parse_seconds", "threshold"), _NUMBER),
     **dict.fromkeys(("level", "model", "on_duplicate"), _TEXT),
     "override_groups": (

@@ -2,6 +2,7 @@
 
 import zlib
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -61,12 +62,25 @@ class FileTokens:
     roles: bytes
     starts: "array[int]"
     line_starts: "array[int]"
+    statements: "array[int]"  # as `Tokens.statements`, but none ends in a layout token
+
+    def statement_columns(self, first: int = 0, end: int = 1 << 32) -> "list[array[int]]":
+        """The first tokens, end tokens and runs of the statements that start in this range."""
+        starts = memoryview(self.statements)[::3]
+        low, high = (3 * bisect_left(starts, position) for position in (first, end))
+        return [self.statements[low + column : high : 3] for column in range(3)]
 
     def texts(self, first: int, end: int) -> list[str]:
         return list(map(_words(self.vocabulary).__getitem__, self.word_ids[first:end]))
 
     def expanded(self) -> Tokens:
-        return Tokens(self.texts(0, len(self.roles)), self.roles, self.starts, self.line_starts)
+        return Tokens(
+            self.texts(0, len(self.roles)),
+            self.roles,
+            self.starts,
+            self.line_starts,
+            self.statements,
+        )
 
 
 @lru_cache(maxsize=32)
@@ -74,7 +88,8 @@ def _words(vocabulary: bytes) -> list[str]:
     return vocabulary.decode(errors="surrogateescape").split(_SEPARATOR)
 
 
-def compact(tokens: Tokens) -> FileTokens:
+def compact(tokens: Tokens, *, is_code: bool = True) -> FileTokens:
+    """Nothing is blinded in data, whose names and values are all that it says."""
     import numpy as np
 
     ids: defaultdict[str, int] = defaultdict(count().__next__)
@@ -88,16 +103,22 @@ def compact(tokens: Tokens) -> FileTokens:
     marks = [mark for mark in PUNCTUATION if mark in ids]
     characters[:, [ids[mark] for mark in marks]] = [ord(mark) for mark in marks]
     for role, blank in BLINDED.items():
-        characters[role] = ord(blank)
+        characters[role] = ord(blank) if is_code else characters[Role.MEMBER]
     verbatim = (hashes % len(VERBATIM) + VERBATIM.start).astype("<u2")
 
     width = "H" if len(ids) <= 1 << 16 else "I"
+    roles = np.frombuffer(tokens.roles, np.uint8)
+    # What ends a statement depends on what follows it, so it is no part of a copy.
+    statements = np.array(tokens.statements, np.uint32).reshape(-1, 3)
+    last_written = np.maximum.accumulate((roles != Role.LAYOUT) * np.arange(len(roles)))
+    statements[:, 1] = last_written[statements[:, 1] - 1] + 1
     return FileTokens(
-        characters[np.frombuffer(tokens.roles, np.uint8), word_ids].tobytes().decode("utf-16-le"),
+        characters[roles, word_ids].tobytes().decode("utf-16-le"),
         verbatim[word_ids].tobytes().decode("utf-16-le"),
         _SEPARATOR.join(ids).encode(errors="surrogateescape"),
         array(width, word_ids.astype(width).tobytes()),
         bytes(tokens.roles),
         array("I", tokens.starts),
         array("I", tokens.line_starts),
+        array("I", statements[statements[:, 0] < statements[:, 1]].tobytes()),
     )

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from clonegraph._core.chunks import ChunkRef, File, Hash
 from clonegraph._core.skips import Skip
 from clonegraph._core.tokens import TokenSpan
-from clonegraph._corpus.layer import Layer, NearSearch
+from clonegraph._corpus.layer import BlockSearch, Layer, NearSearch
 
 if TYPE_CHECKING:
     from clonegraph._analysis.workers import Executor
+    from clonegraph._match.seeds import Anchor
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,15 @@ class Corpus:
     @cached_property
     def _near_searches(self) -> list[NearSearch]:
         return [layer.near_search(self.hidden_files(layer)) for layer in self.layers]
+
+    def block_anchors(self, seeds: Any, least_tokens: int) -> Iterator[tuple[File, "Anchor"]]:
+        """The visible files that share enough of these seeds, and where."""
+        for search in self._block_searches if len(seeds) else ():
+            yield from search(seeds, least_tokens)
+
+    @cached_property
+    def _block_searches(self) -> list[BlockSearch]:
+        return [layer.block_search(self.hidden_files(layer)) for layer in self.layers]
 
     def with_hashes(self, hashes: Sequence[Hash]) -> list[ChunkRef]:
         """The chunks that have any of these hashes."""

@@ -139,7 +139,7 @@ class _PublishedAnalysis:
 
     language: str
     load: Callable[[], list[ChunkRef]]
-    is_code = False
+    is_code = has_tokens = False
 
     @cached_property
     def fragments(self) -> list[Fragment]:

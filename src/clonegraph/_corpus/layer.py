@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
 from clonegraph._core.chunks import Analysis, ChunkRef, File, Hash
 from clonegraph._core.skips import Skip
@@ -11,12 +11,15 @@ from clonegraph._core.tokens import TokenSpan
 
 if TYPE_CHECKING:
     from clonegraph._match.chunk_index import ChunkIndex, ChunkKey
+    from clonegraph._match.seeds import Anchor, SeedTable
     from clonegraph._match.signature_table import SignatureTable
 
 # A whole file, by its bundle and path, or a single chunk.
 Hidden = tuple[str, str] | ChunkRef
 # Given a span and a threshold, the chunks that could be near clones, roughly closest first.
 NearSearch = Callable[[TokenSpan, float], Iterable[ChunkRef]]
+# Given seeds and the least size of a block, the files in which they may lead to one.
+BlockSearch = Callable[[Any, int], Iterable[tuple[File, "Anchor"]]]
 
 
 class Layer:
@@ -53,9 +56,31 @@ class Layer:
         """It passes over the contents that only hidden files have."""
         if not self.files:
             return lambda *_: ()
-        table, analyses = self._signatures, enumerate(self._analyses)
-        mask = table.mask([n for n, (_, files) in analyses if not hidden >= set(files)])
+        table = self._signatures
+        mask = table.mask(self._visible_analyses(hidden))
         return lambda query, threshold: self.indexed(table.candidates(mask, query, threshold))
+
+    def block_search(self, hidden: Set[File]) -> BlockSearch:
+        table = self._seeds
+        mask = table.mask(self._visible_analyses(hidden))
+        files_of = cache(lambda n: [file for file in self._files_with(n) if file not in hidden])
+        return lambda seeds, least_tokens: (
+            (file, anchor)
+            for anchor in table.anchors_with(mask, seeds, least_tokens)
+            for file in files_of(anchor.b_number)
+        )
+
+    def _visible_analyses(self, hidden: Set[File]) -> Collection[int]:
+        return [n for n, (_, files) in enumerate(self._analyses) if not hidden >= set(files)]
+
+    def _files_with(self, analysis_number: int) -> list[File]:
+        return self._analyses[analysis_number][1]
+
+    @cached_property
+    def _seeds(self) -> "SeedTable":
+        from clonegraph._match.seeds import SeedTable
+
+        return SeedTable(enumerate(analysis.seed_row() for analysis, _ in self._analyses))
 
     @cached_property
     def index(self) -> "ChunkIndex":

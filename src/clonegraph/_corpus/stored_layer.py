@@ -20,6 +20,7 @@ from clonegraph._store.stored_files import StoredAnalysis, stored_files
 
 if TYPE_CHECKING:
     from clonegraph._match.chunk_index import ChunkKey
+    from clonegraph._match.seeds import SeedTable
     from clonegraph._match.signature_table import SignatureTable
 
 T = TypeVar("T")
@@ -105,11 +106,20 @@ class StoredLayer(BundleLayer):
 
     def _visible_analyses(self, hidden: Set[File]) -> set[int]:
         doubtful = {cast(StoredAnalysis, file.analysis).number for file in hidden}
+        return self._analysis_ids - {n for n in doubtful if hidden >= set(self._files_with(n))}
+
+    def _files_with(self, analysis_number: int) -> list[File]:
         own = {bundle.id for bundle in self.bundles}
         with current_snapshot(self._store) as view:
-            rows = [row for row in view.files_with_analyses(doubtful) if row.bundle_id in own]
-        shown = {row.analysis_id for row in rows if self._stored.file(row) not in hidden}
-        return self._analysis_ids - (doubtful - shown)
+            rows = view.files_with_analyses([analysis_number])
+        return [self._stored.file(row) for row in rows if row.bundle_id in own]
+
+    @cached_property
+    def _seeds(self) -> "SeedTable":
+        from clonegraph._match.seeds import SeedTable
+
+        with current_snapshot(self._store) as view:
+            return view.keep("seeds", lambda: SeedTable(near_index.seed_rows(view)))
 
     def stored_chunks(self, keys: Iterable["ChunkKey"]) -> Iterator[ChunkRef]:
         """The chunks with these analysis ids and ordinals, in that order."""

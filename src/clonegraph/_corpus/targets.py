@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clonegraph._core import bundles as naming
+from clonegraph._core.blocks import block_at_lines
 from clonegraph._core.bundles import BundleIdentity, StoredBundle
 from clonegraph._core.chunks import ChunkRef, File, Hash, by_position
 from clonegraph._core.results import HASH_LEVELS
@@ -23,7 +24,8 @@ _CANDIDATES_SHOWN = 20
 class Target:
     """One chunk: by `chunk_idx`, by a hash, or by `path` with a `line` or a `symbol`.
 
-    A path alone is its file's own chunk. A line is the innermost chunk around it.
+    A path alone is its file's own chunk. A line is the innermost chunk around it. With
+    `end_line`, it is the block of the whole statements from `line` to there.
     """
 
     chunk_idx: int | None = None
@@ -31,17 +33,20 @@ class Target:
     path: str | None = None
     line: int | None = None
     symbol: str | None = None
+    end_line: int | None = None
 
     def __post_init__(self) -> None:
         given = [value is not None for value in (self.chunk_idx, self.hash, self.path)]
         if sum(given) != 1 or (self.path is None and (self.line, self.symbol) != (None, None)):
             raise InputError("name one chunk: give chunk_idx, or else path with line or symbol")
+        if self.end_line is not None and not (self.line and self.line <= self.end_line):
+            raise InputError("a range of lines needs its first line, and must not end before it")
         if self.hash is not None:
             object.__setattr__(self, "hash", normal_hash(self.hash))
 
     @staticmethod
     def parse(text: "str | int | Target") -> "Target":
-        """Read `PATH:LINE`, `PATH::SYMBOL`, `PATH`, a `chunk_idx` or a hash."""
+        """Read `PATH:LINE`, `PATH:LINE-LINE`, `PATH::SYMBOL`, `PATH`, a `chunk_idx` or a hash."""
         if isinstance(text, Target):
             return text
         if isinstance(text, int):
@@ -54,6 +59,8 @@ class Target:
         if "::" in text:
             path, _, symbol = text.partition("::")
             return Target(path=path, symbol=symbol)
+        if found := re.fullmatch(r"(.+):([0-9]{1,18})-([0-9]{1,18})", text, re.DOTALL):
+            return Target(path=found[1], line=int(found[2]), end_line=int(found[3]))
         # Compilers and grep add a column, or a last colon.
         if found := re.fullmatch(r"(.+?):([0-9]{1,18})(?::[0-9]+)?:?", text, re.DOTALL):
             return Target(path=found[1], line=int(found[2]))
@@ -137,6 +144,8 @@ def pick(file: File, target: Target) -> ChunkRef:
         last_line = file.chunks[0].fragment.end_line
         if not 1 <= target.line <= last_line:
             raise InputError(f"{file.path} has lines 1 to {last_line}, not {target.line}")
+        if target.end_line is not None:
+            return _block(file, target.line, target.end_line)
         around = [
             c for c in candidates if c.fragment.begin_line <= target.line <= c.fragment.end_line
         ]
@@ -155,6 +164,20 @@ def pick(file: File, target: Target) -> ChunkRef:
             f"the target is ambiguous, so give one of these {len(candidates)}:{listed}"
         )
     return candidates[0]
+
+
+def _block(file: File, first_line: int, last_line: int) -> ChunkRef:
+    """Lines that hold just one definition name that chunk."""
+    if not file.analysis.has_tokens:
+        raise InputError(f"{file.path} has no statements here: blocks need code in a local store")
+    if (block := block_at_lines(file, first_line, last_line)) is None:
+        raise InputError(
+            f"lines {first_line} to {last_line} of {file.path} hold no whole statement besides"
+            " imports: widen the range"
+        )
+    lines = block.fragment.begin_line, block.fragment.end_line
+    whole = (c for c in (*block.descendants(), *block.ancestors()) if c.ordinal)
+    return next((c for c in whole if (c.fragment.begin_line, c.fragment.end_line) == lines), block)
 
 
 def _named(file: File, symbol: str) -> list[ChunkRef]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import HASH_LEVELS, LEVELS, Level
+from clonegraph._core.settings import SMALLEST_BLOCK, Settings
 from clonegraph._core.tokens import TokenSpan
 from clonegraph._match import scorer
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 # The lowest at which no pair labelled as unrelated matched: see benchmarks/embeddings.py.
 DEFAULT_COSINE = 0.85
+# A block has no name and no signature to show that it is one idea, so it must be larger.
+_BLOCK_SIZE_FACTOR = 1.4
 
 
 class Verdict(NamedTuple):
@@ -29,6 +32,7 @@ class Criteria:
     cosine: float = DEFAULT_COSINE
     vectors: "Vectors | None" = None  # by lexical hash, for level `embedding`
     min_tokens: int = 0
+    min_block_tokens: int = 0
     short_copies: bool = False  # equal hashes match below `min_tokens` too
     languages: frozenset[str] | None = None  # None is all of them
     mixed_kinds: bool = False  # a function may match a class or a whole file
@@ -41,6 +45,17 @@ class Criteria:
             others["cosine" if level == "embedding" else "threshold"] = float(threshold)
         return Criteria(level=level, **others)
 
+    @staticmethod
+    def from_settings(settings: Settings, **others: Any) -> "Criteria":
+        derived = max(SMALLEST_BLOCK, round(settings.min_tokens * _BLOCK_SIZE_FACTOR))
+        return Criteria.of(
+            settings.level,
+            settings.threshold,
+            min_tokens=settings.min_tokens,
+            min_block_tokens=settings.min_block_tokens or derived,
+            **others,
+        )
+
     @property
     def level_threshold(self) -> float:
         """The threshold that users set and see."""
@@ -51,12 +66,14 @@ class Criteria:
         return HASH_LEVELS[: LEVELS.index(self.level) + 1]
 
     def is_large_enough(self, chunk: ChunkRef) -> bool:
-        return chunk.fragment.token_count >= max(1, self.min_tokens)
+        least = self.min_block_tokens if chunk.fragment.kind == "block" else self.min_tokens
+        return chunk.fragment.token_count >= max(1, least)
 
     def can_score(self, chunk: ChunkRef) -> bool:
         """Whether a chunk can match beyond the hash levels."""
         is_loose = self.level not in HASH_LEVELS
-        return is_loose and chunk.file.analysis.is_code and self.is_large_enough(chunk)
+        has_tokens = chunk.file.analysis.is_code or chunk.fragment.kind == "block"
+        return is_loose and has_tokens and self.is_large_enough(chunk)
 
     def compare(self, a: ChunkRef, b: ChunkRef) -> Verdict | None:
         """The strictest level at which two chunks match, with its score. It is symmetric."""
@@ -76,7 +93,9 @@ class Criteria:
             return level if is_wanted else None
         if not (self.can_score(a) and self.can_score(b)):
             return None
-        if scorer.is_match(*_spans(a, b), self.threshold, noise_rules=self.noise_rules):
+        # The noise rules make up for blinding, and nothing is blinded in data.
+        noise_rules = self.noise_rules and a.file.analysis.is_code
+        if scorer.is_match(*_spans(a, b), self.threshold, noise_rules=noise_rules):
             return "near"
         return "embedding" if self._cosine(a, b) >= self.cosine else None
 

@@ -59,7 +59,7 @@ def has_logic(blinded: str) -> bool:
 
 def only_declares(span: TokenSpan) -> bool:
     """True of imports, constant tables, accessors and data classes, which have no near clones."""
-    if span.family == "function":
+    if span.family in ("function", "block"):
         return not has_logic(span.blinded)
     return span.cached(_is_all_declarations)
 
@@ -76,7 +76,7 @@ def _is_all_declarations(span: TokenSpan) -> bool:
 def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
     """Whether two spans, this alike when blinded, have only their shape in common."""
     names = _agreement(a.names, b.names)
-    if a.family != "function":
+    if a.family in ("class", "file"):
         return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
     if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
         return True

@@ -1,4 +1,4 @@
-"""Writing and reading the stored near-match index."""
+"""Writing and reading the stored tokens, and the indexes of near clones and blocks."""
 
 import sqlite3
 import zlib
@@ -10,13 +10,13 @@ from clonegraph._core.tokens import FileTokens
 from clonegraph._store.catalog import Catalog
 from clonegraph.errors import StoreError
 
-_TABLES = ("near_signatures", "near_sketches")
+_TABLES = ("near_signatures", "block_seeds", "near_sketches")
 _ENCODING = "utf-16-le"
 _COMPRESSION = 1
 
 
 def packed_rows(analysis: Analysis) -> tuple[bytes, ...]:
-    """The columns of an analysis in `near_signatures`, then those in `near_sketches`."""
+    """The columns of an analysis in `near_signatures`, `block_seeds` and `near_sketches`."""
     tokens = analysis.tokens
     parts = (
         tokens.blinded.encode(_ENCODING),
@@ -26,13 +26,16 @@ def packed_rows(analysis: Analysis) -> tuple[bytes, ...]:
         _pack(tokens.word_ids),
         _pack(tokens.starts, ascending=True),
         _pack(tokens.line_starts, ascending=True),
+        _pack(tokens.statements),
     )
-    return analysis.signature_row() + tuple(zlib.compress(p, _COMPRESSION) for p in parts)
+    signatures = analysis.signature_row() if analysis.is_code else (b"", b"")
+    return *signatures, analysis.seed_row(), *(zlib.compress(part, _COMPRESSION) for part in parts)
 
 
 def add(db: sqlite3.Connection, analysis_id: int, packed: Sequence[bytes]) -> None:
     db.execute("INSERT INTO near_signatures VALUES (?, ?, ?)", (analysis_id, *packed[:2]))
-    db.execute(f"INSERT INTO near_sketches VALUES (?{', ?' * 7})", (analysis_id, *packed[2:]))
+    db.execute("INSERT INTO block_seeds VALUES (?, ?)", (analysis_id, packed[2]))
+    db.execute(f"INSERT INTO near_sketches VALUES (?{', ?' * 8})", (analysis_id, *packed[3:]))
 
 
 def remove(db: sqlite3.Connection, analysis_id: int) -> None:
@@ -41,9 +44,9 @@ def remove(db: sqlite3.Connection, analysis_id: int) -> None:
 
 
 def load_tokens(catalog: Catalog, analysis_id: int) -> FileTokens:
-    """The tokens of a stored analysis of code."""
-    blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts = _read(
-        catalog, analysis_id, "blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts"
+    columns = "blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts, statements"
+    blinded, verbatim, vocabulary, roles, word_ids, starts, line_starts, statements = _read(
+        catalog, analysis_id, columns
     )
     return FileTokens(
         blinded.decode(_ENCODING),
@@ -53,6 +56,7 @@ def load_tokens(catalog: Catalog, analysis_id: int) -> FileTokens:
         roles,
         _unpack(starts, ascending=True),
         _unpack(line_starts, ascending=True),
+        _unpack(statements),
     )
 
 
@@ -74,6 +78,21 @@ def signature_rows(catalog: Catalog, condition: str = "") -> Iterator[tuple[int,
     query = f"SELECT analysis_id, entries, folded FROM near_signatures {condition}"
     for row in catalog.db.execute(query):
         if len(row[1]) % ENTRY.itemsize:
+            raise _damaged()
+        yield row
+
+
+def load_seed_row(catalog: Catalog, analysis_id: int) -> bytes | None:
+    """None for an analysis that has no tokens."""
+    rows = seed_rows(catalog, f"WHERE analysis_id = {analysis_id:d}")
+    return next((seeds for _, seeds in rows), None)
+
+
+def seed_rows(catalog: Catalog, condition: str = "") -> Iterator[tuple[int, bytes]]:
+    from clonegraph._match.seeds import SEED
+
+    for row in catalog.db.execute(f"SELECT analysis_id, seeds FROM block_seeds {condition}"):
+        if len(row[1]) % SEED.itemsize:
             raise _damaged()
         yield row
 

@@ -7,6 +7,12 @@ CREATE TABLE near_signatures (
     folded BLOB NOT NULL -- a byte for each token
 );
 
+-- Where blocks may start. A lookup reads it whole too.
+CREATE TABLE block_seeds (
+    analysis_id INTEGER PRIMARY KEY,
+    seeds BLOB NOT NULL -- a `seeds.SEED` for each
+);
+
 -- Each blob is zlib. Scoring reads only the first two, so they come first.
 CREATE TABLE near_sketches (
     analysis_id INTEGER PRIMARY KEY,
@@ -16,5 +22,6 @@ CREATE TABLE near_sketches (
     roles BLOB NOT NULL,
     word_ids BLOB NOT NULL, -- 32-bit numbers, byte plane by byte plane
     starts BLOB NOT NULL, -- likewise, each less the one before
-    line_starts BLOB NOT NULL -- as `starts`
+    line_starts BLOB NOT NULL, -- as `starts`
+    statements BLOB NOT NULL -- as `word_ids`
 );

@@ -17,7 +17,8 @@ class PackedAnalysis:
     missing_canonical: int
     size: int
     source: bytes = field(repr=False)
-    near: tuple[bytes, ...] | None = field(repr=False)  # for code only
+    is_code: bool
+    near: tuple[bytes, ...] | None = field(repr=False)  # if it has tokens
 
 
 def analyze_and_pack(job: AnalysisJob) -> PackedAnalysis:
@@ -28,5 +29,6 @@ def analyze_and_pack(job: AnalysisJob) -> PackedAnalysis:
         found.missing_canonical,
         len(job.content),
         zlib.compress(job.content, _COMPRESSION),
-        packed_rows(found) if found.is_code else None,
+        found.is_code,
+        packed_rows(found) if found.has_tokens else None,
     )

@@ -100,6 +100,10 @@ class StoredAnalysis:
         self._strings: tuple[str, str] | None = None
 
     @property
+    def has_tokens(self) -> bool:
+        return self.is_code or self._loader.load(near_index.load_seed_row, self) is not None
+
+    @property
     def fragments(self) -> Sequence[Fragment]:
         self._fragments = self._fragments or self._loader.load(Catalog.fragments, self)
         return self._fragments
@@ -123,6 +127,9 @@ class StoredAnalysis:
 
     def signature_row(self) -> tuple[bytes, bytes]:
         return self._loader.load(near_index.load_signature_row, self)
+
+    def seed_row(self) -> bytes:
+        return self._loader.load(near_index.load_seed_row, self) or b""
 
     def content(self) -> bytes:
         return self._loader.load(lambda view, _: view.content(self.key[0]), self)

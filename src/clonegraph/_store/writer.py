@@ -80,7 +80,7 @@ class Writer(Catalog):
         whole, fragments = analysis.fragments[0], analysis.fragments
         analysis_id = self._insert(
             "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            *(sha256, analysis.language, analysis.near is not None),
+            *(sha256, analysis.language, analysis.is_code),
             whole.end_line if analysis.size else 0,
             *(len(fragments), whole.has_errors, analysis.missing_canonical),
         )
@@ -184,20 +184,18 @@ class Writer(Catalog):
         """Delete the file versions that no bundle holds, and what only they needed."""
         db = self.db
         unused = db.execute(
-            """SELECT files.id, analysis_id, sha256, is_code,
-                      digest, chunks, triples, other_subjects
+            """SELECT files.id, analysis_id, sha256, digest, chunks, triples, other_subjects
                FROM files JOIN analyses ON analyses.id = analysis_id
                WHERE files.id IN (SELECT value FROM json_each(?))
                  AND NOT EXISTS (SELECT 1 FROM bundle_files WHERE file_id = files.id)""",
             (json.dumps(list(self._maybe_unused)),),
         ).fetchall()
-        for file_id, analysis_id, sha256, is_code, *graph_facts in unused:
+        for file_id, analysis_id, sha256, *graph_facts in unused:
             db.execute("DELETE FROM files WHERE id = ?", (file_id,))
             self.graph.file_removed(*graph_facts)
             if self._scalar("SELECT 1 FROM files WHERE analysis_id = ?", analysis_id):
                 continue
-            if is_code:
-                near_index.remove(db, analysis_id)
+            near_index.remove(db, analysis_id)
             db.execute("DELETE FROM fragments WHERE analysis_id = ?", (analysis_id,))
             db.execute("DELETE FROM analyses WHERE id = ?", (analysis_id,))
             if not self._scalar("SELECT 1 FROM analyses WHERE sha256 = ?", sha256):

@@ -16,6 +16,7 @@ from clonegraph._commands.check.allowances import (
     ALLOWED_FILE,
     CloneId,
     append_allowances,
+    fingerprint,
     parse_day,
 )
 from clonegraph._commands.check.policy import git_top, objection_to
@@ -26,10 +27,12 @@ from clonegraph._core.chunks import ChunkRef, Hash
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, SkipKind
+from clonegraph._corpus.blocks import BlockFinder
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
 from clonegraph._corpus.shared_workers import shared_workers
 from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._match.criteria import Criteria
 from clonegraph._sources.folder import list_path
 from clonegraph._sources.listing import printable_path
 from clonegraph._store.store import Snapshot, Store, run_with_store, snapshot
@@ -121,12 +124,17 @@ def _describe(
             lambda file: Failure.of(SkipKind.NOT_CODE) if file.language == "text" else None,
         )
         corpus = Corpus([Layer(folder), *stored])
-        return [_locate(corpus, root, own, clone_id) for clone_id in named]
+        return [
+            _locate(corpus, Criteria.from_settings(settings), root, own, clone_id)
+            for clone_id in named
+        ]
 
     return run_with_store(store, search)
 
 
-def _locate(corpus: Corpus, root: Path, own: set[str], named: CloneId) -> Accepted:
+def _locate(
+    corpus: Corpus, criteria: Criteria, root: Path, own: set[str], named: CloneId
+) -> Accepted:
     """`own` names the folder's bundles, which count only for what it does not hold now."""
     clones = [d for d in _with_fingerprint(corpus, named.clone) if not d.file.bundle]
     # Of several equal copies, the one that was saved last is taken for the new one.
@@ -140,8 +148,19 @@ def _locate(corpus: Corpus, root: Path, own: set[str], named: CloneId) -> Accept
             " `check` again, and `allow` in the same folder with the same --store"
         )
     originals.sort(key=lambda chunk: chunk.position)
+    clone = clone or _block_copied_from(corpus, criteria, originals[0], named.clone)
     over = tuple(map(_label, originals[:_ORIGINALS_NAMED]))
     return Accepted(named, _label(clone) if clone else _UNSAVED, over)
+
+
+def _block_copied_from(
+    corpus: Corpus, criteria: Criteria, original: ChunkRef, value: str
+) -> ChunkRef | None:
+    """The saved block with a fingerprint that repeats a part of this chunk, if there is one."""
+    extent = original.fragment.first_token, original.fragment.end_token
+    pairs = BlockFinder(criteria).pairs_with(corpus, original.file, [extent])
+    copies = (b for _, b, _ in pairs if not b.file.bundle and fingerprint(b.fragment) == value)
+    return next(copies, None)
 
 
 def _with_fingerprint(corpus: Corpus, value: str) -> list[ChunkRef]:

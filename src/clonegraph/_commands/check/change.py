@@ -120,7 +120,7 @@ class _Run:
         self._fetch_at_once(known, head)
         changed = self._changed([f for f in head.files if f not in known], bases, policy)
         subject = self._subject(changed, head, bases)
-        languages = _related_languages(candidate.file for candidate in subject.candidates)
+        languages = _related_languages(changed)
         unchanged = self._unchanged([f for f in head.files if f in known], languages)
         gate = Gate(
             Corpus([Layer(changed), unchanged], self.reader.executor),
@@ -203,21 +203,23 @@ class _Run:
 
     def _subject(self, files: Sequence[File], head: Listing, bases: Sequence[Listing]) -> Subject:
         continued: dict[ChunkRef, ChunkRef] = {}
+        earlier_files: list[File] = []
         kept = set(head.files)
         self._complete(files)
         for base in bases if files and not self.change.checks_all_code else ():
             gone = [file for file in base.files if file not in kept]
             before = self._read(self.reader, gone, _related_languages(files)).files
             self._complete(before)
+            earlier_files += before
             for new, old in earlier.in_change(before, files).items():
                 if earlier.is_edited(new, continued.get(new)):
                     continued[new] = old
         checked = (file for file in files if self.change.checks(file.path))
         candidates = [chunk for file in checked for chunk in self._candidates(file, continued)]
+        subject = partial(Subject, files=dict.fromkeys(files), candidates=candidates)
         if self.change.checks_all_code:  # its comments and its chunks are not new
-            same = {chunk: chunk for file in files for chunk in file.chunks}
-            return Subject(files=set(files), candidates=candidates, earlier=same)
-        return Subject(files=set(files), candidates=candidates, earlier=continued, only_new=True)
+            return subject(earlier={c: c for file in files for c in file.chunks}, earlier_files=())
+        return subject(earlier=continued, earlier_files=earlier_files, only_new=True)
 
     def _complete(self, files: Sequence[File]) -> None:
         complete_hashes((chunk for file in files for chunk in file.chunks), self.reader.executor)

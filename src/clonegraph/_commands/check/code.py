@@ -201,7 +201,13 @@ class _Run:
             if isinstance(analysis, Failure):
                 self.notes.cannot_check(analysis.at(path))
                 continue
-            file = File(bundle=bundle, repository=bundle, path=path, analysis=analysis, read=bytes)
+            file = File(
+                bundle=bundle,
+                repository=bundle,
+                path=path,
+                analysis=analysis,
+                read=partial(bytes, draft.content),
+            )
             files.append(file)
             # An empty `__init__.py` duplicates nothing.
             if file.chunks[0].size or not draft.whole_file:
@@ -216,9 +222,10 @@ class _Run:
             if policy.suppresses(path):
                 self.notes.warnings.append(f"{path} is left out by the setting `suppress`")
         return Layer(files, hides=hides), Subject(
-            files=set(files),
+            files=dict.fromkeys(files),
             candidates=[chunk for file in files for chunk in file.chunks if chunk.size],
             earlier=replaced,
+            earlier_files=dict.fromkeys(old.file for old in replaced.values()),
             foreign={bundle.name for bundle in self.bundles if bundle is not self.home},
         )
 

@@ -114,7 +114,5 @@ def note_gaps(file: File, notes: Notes) -> None:
         notes.does_not_parse(next((d for d in broken if d.is_function), whole))
     elif not whole.size:
         notes.unchecked.append(f"{file.path}: it holds no code")
-    elif not inner:
-        notes.warnings.append(
-            f"{file.path} has no function or class, so it was compared with whole files"
-        )
+    elif not inner and file.analysis.is_code and whole.fragment.canonical is None:
+        notes.does_not_parse(whole)

@@ -51,6 +51,8 @@ def calls_of(chunk: ChunkRef) -> set[str]:
 def signs_between(
     gate: Gate, candidate: ChunkRef, other: ChunkRef, *, embeds_alike: bool = False
 ) -> Signs:
+    if candidate.family == "block":
+        return Signs(other, (), ())
     by_name = name_signal(candidate.fragment.symbol, other.fragment.symbol)
     signals: list[Signal] = [by_name[0]] if by_name else []
     calls: set[str] = set()

@@ -22,6 +22,8 @@ class Overrides(TypedDict, total=False):
 
     level: Level | None
     min_tokens: int | None
+    blocks: bool | None
+    min_block_tokens: int | None
     threshold: float | None
     on_duplicate: Literal["warn", "block"] | None
 
@@ -41,9 +43,7 @@ class Policy:
     def __init__(self, settings: Settings, entries: Iterable[Entry] = (), prefix: str = "") -> None:
         """`prefix` is what paths have before the part that the settings' patterns describe."""
         self.settings = settings
-        self.criteria = Criteria.of(
-            settings.level, settings.threshold, min_tokens=settings.min_tokens, short_copies=True
-        )
+        self.criteria = Criteria.from_settings(settings, short_copies=True)
         # Where overriding is restricted, a comment that the change adds is no way round that.
         self.trusts_new_comments = settings.override_groups is None
         rules = PathRules(settings, prefix=prefix)

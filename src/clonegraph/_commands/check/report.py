@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from clonegraph._commands.check import wording
+from clonegraph._commands.check.blocks import with_blocks
 from clonegraph._commands.check.hints import hints_for, signs_between
 from clonegraph._commands.check.results import CheckMatch, CheckReport, Drift, Hint
 from clonegraph._commands.check.verdict import Finding, Gate
@@ -31,7 +32,10 @@ def build_report(
     drift: Sequence[Drift] = (),
     cosines: Cosines | None = None,
 ) -> CheckReport:
-    matches = [match for finding in gate.findings() for match in _matches(gate, finding)]
+    findings = list(gate.findings())
+    if gate.policy.settings.blocks:
+        findings = with_blocks(gate, findings)
+    matches = [match for finding in findings for match in _matches(gate, finding)]
     hints = tuple(islice(_hints(gate, cosines or {}), _HINTS))
     notes = gate.notes
     return CheckReport(

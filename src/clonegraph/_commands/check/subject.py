@@ -13,9 +13,10 @@ _REASONS_SHOWN = 5
 class Subject:
     """The checked code. Its files are also in the corpus, so two copies in it match."""
 
-    files: Collection[File]
+    files: Collection[File]  # in order
     candidates: Sequence[ChunkRef]  # in order, so each comes before those inside it
     earlier: Mapping[ChunkRef, ChunkRef]  # for a chunk in `files`, what it replaces
+    earlier_files: Collection[File]  # all that `files` replace
     only_new: bool = False  # two chunks that were copies before are no finding
     foreign: Collection[str] = ()  # the bundles of other repositories
 

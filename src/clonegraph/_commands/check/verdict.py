@@ -11,7 +11,7 @@ it not inside a larger match, and is it neither ignored nor allowed.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property, partial
@@ -63,23 +63,32 @@ class Gate:
         for done, candidate in enumerate(self.subject.candidates):
             if self.progress is not None:
                 self.progress("Comparing", done, len(self.subject.candidates))
-            if self._is_reported_by_members(candidate) or not self._is_searched(candidate):
+            if self._is_reported_by_members(candidate) or not self.is_searched(candidate):
                 continue
             hits, is_complete = self._older_matches(candidate)
             hits = [hit for hit in hits if self._is_new_duplicate(candidate, hit)]
-            if hits and self._is_allowed(candidate, hits := self._unignored(candidate, hits)):
-                continue
-            if named := self._with_ids(candidate, hits):
-                yield Finding(candidate, named, is_complete)
-            elif not (is_complete or self.is_suppressed(candidate)):
+            if finding := self.finding(candidate, hits, is_complete=is_complete):
+                yield finding
+            elif not (hits or is_complete or self.is_suppressed(candidate)):
                 unfinished.append(candidate)
         if unfinished:
             self.notes.unchecked.append(wording.too_many_matches(unfinished))
 
+    def finding(self, candidate: ChunkRef, hits: list[Hit], *, is_complete: bool) -> Finding | None:
+        """What remains of new duplicates once ignore comments and the allow file have applied."""
+        hits = self._unignored(candidate, hits)
+        entries = self.policy.entries_for(fingerprint(candidate.fragment))
+        if not hits or self._accepts(
+            candidate, entries, partial(self._copy_number, candidate, hits)
+        ):
+            return None
+        named = self._with_ids(candidate, hits)
+        return Finding(candidate, named, is_complete) if named else None
+
     @cached_property
     def _matcher(self) -> Matcher:
         budget = max(_LEAST_BUDGET, _COMPARISONS // max(1, len(self.subject.candidates)))
-        return Matcher(self.corpus, self.criteria, self._is_searched, self._seniority, budget)
+        return Matcher(self.corpus, self.criteria, self.is_searched, self._seniority, budget)
 
     def hits(self, chunk: ChunkRef) -> list[Hit]:
         """What a chunk matches, best first, whether or not that is a finding."""
@@ -96,19 +105,21 @@ class Gate:
         return self._best_first(candidate, self._matcher.matches(candidate, is_older))
 
     def _best_first(self, chunk: ChunkRef, found: Matches) -> Matches:
-        def merit(hit: Hit) -> tuple[object, ...]:
-            other = hit.chunk
-            return (
-                not self.is_substantial(other),  # a short match never blocks
-                hit.rank,
-                not self.policy.is_source(other.file),
-                other.file.bundle in self.subject.foreign,
-                other in self._novelty,
-                other.fragment.symbol != chunk.fragment.symbol,
-                other.position,
-            )
+        ranked = sorted(found.hits, key=partial(self.merit, chunk))
+        return found._replace(hits=list(_without_overlaps(ranked)))
 
-        return found._replace(hits=list(_without_overlaps(sorted(found.hits, key=merit))))
+    def merit(self, chunk: ChunkRef, hit: Hit) -> tuple[object, ...]:
+        """A sort key that puts the best of a chunk's matches first."""
+        other = hit.chunk
+        return (
+            not self.is_substantial(other),  # a short match never blocks
+            hit.rank,
+            not self.policy.is_source(other.file),
+            other.file.bundle in self.subject.foreign,
+            other in self._novelty,
+            other.fragment.symbol != chunk.fragment.symbol,
+            other.position,
+        )
 
     def is_substantial(self, *chunks: ChunkRef) -> bool:
         return all(map(self.criteria.is_large_enough, chunks))
@@ -120,15 +131,19 @@ class Gate:
         )
 
     def is_suppressed(self, chunk: ChunkRef) -> bool:
-        return not self._is_searched(chunk) or (
+        return not self.is_searched(chunk) or (
             chunk.fragment.ignored and self.policy.trusts_new_comments
         )
 
-    def _is_searched(self, chunk: ChunkRef) -> bool:
+    def is_searched(self, chunk: ChunkRef) -> bool:
         """Whether neither a path rule covers it, nor an ignore comment that it had before."""
         if self.policy.suppresses(chunk.file.path):
             return False
-        before = self.subject.before(chunk) if chunk.fragment.ignored else None
+        before = (
+            self.subject.before(chunk.file.chunks[chunk.ordinal])
+            if chunk.fragment.ignored
+            else None
+        )
         return before is None or not before.fragment.ignored
 
     def is_newer(self, candidate: ChunkRef, other: ChunkRef) -> bool:
@@ -211,22 +226,29 @@ class Gate:
             self.notes.warnings.append(wording.new_comment(candidate, commented[0].chunk, trusted))
         return [hit for hit in hits if hit not in commented] if trusted else hits
 
-    def _is_allowed(self, candidate: ChunkRef, hits: list[Hit]) -> bool:
-        entries = self.policy.entries_for(fingerprint(candidate.fragment))
-        return bool(hits) and self._accepts(candidate, entries)
-
     def _with_ids(self, candidate: ChunkRef, hits: list[Hit]) -> list[tuple[Hit, CloneId]]:
         """Checking an original must not report the copy of it that was accepted."""
-        own, named = fingerprint(candidate.fragment), []
-        number = self._copy_number(candidate) if hits else 0
+        own, number, named = fingerprint(candidate.fragment), self._copy_number(candidate, hits), []
+        is_block = candidate.family == "block"
         for hit in hits:
             theirs = fingerprint(hit.chunk.fragment)
-            if theirs == own or not self._accepts(hit.chunk, self.policy.entries_for(theirs, own)):
-                named.append((hit, CloneId(own, theirs, number)))
+            entries = (
+                [] if theirs == own else self.policy.entries_for(theirs, None if is_block else own)
+            )
+            if not self._accepts(hit.chunk, entries, partial(self._copy_number, hit.chunk, [])):
+                # No index lists blocks, so an id names the chunk around the original.
+                over = (
+                    fingerprint(hit.chunk.file.chunks[hit.chunk.ordinal].fragment)
+                    if is_block
+                    else theirs
+                )
+                named.append((hit, CloneId(own, over, number)))
         return named
 
-    def _copy_number(self, chunk: ChunkRef) -> int:
+    def _copy_number(self, chunk: ChunkRef, older: list[Hit]) -> int:
         """Its number among the project's chunks with its fingerprint: a further copy has more."""
+        if chunk.family == "block":
+            return 1 + sum(hit.level in HASH_LEVELS for hit in older)
         copies = self._matcher.copies(chunk.family, chunk.hashes(HASH_LEVELS)[-1])
         before = partial(bisect_left, copies, key=self._seniority)
         existing, first_checked = before((_Origin.OTHER_REPOSITORY,)), before((_Origin.CHECKED,))
@@ -234,10 +256,12 @@ class Gate:
             return existing + len(copies) - first_checked
         return existing + before(self._seniority(chunk)) - first_checked + 1
 
-    def _accepts(self, clone: ChunkRef, entries: list[tuple[CloneId, Entry]]) -> bool:
+    def _accepts(
+        self, clone: ChunkRef, entries: list[tuple[CloneId, Entry]], copy_number: Callable[[], int]
+    ) -> bool:
         objections = []
         for named, (allowance, objection) in entries:
-            if objection is None and (copy := self._copy_number(clone)) > named.copies:
+            if objection is None and (copy := copy_number()) > named.copies:
                 objection = f"this is copy {copy}, and it accepts {named.copies}"
             if objection is None:
                 self.allowed[allowance] = None

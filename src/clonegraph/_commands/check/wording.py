@@ -26,6 +26,8 @@ def clipped(text: str, width: int) -> str:
 
 
 def name(chunk: ChunkRef) -> str:
+    if chunk.family == "block" and chunk.parent is not None:
+        return f"a block of {name(chunk.parent)}"
     return (
         chunk.file.path if chunk.family == "file" else clipped(chunk.qualified_name, _LONGEST_NAME)
     )
@@ -34,6 +36,8 @@ def name(chunk: ChunkRef) -> str:
 def target(chunk: ChunkRef) -> str:
     """`web/cart.py::Cart.total`, as `find` takes it and an entry records it."""
     path = chunk.file.path
+    if chunk.family == "block":
+        return f"{path}:{chunk.fragment.begin_line}-{chunk.fragment.end_line}"
     return path if chunk.fragment.kind == "file" else f"{path}::{name(chunk)}"
 
 
@@ -43,6 +47,8 @@ def located(chunk: ChunkRef, *, with_bundle: bool = False) -> str:
     bundle = f" in {file.bundle}" if with_bundle else ""
     if fragment.kind == "file":
         return file.path + bundle
+    if fragment.kind == "block":
+        return f"{name(chunk)} ({target(chunk)}{bundle})"
     return f"{name(chunk)} ({file.path}:{fragment.begin_line}{bundle})"
 
 
@@ -62,6 +68,8 @@ def advice(
     if short:
         return f"{fact}: reuse that if it fits, though code this short never blocks."
     remedy = "extend that to cover the differences" if level == "near" else "reuse that"
+    if candidate.family == "block":
+        remedy = "move it into a function that both call"
     return f'{fact}: {remedy}, or override with `clonegraph allow {named} --reason "..."`.'
 
 
@@ -108,7 +116,7 @@ def too_many_matches(candidates: Sequence[ChunkRef]) -> str:
 
 def signature(chunk: ChunkRef) -> str:
     """A chunk's header on one line, without its comments and the decorators above it."""
-    if chunk.family == "file":
+    if chunk.family in ("file", "block"):
         return ""
     tokens, fragment = chunk.file.analysis.tokens, chunk.fragment
     first = fragment.first_token

@@ -42,9 +42,16 @@ def with_allowed(
         covering = [e for own, n in counts.items() for e in entries[own] if e.copies >= n]
         left = counts.keys() - {named.clone for named in covering}
         originals = {named.over for named in covering}
+        # The gate names an original block by the chunk around it.
+        originals |= {
+            fingerprint(block.fragment)
+            for block in cluster.members
+            if fingerprint(block.file.chunks[block.ordinal].fragment) in originals
+        }
         return sum(counts[own] for own in left) <= 1 and left <= originals
 
-    corpus.complete(chunk for f in findings if not f.cluster.routine for chunk in f.cluster.members)
+    members = (chunk for f in findings if not f.cluster.routine for chunk in f.cluster.members)
+    corpus.complete(chunk.file.chunks[chunk.ordinal] for chunk in members)
     return [
         replace(found, cluster=replace(found.cluster, routine="allowed"))
         if not found.cluster.routine and is_accepted(found.cluster)

@@ -65,7 +65,7 @@ def clone_report(
     """`ages` has every bundle, as `Selection` takes it. `vectors` embeds chunks of code."""
     if progress is not None:
         progress("Matching", 0, None)
-    criteria = Criteria.of(settings.level, settings.threshold, min_tokens=settings.min_tokens)
+    criteria = Criteria.from_settings(settings)
     selection = Selection(corpus.files, criteria, rules_of, ages)
     if criteria.level == "embedding":
         criteria = replace(
@@ -75,6 +75,10 @@ def clone_report(
     judge = Judge(lambda chunk: selection.categories[chunk] == "test")
     clusters = list(judged(search.clusters(), selection, criteria, judge))
     findings = list(outermost(clusters, selection, criteria))
+    if settings.blocks:
+        from clonegraph._corpus.grouping.blocks import with_blocks
+
+        findings = with_blocks(findings, search, judge)
     if between:
         findings = [found for found in findings if _spans_repositories(found.distinct)]
     ranking = ranked(with_allowed(findings, accepted, corpus), selection)
@@ -83,7 +87,7 @@ def clone_report(
 
     def tokens(chunk: Chunk) -> Tokens | None:
         analysis = files[chunk.bundle, chunk.path].analysis
-        return analysis.tokens.expanded() if analysis.is_code else None
+        return analysis.tokens.expanded() if analysis.has_tokens else None
 
     return CloneReport(
         groups=described(search, [r for r in ranking if routine or not r.routine][:limit]),

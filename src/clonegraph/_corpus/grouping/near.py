@@ -61,7 +61,7 @@ def near_groups(
         nodes = {number: node for node, number in enumerate(numbers)}
         apart = nested_nodes({c: nodes[n] for chunks, n in like if n in nodes for c in chunks})
         edges = closest_pairs([chunk.span for chunk in chosen], criteria.threshold, jobs)
-        test = _GroupTest(chosen, criteria)
+        test = GroupTest(chosen, criteria)
         for clique in cliques(edges, test.matches, test.all_match, apart):
             groups.append([numbers[node] for node in clique])
     return groups
@@ -76,7 +76,7 @@ class _Extent:
     shortest: int
 
 
-class _GroupTest:
+class GroupTest:
     """Whether two groups may be joined, without comparing every two of their members."""
 
     def __init__(self, chunks: Sequence[ChunkRef], criteria: Criteria) -> None:

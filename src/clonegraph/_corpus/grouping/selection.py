@@ -54,6 +54,10 @@ class Selection:
                 ):
                     self.categories[chunk] = "test"
 
+    def add_block(self, block: ChunkRef) -> None:
+        """It has the category of the chunk around it."""
+        self.categories[block] = next(filter(None, map(self.categories.get, block.ancestors())))
+
     def only_child(self, chunk: ChunkRef) -> ChunkRef | None:
         children = [child for child in chunk.children() if child in self.categories]
         return children[0] if len(children) == 1 else None

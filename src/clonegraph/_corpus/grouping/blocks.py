@@ -1,0 +1,162 @@
+"""Groups of blocks.
+
+Each pair of copies is grown alone, so one stretch of code comes out with slightly different ends
+for each partner. Those are first made one block. The blocks are then linked as functions are, and
+a group is dropped if one other group covers all its members.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from clonegraph._core.blocks import block_of
+from clonegraph._core.chunks import Analysis, ChunkRef, File, by_position
+from clonegraph._corpus.blocks import BlockFinder, BlockPair, is_in_function
+from clonegraph._corpus.grouping.clusters import Cluster, cluster_of
+from clonegraph._corpus.grouping.judging import judged
+from clonegraph._corpus.grouping.near import GroupTest
+from clonegraph._corpus.grouping.outermost import Finding
+from clonegraph._corpus.grouping.search import CloneSearch
+from clonegraph._match.criteria import Criteria
+from clonegraph._match.linkage import cliques
+from clonegraph._match.routine import Judge
+from clonegraph._match.seeds import SeedTable
+
+_SAME_STRETCH = 0.75  # of the longer block's tokens, that two blocks share
+_SCORE_POWER = 4  # a verbatim copy beats a half longer one that scores 0.9
+_COVERED = 0.75  # of a block's tokens, that another group has
+
+
+def with_blocks(findings: Sequence[Finding], search: CloneSearch, judge: Judge) -> list[Finding]:
+    """The findings among whole chunks, and the blocks that those do not account for.
+
+    Only the latest revision of each repository is searched for blocks.
+    """
+    selection, criteria = search.selection, search.criteria
+    copies: defaultdict[Analysis, list[File]] = defaultdict(list)
+    for file in search.corpus.files:
+        if file.chunks[0] in selection.categories and not selection.age(file.chunks[0]):
+            copies[file.analysis].append(file)
+    searched = dict.fromkeys(same[0] for same in copies.values())
+    pairs = _pairs(list(searched), criteria, [f for f in findings if not f.cluster.routine])
+
+    def clusters() -> Iterator[Cluster]:
+        for group in _uncovered(_linked(pairs, criteria)):
+            classes: defaultdict[str, list[ChunkRef]] = defaultdict(list)
+            for block in sorted(group, key=by_position):
+                for file in copies[block.file.analysis]:
+                    selection.add_block(copy := block_of(file, *_extent(block)))
+                    classes[block.fragment.lexical].append(copy)
+            yield from filter(None, [cluster_of(list(classes.values()), selection, criteria)])
+
+    # Equal files are a finding of their own, so merging blocks saves nothing more in them.
+    blocks = [
+        Finding(cluster, [block for block in cluster.members if block.file in searched], [])
+        for cluster in judged(clusters(), selection, criteria, judge)
+    ]
+    return _outside_blocks(findings, blocks) + [found for found in blocks if found.distinct[1:]]
+
+
+def _outside_blocks(findings: Sequence[Finding], blocks: Sequence[Finding]) -> list[Finding]:
+    """A callback that was copied with the statements around it is reported once, with them."""
+    around: defaultdict[ChunkRef, dict[Cluster, ChunkRef]] = defaultdict(dict)
+    for cluster in (found.cluster for found in blocks if not found.cluster.routine):
+        for block in cluster.members:
+            for inner in block.descendants() if is_in_function(block) else ():
+                around[inner][cluster] = block
+
+    def is_inside(members: Sequence[ChunkRef]) -> bool:
+        return any(
+            len({around[m][cluster] for m in members if cluster in around[m]}) == len(members)
+            for cluster in around.get(members[0], ())
+        )
+
+    return [found for found in findings if not is_inside(found.cluster.members)]
+
+
+def _pairs(
+    files: Sequence[File], criteria: Criteria, reported: Sequence[Finding]
+) -> list[BlockPair]:
+    findings_at: defaultdict[ChunkRef, set[int]] = defaultdict(set)
+    for number, finding in enumerate(reported):
+        for member in finding.cluster.members:
+            findings_at[member].add(number)
+
+    def are_reported(a: ChunkRef, b: ChunkRef) -> bool:
+        return a in findings_at and not findings_at[a].isdisjoint(findings_at.get(b, ()))
+
+    finder = BlockFinder(criteria, are_reported)
+    table = SeedTable(enumerate(file.analysis.seed_row() for file in files))
+    # By file, since only the most recent files' tokens stay cached.
+    anchors = sorted(
+        table.anchors(criteria.min_block_tokens), key=lambda a: (a.a_number, a.b_number)
+    )
+    return [
+        (a, b, verdict)
+        for anchor in anchors
+        for a, b, verdict in finder.pairs(files[anchor.a_number], files[anchor.b_number], anchor)
+        if not (a.fragment.ignored or b.fragment.ignored)
+    ]
+
+
+def _linked(pairs: Sequence[BlockPair], criteria: Criteria) -> list[set[ChunkRef]]:
+    same = _same_stretches(block for a, b, _ in pairs for block in (a, b))
+    blocks = sorted(set(same.values()), key=by_position)
+    numbers = {block: n for n, block in enumerate(blocks)}
+    strongest_first = sorted(pairs, key=lambda pair: -pair[0].size * pair[2].score ** _SCORE_POWER)
+    edges = dict.fromkeys((numbers[same[a]], numbers[same[b]]) for a, b, _ in strongest_first)
+    test = GroupTest(blocks, criteria)
+    groups = [
+        {blocks[n] for n in found} for found in cliques(edges, test.matches, test.all_match, {})
+    ]
+    # Linkage may part a block from its best match. That pair is then a group of its own.
+    best = {same[block]: {a, b} for a, b, _ in reversed(strongest_first) for block in (a, b)}
+    return [*sorted(groups, key=_longest_first), *sorted(best.values(), key=_longest_first)]
+
+
+def _longest_first(group: set[ChunkRef]) -> tuple[object, ...]:
+    return -min(block.size for block in group), -len(group), sorted(map(by_position, group))
+
+
+def _same_stretches(blocks: Iterable[ChunkRef]) -> dict[ChunkRef, ChunkRef]:
+    """For each block, the one that stands for it: the commonest of those with nearly its extent."""
+    counts = Counter(blocks)
+    chosen: defaultdict[ChunkRef | None, list[ChunkRef]] = defaultdict(list)
+    same = {}
+    for block in sorted(counts, key=lambda block: (-counts[block], -block.size, block.position)):
+        alike = (
+            other
+            for other in chosen[block.parent]
+            if _shared(block, other) >= _SAME_STRETCH * max(_length(block), _length(other))
+        )
+        same[block] = next(alike, block)
+        if same[block] is block:
+            chosen[block.parent].append(block)
+    return same
+
+
+def _uncovered(groups: Iterable[set[ChunkRef]]) -> Iterator[set[ChunkRef]]:
+    """Those that the groups before them do not cover."""
+    kept: defaultdict[File, list[tuple[ChunkRef, int]]] = defaultdict(list)
+    for number, group in enumerate(groups):
+        covering = (
+            {n for other, n in kept[b.file] if _shared(b, other) >= _COVERED * _length(b)}
+            for b in group
+        )
+        if not set.intersection(*covering):
+            for block in group:
+                kept[block.file].append((block, number))
+            yield group
+
+
+def _extent(block: ChunkRef) -> tuple[int, int]:
+    return block.fragment.first_token, block.fragment.end_token
+
+
+def _length(block: ChunkRef) -> int:
+    return block.fragment.end_token - block.fragment.first_token
+
+
+def _shared(a: ChunkRef, b: ChunkRef) -> int:
+    """How many tokens two blocks of one file have in common."""
+    x, y = a.fragment, b.fragment
+    return min(x.end_token, y.end_token) - max(x.first_token, y.first_token)

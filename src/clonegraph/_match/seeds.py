@@ -1,0 +1,173 @@
+"""Where blocks may be: short runs of tokens that two files share.
+
+Winnowing (Schleimer, Wilkerson and Aiken, 2003) hashes every run of `RUN` blinded tokens, and keeps
+the least hash of each `WINDOW` consecutive ones as a seed. With a window of 3:
+
+    hashes   7 2 9 5 8 6 1        seeds   2, 5, 1
+
+Two files that share `RUN + WINDOW - 1` tokens are then sure to share a seed. Seeds that lie at the
+same distance from each other in both files are joined into an anchor, from which a block is grown.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from clonegraph._core.tokens import FileTokens
+from clonegraph._match.signatures import Numbers, codes
+
+RUN = 16
+WINDOW = 12
+# `text` is a hash of the same tokens unblinded. It puts verbatim copies next to each other.
+SEED = np.dtype([("hash", "<u4"), ("text", "<u2"), ("position", "<u4")])
+
+_MULTIPLIER = 0x9E3779B1
+_TABLE_PERIOD = 48  # a run that recurs within this many tokens is part of a table
+# Among more equal seeds than this, each is paired with its neighbours only, to stay linear.
+_FEW = 6
+_NEIGHBOURS = 32  # on each side, for a lookup
+_SEED_GAP = 48  # the most tokens between two seeds of one anchor
+_ANCHOR_GAP = 96  # likewise between two anchors that an inserted statement divides
+_SEEDED_SHARE = 0.4  # of the least block, that its anchors must span
+
+
+class Anchor(NamedTuple):
+    """Tokens of two analyses that start and end with equal seeds."""
+
+    a_number: int
+    a_first: int
+    b_number: int
+    b_first: int
+    length: int
+
+
+def seed_row(tokens: FileTokens) -> bytes:
+    """A file's seeds in order of position, packed as the store keeps them."""
+    if not tokens.statements or len(tokens.blinded) < RUN:
+        return b""
+    hashes = _run_hashes(tokens.blinded)
+    windows = sliding_window_view(hashes, min(WINDOW, len(hashes)))
+    positions = windows.argmin(axis=1) + np.arange(len(windows))
+    positions = positions[np.diff(positions, prepend=-1) != 0]
+    hashes, texts = hashes[positions], _run_hashes(tokens.verbatim)[positions]
+    # The rows of a table all have one shape, so only their text can tell a copy.
+    hashes = np.where(_recurs(hashes, positions), texts, hashes)
+    seeds = np.empty(len(positions), SEED)
+    seeds["hash"], seeds["text"], seeds["position"] = hashes, texts >> 16, positions
+    return seeds[~_recurs(hashes, positions)].tobytes()
+
+
+def _run_hashes(string: str) -> NDArray[np.uint32]:
+    """Each step doubles the length of the runs that are hashed."""
+    hashes, length = codes(string).astype(np.uint32), 1
+    while length < RUN:
+        hashes = hashes[:-length] * np.uint32(_MULTIPLIER) + hashes[length:]
+        hashes ^= hashes >> 15
+        hashes *= np.uint32(_MULTIPLIER)
+        length *= 2
+    return hashes
+
+
+def _recurs(hashes: NDArray[np.uint32], positions: Numbers) -> NDArray[np.bool_]:
+    order = hashes.argsort(kind="stable")
+    is_close = (np.diff(hashes[order]) == 0) & (np.diff(positions[order]) <= _TABLE_PERIOD)
+    recurs = np.zeros(len(hashes), bool)
+    recurs[order[:-1][is_close]] = recurs[order[1:][is_close]] = True
+    return recurs
+
+
+class SeedTable:
+    """The seeds of some analyses, sorted by hash. Threads may share it."""
+
+    def __init__(self, rows: Iterable[tuple[int, bytes]]) -> None:
+        """A row is an analysis's number and its `seed_row`."""
+        listed = list(rows)
+        seeds = np.frombuffer(b"".join(row for _, row in listed), SEED)
+        counts = [len(row) // SEED.itemsize for _, row in listed]
+        numbers = np.repeat(np.array([number for number, _ in listed], np.int32), counts)
+        keys = _sort_keys(seeds)
+        order = keys.argsort(kind="stable")
+        self._keys, self._numbers = keys[order], numbers[order]
+        self._positions = seeds["position"][order].astype(np.int32)
+        self._last_number = int(numbers.max(initial=0))
+
+    def mask(self, numbers: Collection[int]) -> NDArray[np.bool_]:
+        """What `anchors_with` takes to search only these analyses."""
+        return np.isin(np.arange(self._last_number + 1), np.fromiter(numbers, np.int64))
+
+    def anchors(self, least_tokens: int) -> list[Anchor]:
+        """Those among all the analyses, longest first."""
+        starts = np.flatnonzero(np.diff(self._keys >> 16, prepend=-1))
+        sizes = np.diff(starts, append=len(self._keys))
+        first, size = np.repeat(starts, sizes), np.repeat(sizes, sizes)
+        rank = np.arange(len(first)) - first
+        later = [np.flatnonzero((rank >= n) & ((size <= _FEW) | (n == 1))) for n in range(1, _FEW)]
+        crowded = np.flatnonzero((size > _FEW) & (rank > 1))
+        a = np.concatenate([*(rows - n for n, rows in enumerate(later, 1)), first[crowded]])
+        b = np.concatenate([*later, crowded])
+        places = self._numbers.astype(np.int64) << 32 | self._positions
+        low, high = np.minimum(places[a], places[b]), np.maximum(places[a], places[b])
+        return _anchors(low >> 32, low & 0xFFFFFFFF, high >> 32, high & 0xFFFFFFFF, least_tokens)
+
+    def anchors_with(
+        self, mask: NDArray[np.bool_], seeds: NDArray[Any], least_tokens: int
+    ) -> list[Anchor]:
+        """Those between some seeds, which are the side `a`, and the table. Longest first."""
+        keys = _sort_keys(seeds)
+        own = self._keys.searchsorted(keys)
+        first = np.maximum(self._keys.searchsorted(keys >> 16 << 16), own - _NEIGHBOURS)
+        end = np.minimum(self._keys.searchsorted(keys | 0xFFFF, "right"), own + _NEIGHBOURS)
+        counts = end - first
+        rows = np.repeat(first - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        wanted = mask[self._numbers[rows]]
+        a_first, rows = np.repeat(seeds["position"].astype(np.int64), counts)[wanted], rows[wanted]
+        b_number, b_first = (
+            side[rows].astype(np.int64) for side in (self._numbers, self._positions)
+        )
+        return _anchors(np.zeros_like(a_first), a_first, b_number, b_first, least_tokens)
+
+
+def seeds_in(row: bytes, ranges: Iterable[tuple[int, int]]) -> NDArray[Any]:
+    """The seeds of a row that lie wholly within these ranges of tokens, which are in order."""
+    seeds = np.frombuffer(row, SEED)
+    bounds = np.array([(first, max(first, end - RUN + 1)) for first, end in ranges], np.int64)
+    return seeds[bounds.reshape(-1).searchsorted(seeds["position"], "right") % 2 == 1]
+
+
+def _sort_keys(seeds: NDArray[Any]) -> Numbers:
+    keys: Numbers = seeds["hash"].astype(np.int64) << 16 | seeds["text"]
+    return keys
+
+
+def _anchors(
+    a_number: Numbers, a_first: Numbers, b_number: Numbers, b_first: Numbers, least_tokens: int
+) -> list[Anchor]:
+    """Join pairs of equal seeds, and keep the anchors that could be in a large enough block."""
+    if not len(a_first):
+        return []
+    files, shift = a_number << 32 | b_number, b_first - a_first
+    order = np.lexsort((shift << 31 | a_first, files))
+    files, shift, a_first = files[order], shift[order], a_first[order]
+    is_start = np.ones(len(order), bool)
+    is_start[1:] = (np.diff(files) != 0) | (np.diff(shift) != 0) | (np.diff(a_first) > _SEED_GAP)
+    starts = np.flatnonzero(is_start)
+    length = a_first[np.append(starts[1:], len(order)) - 1] + RUN - a_first[starts]
+
+    order = np.lexsort((a_first[starts], files[starts]))
+    starts, length = starts[order], length[order]
+    files, shift, a_first = files[starts], shift[starts], a_first[starts]
+    support = length.copy()
+    for n in (1, 2):
+        gap = a_first[n:] - (a_first + length)[:-n]
+        b_gap = gap + shift[n:] - shift[:-n]
+        follows = (files[n:] == files[:-n]) & (np.minimum(gap, b_gap) > -RUN // 2)
+        follows &= np.maximum(gap, b_gap) <= _ANCHOR_GAP
+        support[n:] += length[:-n] * follows
+        support[:-n] += length[n:] * follows
+    kept = np.flatnonzero(support >= least_tokens * _SEEDED_SHARE)
+    kept = kept[(-length[kept]).argsort(kind="stable")]
+    columns = files >> 32, a_first, files & 0xFFFFFFFF, a_first + shift, length
+    return list(map(Anchor, *(column[kept].tolist() for column in columns)))

@@ -1,0 +1,68 @@
+import pytest
+
+import clonegraph
+from support.blocks import BLOCK, FIRST, LAST, host, places
+from support.git import GitRepo
+
+ALPHA = host("alpha", BLOCK)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = GitRepo(tmp_path / "shop")
+    repo.commit(
+        {"z.py": ALPHA, "b.py": host("beta", ""), "clonegraph.toml": 'on_duplicate = "block"\n'}
+    )
+    return repo
+
+
+def found(report):
+    return [(*places([match.candidate]), *places([match])) for match in report.matches]
+
+
+def test_a_body_pasted_into_a_larger_function_blocks_until_it_is_allowed(store, repo):
+    repo.stage({"b.py": host("beta", BLOCK)})
+    report = clonegraph.check_change(store, repo)
+    assert (found(report), report.blocked) == (
+        [(("b.py", FIRST, LAST), ("z.py", FIRST, LAST))],
+        True,
+    )
+    assert clonegraph.check_change(store, repo, blocks=False).status == "clear"
+    (entry,) = clonegraph.allow(
+        store, report.matches[0].id, reason="on purpose", folder=repo
+    ).allowed
+    assert (entry.clone, entry.over) == (f"b.py:{FIRST}-{LAST}", ("z.py::alpha",))
+    assert clonegraph.check_change(store, repo).status == "clear"
+    assert clonegraph.scan(repo).summary.actionable_lines == 0
+    repo.commit({"c.py": host("gamma", "")})
+    repo.stage({"c.py": host("gamma", BLOCK)})
+    assert clonegraph.check_change(store, repo).blocked
+
+
+def test_of_two_copies_in_a_changed_file_the_pasted_one_is_named(store, repo):
+    repo.stage({"z.py": host("omega", BLOCK) + ALPHA})
+    (match,) = clonegraph.check_change(store, repo).matches
+    assert (match.candidate.symbol, match.symbol) == ("omega", "alpha")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"b.py": host("beta", BLOCK.replace("12", "6"))},
+        {"b.py": host("beta", BLOCK).replace("end_beta0", "end_other")},
+        {"b.py": host("beta", ""), "c.py": host("gamma", BLOCK)},
+    ],
+    ids=["edited", "beside an edit", "moved"],
+)
+def test_a_block_that_was_a_copy_before_is_no_finding(store, repo, change):
+    repo.commit({"b.py": host("beta", BLOCK)})
+    repo.stage(change)
+    assert found(clonegraph.check_change(store, repo)) == []
+
+
+def test_loose_statements_are_checked_against_the_store(store, repo):
+    clonegraph.index(store, repo)
+    report = clonegraph.check_code(store, BLOCK.replace("12", "6"), language="python")
+    assert found(report) == [(("<code>", 1, 8), ("z.py", FIRST, LAST))]
+    assert [(d.from_, d.to) for d in report.matches[0].differences] == [("6", "12")]
+    assert clonegraph.check_files(store, [repo.path / "z.py"]).status == "clear"
