@@ -84,7 +84,9 @@ def test_a_function_never_matches_the_one_that_encloses_it(scan):
 def test_unlike_functions_are_not_chained_and_none_is_lost(scan):
     rng = random.Random(5)
     steps = [statement(rng, names=10**6) for _ in range(34)]
-    report = scan({f"{n}.py": function("f", steps[3 * n : 3 * n + 16]) for n in range(7)})
+    report = scan(
+        {f"{n}.py": function("f", steps[3 * n : 3 * n + 16]) for n in range(7)}, blocks=False
+    )
     matching = {(pair.a.path, pair.b.path) for pair in report.pairs()}
     assert ("0.py", "1.py") in matching and ("0.py", "6.py") not in matching
     for group in report.groups:
@@ -93,7 +95,7 @@ def test_unlike_functions_are_not_chained_and_none_is_lost(scan):
 
 
 def test_every_two_members_match_and_every_match_is_in_a_group(scan):
-    report = scan({"all.py": "\n".join(families(4, [80, 20, 3, 3, 1]))})
+    report = scan({"all.py": "\n".join(families(4, [80, 20, 3, 3, 1]))}, blocks=False)
     matching = {frozenset((pair.a.symbol, pair.b.symbol)) for pair in report.pairs()}
     groups = [[member.symbol for member in group.members] for group in report.groups]
     assert max(map(len, groups)) > 4

@@ -114,5 +114,3 @@ def note_gaps(file: File, notes: Notes) -> None:
         notes.does_not_parse(next((d for d in broken if d.is_function), whole))
     elif not whole.size:
         notes.unchecked.append(f"{file.path}: it holds no code")
-    elif not inner and file.analysis.is_code and whole.fragment.canonical is None:
-        notes.does_not_parse(whole)
