@@ -45,8 +45,8 @@ class BlockFinder:
         # Growing over changed names can reach code that only has the same shape, and spoil a
         # verbatim copy. So if nothing matches, the verbatim tokens are tried alone.
         for is_blinded in (False,) if self.criteria.level in HASH_LEVELS else (True, False):
-            strings = (file.analysis.strings[0 if is_blinded else 1] for file in (a, b))
-            segments = grow(*strings, i, j, within, gaps=is_blinded)
+            ours, theirs = (file.analysis.strings[0 if is_blinded else 1] for file in (a, b))
+            segments = grow(ours, theirs, i, j, within, gaps=is_blinded)
             candidates = list(self._candidates(a, b, segments))
             found = [(x, y, v) for x, y in candidates if (v := self.criteria.compare(x, y))]
             if found or not (candidates and is_blinded):

@@ -134,7 +134,8 @@ def seeds_in(row: bytes, ranges: Iterable[tuple[int, int]]) -> NDArray[Any]:
     """The seeds of a row that lie wholly within these ranges of tokens, which are in order."""
     seeds = np.frombuffer(row, SEED)
     bounds = np.array([(first, max(first, end - RUN + 1)) for first, end in ranges], np.int64)
-    return seeds[bounds.reshape(-1).searchsorted(seeds["position"], "right") % 2 == 1]
+    inside: NDArray[Any] = seeds[bounds.ravel().searchsorted(seeds["position"], "right") % 2 == 1]
+    return inside
 
 
 def _sort_keys(seeds: NDArray[Any]) -> Numbers:
