@@ -80,6 +80,9 @@ def sparql(
         _print_answer(clonegraph.sparql(store, query, limits=limits), output_format)
         if isinstance(store, clonegraph.Store) and not clonegraph.list_bundles(store).bundles:
             warn(f"the store {store.directory} is empty: run `clonegraph index PATH` first")
+        if isinstance(store, clonegraph.Store):
+            for warning in clonegraph.graph_warnings(store):
+                warn(warning)
 
 
 def _list_queries(output_format: str) -> None:

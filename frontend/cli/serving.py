@@ -6,6 +6,7 @@ import gc
 import json
 import os
 import re
+from contextlib import nullcontext
 
 import click
 
@@ -28,32 +29,47 @@ _TOKEN_BYTES = 32
     help="Serve HTTP on this port. 0 takes a free one.",
 )
 @click.option("--host", metavar="ADDRESS", help="Listen here, with --http. [default: 127.0.0.1]")
+@click.option("--brief", is_flag=True, help="Short answers, with previews, for coding agents.")
+@click.option("--no-index", is_flag=True, help="Never write to the store. --http implies it.")
 @format_option()
 @store_or_endpoint_options
 def serve(
     port: int | None,
     host: str | None,
+    brief: bool,
+    no_index: bool,
     output_format: str,
     store: clonegraph.Store | clonegraph.Endpoint,
 ) -> None:
     """Run the MCP server, on standard input and output or over HTTP.
 
+    On standard input it indexes the client's git checkout on first use, and keeps that fresh.
+
     Over HTTP it answers MCP at /mcp, checks at /bundles/BUNDLE/dedup-check and SPARQL at /sparql.
     Every request needs a bearer token: $CLONEGRAPH_TOKEN, else one that is printed at the start.
     """
     if port is not None:
-        return _serve_http(store, "127.0.0.1" if host is None else host, port, output_format)
+        return _serve_http(store, "127.0.0.1" if host is None else host, port, output_format, brief)
     if host is not None:
         raise click.UsageError("--host needs --http PORT")
     from clonegraph.frontend.mcp_server import create_server
 
-    server = create_server(store, settings_for())
-    gc.freeze()  # or each full collection would walk the SDK's objects, in the middle of an answer
-    server.run()
+    with (
+        clonegraph.Indexer(store)
+        if isinstance(store, clonegraph.Store) and not no_index
+        else nullcontext()
+    ) as indexer:
+        server = create_server(store, settings_for(), indexer=indexer, brief=brief)
+        gc.freeze()  # or each full collection would walk the SDK's objects, during an answer
+        server.run()
 
 
 def _serve_http(
-    store: clonegraph.Store | clonegraph.Endpoint, host: str, port: int, output_format: str
+    store: clonegraph.Store | clonegraph.Endpoint,
+    host: str,
+    port: int,
+    output_format: str,
+    brief: bool,
 ) -> None:
     import secrets
 
@@ -72,4 +88,4 @@ def _serve_http(
         else:
             click.echo(f"Serving on {url}, with MCP at {url}/mcp", err=True)
             click.echo(f"Bearer token: {'$' + _TOKEN_VARIABLE if given else token}", err=True)
-        http_server.run(store, settings, listener, token)
+        http_server.run(store, settings, listener, token, brief=brief)

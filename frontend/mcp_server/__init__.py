@@ -21,7 +21,11 @@ Before you write a function, pass it to check_code. To learn where else an exist
 semantic_duplicates with its path and line or symbol; scope="global" searches every repository.
 Levels, strictest first: exact (same bytes), lexical (same but for comments and layout), canonical
 (same but for local names), near (small edits, which are listed). Each includes those before it.
-Answers describe each bundle as it was last indexed by `clonegraph index`."""
+check_code's status is duplicate (follow each match's message), clear, or unchecked (see reason).
+Answers follow the files as they are on disk, or warn that they are stale. Paths may be absolute.
+"""
+_INDEXING = "A git checkout is indexed on first use, so just ask: there is nothing to set up."
+_READ_ONLY = "This server does not index: run `clonegraph index PATH` for a new repository."
 _ENDPOINT_INSTRUCTIONS = """\
 clonegraph knows the functions, methods and classes (chunks) of the repositories (bundles) published
 to a SPARQL server. To learn where else one is, call semantic_duplicates with its path and line or
@@ -32,16 +36,27 @@ lexical (same but for comments and layout) and canonical (same but for local nam
 def create_server(
     store: clonegraph.Store | clonegraph.Endpoint,
     settings: clonegraph.Settings | None = None,
+    *,
+    indexer: clonegraph.Indexer | None = None,
+    brief: bool = False,
+    remote: bool = False,
     **options: Any,
 ) -> Toolbox:
-    """The server for a store. `options` go to the SDK's `MCPServer`."""
+    """The server for a store. `options` go to the SDK's `MCPServer`.
+
+    Without an `indexer` it never writes. A `remote` one does not use its clients' folders.
+    """
     tools = Toolbox(
         "clonegraph",
         version=clonegraph.__version__,
         instructions=_ENDPOINT_INSTRUCTIONS
         if isinstance(store, clonegraph.Endpoint)
-        else INSTRUCTIONS,
+        else INSTRUCTIONS + (_INDEXING if indexer else _READ_ONLY),
         log_level="WARNING",
+        store=store,
+        indexer=indexer,
+        is_brief=brief,
+        is_remote=remote,
         **options,
     )
     settings = settings or clonegraph.Settings()

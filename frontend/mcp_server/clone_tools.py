@@ -45,7 +45,7 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
     def clone_groups(
         bundle: Annotated[
             str | list[str] | None,
-            Field(description="One or more names from `list_bundles`. Default: every repository."),
+            Field(description="Names from `list_bundles`. Default: the current project."),
         ] = None,
         level: Annotated[
             clonegraph.Level | None, Field(description="The loosest match. Default: near.")
@@ -70,6 +70,9 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
         member_offset: Annotated[
             int, Field(ge=0, description="Members to pass over; `total_members` counts them all.")
         ] = 0,
+        scope: Annotated[
+            clonegraph.Scope, Field(description="`global`, with no bundle, takes every repository.")
+        ] = "bundle",
     ) -> GroupPage:
         """List the groups of duplicated functions, classes and files, best worth merging first.
 
@@ -81,6 +84,8 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
         given = {"level": level, "min_tokens": min_tokens, "threshold": threshold}
         chosen: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
         bundles = (bundle,) if isinstance(bundle, str) else tuple(bundle or ())
+        if not bundles and scope == "bundle":
+            bundles = _current_project(store)
         report = clonegraph.duplicates(
             store, bundles, settings=replace(settings, **chosen), path_settings=of_folder
         )
@@ -92,6 +97,13 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
             summary=report.summary,
             warnings=report.warnings,
         )
+
+
+def _current_project(store: clonegraph.Store) -> tuple[str, ...]:
+    place = clonegraph.locate(store)
+    if place.problem is not None:
+        raise InputError(f"{place.problem}, or name a bundle, or pass the scope `global`")
+    return (place.bundle.name,) if place.bundle else ()
 
 
 def _selected(

@@ -19,7 +19,7 @@ class Text(BaseModel):
 
 def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Settings) -> None:
     # Open world, as the first call for prose fetches the model from its hub.
-    @tools.reader(open_world=True)
+    @tools.reader(open_world=True, uses_store=False)
     def group_texts(
         texts: Annotated[list[Text], Field(description="The drafts, at most 2,000.")],
         threshold: Annotated[

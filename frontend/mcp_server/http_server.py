@@ -51,11 +51,13 @@ def run(
     settings: clonegraph.Settings,
     listener: socket.socket,
     token: str,
+    *,
+    brief: bool = False,
 ) -> None:
     """Serve until a signal ends the process."""
     security = _security(listener)
     # Stateless, since no tool needs a session, and so no client can make the server hold one.
-    app = create_server(store, settings).streamable_http_app(
+    app = create_server(store, settings, brief=brief, remote=True).streamable_http_app(
         stateless_http=True, json_response=True, transport_security=security
     )
     app.router.routes.append(http_sparql.route(store))

@@ -10,10 +10,10 @@ from clonegraph.model import Kind
 
 ChunkIdx = Annotated[
     int | None,
-    Field(description="The chunk's position in its bundle. It holds until the next index run."),
+    Field(description="A number from an earlier answer. It is null for a file edited just now."),
 ]
 FilePath = Annotated[
-    str | None, Field(description="A file in the bundle, with `line` or `symbol`, for `chunk_idx`.")
+    str | None, Field(description="A file, absolute or in the bundle, with `line` or `symbol`.")
 ]
 Line = Annotated[int | None, Field(description="A line inside the chunk, from 1.")]
 Symbol = Annotated[str | None, Field(description="The chunk's name, or `Class.method`.")]
@@ -112,6 +112,6 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
             int, Field(ge=0, description="Cut the source here; `truncated` says if it was.")
         ] = 20_000,
     ) -> clonegraph.ChunkDetail:
-        """One chunk with its source code, as it was indexed."""
+        """One chunk with its source code."""
         target = clonegraph.Target(chunk_idx=chunk_idx, path=path, line=line, symbol=symbol)
         return clonegraph.chunk_detail(store, target, bundle=bundle, max_characters=max_characters)

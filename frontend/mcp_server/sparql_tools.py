@@ -32,5 +32,8 @@ def register(
         and object. `truncated` means that more rows follow, and `total` is null if there are too
         many to count.
         """
+        if isinstance(store, clonegraph.Store):
+            for warning in clonegraph.graph_warnings(store):
+                tools.warn(warning)
         limits = clonegraph.QueryLimits(rows=limit, result_mb=1)
         return clonegraph.sparql(store, query, limits=limits, offset=offset)
