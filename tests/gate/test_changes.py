@@ -169,7 +169,7 @@ def test_javascript_is_compared_with_typescript(change):
     ("content", "reason"),
     [
         ("def f(:\n    pass\n", "does not parse"),
-        (TOTAL.encode() + b"# \0\n", "binary"),
+        (TOTAL.encode() + b"\0" * 100, "binary"),
         (TOTAL + "#" * 3_000_000, "oversized"),
         ("".join(" " * n + "if x:\n" for n in range(600)), "a.py: "),
     ],

@@ -220,7 +220,7 @@ def test_a_copy_that_does_not_parse_is_still_found(check):
         ("int f( { return", "java", "does not parse"),
         ("", "python", "no code"),
         ("# only a comment\n", "python", "no code"),
-        (b"def f():\0\0\0", "python", "binary"),
+        (b"def f():" + b"\0" * 20, "python", "binary"),
         ("x = 1\n" * 400_000, "python", "oversized"),
         ("".join(" " * n + "if x:\n" for n in range(600)) + " " * 600 + "y", "python", "<code>: "),
     ],

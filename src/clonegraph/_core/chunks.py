@@ -229,6 +229,12 @@ class ChunkRef:
         return self.container, self.fragment.symbol
 
     @property
+    def has_span(self) -> bool:
+        """False for a whole file of data, and for a page of prose, even one with examples."""
+        fragment = self.fragment
+        return fragment.kind == "block" or (self.file.analysis.is_code and fragment.end_token > 0)
+
+    @property
     def span(self) -> TokenSpan:
         """Its tokens as the scorer reads them."""
         if self._span is None:

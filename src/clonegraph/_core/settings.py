@@ -1,7 +1,9 @@
 """Settings, and reading them from `clonegraph.toml` or `pyproject.toml`."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -48,7 +50,7 @@ class Settings:
     def __post_init__(self) -> None:
         for name in _PATTERN_SETTINGS:  # one pattern would be read as one for each of its letters
             value = getattr(self, name)
-            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+            object.__setattr__(self, name, _as_meant((value,) if isinstance(value, str) else value))
         require_choice("level", self.level, LEVELS)
         require_choice("on_duplicate", self.on_duplicate, ("warn", "block"))
         if self.threshold is not None:
@@ -85,6 +87,34 @@ class Settings:
         return cls()
 
 
+def _as_meant(patterns: Iterable[str]) -> tuple[str, ...]:
+    r"""People also write `./a/`, `a\b` and `*.{js,ts}`, which match nothing in a `.gitignore`."""
+    return tuple(_plain_pattern(each) for pattern in patterns for each in _alternatives(pattern))
+
+
+def _alternatives(pattern: str) -> list[str]:
+    braces = re.search(r"(?<!\\)\{([^{}]*,[^{}]*)\}", pattern)
+    if braces is None:
+        return [pattern]
+    before, after = pattern[: braces.start()], pattern[braces.end() :]
+    return [each for word in braces[1].split(",") for each in _alternatives(before + word + after)]
+
+
+def _plain_pattern(pattern: str) -> str:
+    negation, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    # Before a letter a backslash escapes nothing, so the path is from Windows.
+    if re.search(r"(?<!\\)\\\w", body):
+        body = body.replace("\\", "/")
+    if body.startswith("#") or not re.search(r"(?:^|/)\.\.?(?:/|$)|//", body):
+        return negation + body
+    path = posixpath.normpath(body.lstrip("/") or ".")
+    if path.partition("/")[0] == "..":
+        raise InputError(
+            f"the pattern {pattern!r} leaves the folder that it starts from, so it matches nothing"
+        )
+    return negation + ("**" if path == "." else f"/{path}{'/' * body.endswith('/')}")
+
+
 def _settings_in(folder: Path) -> dict[str, Any] | None:
     for file in (folder / name for name in SETTINGS_FILES):
         if os.path.isfile(file):
@@ -102,7 +132,7 @@ def _rebased(values: dict[str, Any], subfolder: tuple[str, ...]) -> dict[str, An
     return values | {
         key: tuple(
             rebased
-            for pattern in value
+            for pattern in _as_meant(value)
             # A subfolder that is excluded as a whole is read all the same: it was asked for.
             for rebased in _rebased_pattern(pattern, subfolder, may_cover=key != "exclude")
         )

@@ -72,8 +72,7 @@ class Criteria:
     def can_score(self, chunk: ChunkRef) -> bool:
         """Whether a chunk can match beyond the hash levels."""
         is_loose = self.level not in HASH_LEVELS
-        has_tokens = chunk.file.analysis.is_code or chunk.fragment.kind == "block"
-        return is_loose and has_tokens and self.is_large_enough(chunk)
+        return is_loose and chunk.has_span and self.is_large_enough(chunk)
 
     def compare(self, a: ChunkRef, b: ChunkRef) -> Verdict | None:
         """The strictest level at which two chunks match, with its score. It is symmetric."""

@@ -15,17 +15,29 @@ _HEADER_LINES = 40
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1a\x1b\b"))
 _COMMENT_START = re.compile(r"\s*(?:#|//|/\*|\*|--|<!--|<\?|;|\"\"\"|''')")
+# A file is generated if a sentence says so of the file itself, and not of other files.
+_SENTENCE = r"""(?: ^\W* | [.!:;,*(-]\s+ | \( | \bnote\ that\ | \b(?:warning|note)\W+ )"""
+_ITSELF = r"""(?: this | the\ (?:following|contents?\ of\ this) | (?=code|file|it\b) )
+    [\w ]{0,30}? \b (?: is | was | (?:has|have)\ been | are | were ) \ (?:an?\ )?"""
+_BY_MACHINE = r"(?: automatically\ | auto[- ]? | machine[- ] | mechanically\ )"
+# Not "generated files" or "generated code must".
+_GENERATED = r"generated\b (?! \ \w+s\b | \ \w+\ (?: must | should | needs | has | keeps )\b )"
 _GENERATED_MARK = re.compile(
-    r"""(?ix) (?<![`"'])@generated\b | <auto-?generated
-    | \bgenerated\b .* \bdo\ not\ (?:edit|modify)\b
-    | \bdo\ not\ (?:edit|modify)\b .* \b(?:auto)?generated\b
-    | \bthis\ (?:file|code|module|source(?:\ code)?)\ (?:is|was|has\ been)\ (?:an?\ )?
-      (?:automatically\ |auto-?|machine[- ])generated\b
-    | \bthis\ (?:file|module)\ (?:is|was|has\ been)\ generated\ (?:by|from|automatically)\b
+    rf"""(?ix) {_SENTENCE}
+    (?: (?:{_ITSELF}|file\ )? {_BY_MACHINE}? @generated\b | <auto-?generated
+      | {_ITSELF} {_BY_MACHINE} generated\b
+      | this\ (?:file|module)\ (?:is|was|has\ been)\ generated\ (?:by|from|automatically)\b )
     | ^\W*(?:file\ )?(?:automatically\ |auto-?)generated\ (?:by|from|file|code|with)\b
     | ^\W*generated\ by\ (?:the\ protocol\ buffer|cython|django|gnu\ autoconf)
     | \bmade\ by\ gnu\ bison\b"""
 )
+# This counts only together with an order not to edit.
+_GENERATED_CLAIM = re.compile(
+    rf"""(?ix) (?: {_SENTENCE} (?:{_ITSELF}|(?:this\ )?(?:code|file|source)\ )? | \bthis\ )
+    {_BY_MACHINE}? {_GENERATED}"""
+)
+_DO_NOT_EDIT = re.compile(r"(?i)\bdo not (?:edit|modify)\b")
+_QUOTATION = re.compile(r"""(?<![\w"'`])(["'`])(?!\1)[^"'`]+\1(?!\w)""")
 # Minifiers work on these. A long line elsewhere is a paragraph, a table or one line of data.
 _MINIFIABLE = frozenset({"javascript", "typescript", "tsx", "css"})
 _LONG_LINE = 1000
@@ -69,7 +81,8 @@ def nature_of(path: str, content: bytes, language: str) -> Nature:
         content = SourceText(content).utf8
     head = content[:_HEAD_BYTES]
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
-    if b"\0" in head or controls > max(8, len(head) // 20):
+    # Source code may have a NUL in a string. Without a language, one is reason enough.
+    if controls > max(8, len(head) // 20) or (language == "text" and b"\0" in head):
         return "binary"
     by_name = nature_by_name(path)
     if by_name == "minified" or (language in _MINIFIABLE and _is_minified(content)):
@@ -94,7 +107,10 @@ def _says_generated(head: bytes) -> bool:
     lines = head.removeprefix(codecs.BOM_UTF8).splitlines()[:_HEADER_LINES]
     for line in (line[:300].decode(errors="replace") for line in lines):
         if _COMMENT_START.match(line):
-            if _GENERATED_MARK.search(line):
+            said = _QUOTATION.sub("x", line)  # what is quoted is only being talked about
+            if _GENERATED_MARK.search(said) or (
+                _DO_NOT_EDIT.search(said) and _GENERATED_CLAIM.search(said)
+            ):
                 return True
         elif line.rstrip().endswith(("{", ":", "(", "`", '"""', "'''")) and line[:1].isalpha():
             break  # the header is over: what follows may be a template

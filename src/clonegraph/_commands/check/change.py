@@ -270,9 +270,9 @@ class _Run:
 
 
 def _only_code(entries: Iterable[File | Skip]) -> Layer:
-    """A plugin's language may be a data format, which only its analysis tells."""
+    """Only its analysis tells that Markdown is all prose, or that a plugin's language is data."""
     return Layer(
-        _NOT_CODE.at(e.path) if isinstance(e, File) and not e.analysis.is_code else e
+        _NOT_CODE.at(e.path) if isinstance(e, File) and not e.analysis.has_tokens else e
         for e in entries
     )
 

@@ -57,7 +57,7 @@ def code_scores(drafts: Sequence[Draft], code: Sequence[ChunkRef], how: Comparis
     # Drafts answer one task, so a function may match a script.
     criteria = Criteria.of(how.method, how.threshold, mixed_kinds=True)
     if how.method == "embedding":
-        texts = {c.fragment.lexical: code_text(c) for c in code if c.file.analysis.is_code}
+        texts = {c.fragment.lexical: code_text(c) for c in code if c.has_span}
         criteria = replace(criteria, vectors=_vectors(texts, how))
     scores = {
         (a, b): verdict.score

@@ -51,7 +51,7 @@ def _only_in(side: Sequence[File], other: Sequence[File]) -> list[ChunkRef]:
 
 
 def _may_hold_code(container: ChunkRef) -> bool:
-    return container.file.analysis.is_code and container.size > 0
+    return container.has_span and container.size > 0
 
 
 def _paired(

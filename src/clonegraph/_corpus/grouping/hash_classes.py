@@ -58,7 +58,7 @@ def variants(classes: Sequence[Copies]) -> Iterator[Variant]:
     for number, copies in enumerate(classes):
         by_hashes: defaultdict[tuple[str, str], Copies] = defaultdict(list)
         for chunk in copies:
-            if chunk.file.analysis.is_code:
+            if chunk.has_span:
                 by_hashes[chunk.fragment.lexical, chunk.fragment.canonical or ""].append(chunk)
         yield from (Variant(chunks, number) for _, chunks in sorted(by_hashes.items()))
 
