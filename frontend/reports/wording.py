@@ -76,7 +76,7 @@ def line_count(chunk: clonegraph.Chunk) -> int:
 
 
 def group_facts(group: clonegraph.Group) -> str:
-    """`3 copies of 20 lines, merging saves 310 tokens (40 lines)`. The tokens give its rank."""
+    """`3 copies of 20 lines, merging saves 310 tokens (40 lines)`."""
     first = group.members[0]
     facts = (
         f"{len(group.members):,} copies of {counted(line_count(first), 'line')},"

@@ -30,6 +30,7 @@ _LOGIC = re.compile(
     rf"[{_CONTROL}{_COMPUTATION}]|[{_CALL}](?<![{_characters('@')}].)"
     rf"|[{_AMBIGUOUS}](?<=[{_VALUE})\]].)(?=[{_VALUE}{_CALL}(])"
 )
+_BRANCH = re.compile(f"[{_CONTROL}]")
 # What is assigned, up to the statement's end or the body of a function.
 _ASSIGNED = re.compile(rf"=(?:[^;{{{_LAYOUT}]++|(?<![){_characters('=> ->')}])\{{)*+")
 _WORD = re.compile(f"[{pattern(*NAMING_ROLES, *BLINDED)}]")
@@ -55,6 +56,11 @@ _FEW_NAMES = 2
 def has_logic(blinded: str) -> bool:
     """Whether there is any call, branch or operation."""
     return _LOGIC.search(blinded) is not None
+
+
+def logic_weight(blinded: str) -> int:
+    """The number of calls and operations, and twice that of branches and loops."""
+    return len(_LOGIC.findall(blinded)) + len(_BRANCH.findall(blinded))
 
 
 def only_declares(span: TokenSpan) -> bool:

@@ -1,19 +1,187 @@
-"""Whether a match is worth acting on, or routine. Reports and the gate both ask `Judge`."""
+"""Whether a match is worth acting on, or routine. Reports and the gate both ask `Judge`.
 
+One question decides: would merging the two gain more than it costs? It gains the logic that both
+bodies have, counted once however often it repeats, and less if it is an idiom of the corpus. It
+costs a parameter for each call, member or literal that is replaced, and a branch where they part.
+
+    def get_user(id):                     def get_team(id):
+        row = db.users.find(id)               row = db.teams.find(id)
+        return User(row) if row else None     return Team(row) if row else None
+
+These share 20 tokens and need two parameters, so they are routine. Were ten more lines the same
+in both, they would not be.
+"""
+
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from clonegraph._core.alphabet import verbatim
 from clonegraph._core.chunks import ChunkRef
-from clonegraph._match.names import is_test_case
+from clonegraph._match.names import words
+from clonegraph._match.noise import logic_weight
+from clonegraph._match.routine_body import Body, body_of, header_size, name_position
+
+if TYPE_CHECKING:
+    from clonegraph._match.routine_idioms import Idioms
+
+Reason = Literal[
+    "sibling-tests", "signature", "wrapper", "table", "different-text", "skeleton", "data"
+]
+
+# Gains and costs are in tokens.
+_LEAST_GAIN = 21
+_PLAIN_GAIN = 48
+_PARAMETER_COST = 4  # of a word that is replaced by another
+_EXTRA_WORD_COST = 1
+_BRANCH_COST = 2
+_SAME_FILE_COST = 8  # neighbours are often twins by design, and are edited together anyway
+_BLOCK_COST = 12  # a block must first be made a function
+_PHRASE_WEIGHT = 0.5
+_LEAST_LOGIC = 3  # see `logic_weight`
+_LARGE = 60  # so many shared tokens are worth merging even if they only declare
+# An edited copy has nearly all of the smaller body, with this much logic and so few words replaced.
+_EDITED_SHARE, _EDITED_TOKENS, _EDITED_LOGIC, _EDITED_PARAMETERS = 0.9, 40, 6, 1
+_RUN = 4  # a shorter run of equal tokens is chance, and a run this long that recurs is repetition
+_COPIED_SUITE = 0.95  # of a file or class of tests, the share that makes it a copy
+_BODIES_CACHED = 256
+
+_TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
+_TEST_MARK = re.compile(
+    "[{}]".format(
+        verbatim(
+            *("Test", "test", "ParameterizedTest", "RepeatedTest", "Fact", "Theory", "TestCase"),
+            *("TestMethod", "DataTestMethod", "Benchmark", "bench", "rstest"),
+        )
+    )
+)
 
 
-@dataclass(frozen=True)
+class Judgement(NamedTuple):
+    routine: Reason | None  # None if a maintainer would act on the match
+    gain: int = 0  # the distinctive tokens that a merge would save, less its costs
+    is_plain_copy: bool = False  # whether it is worth acting on by a wide margin
+
+
+class _Overlap(NamedTuple):
+    pieces: list[str]  # the runs of tokens that both have, blinded
+    equal: int  # how many tokens those hold
+    distinct: int  # those of them that do not repeat an earlier run
+    logic: int
+    parameters: int
+    cost: int
+    text: float  # what their strings share, less what they do not
+
+
 class Judge:
-    is_test: Callable[[ChunkRef], bool]
+    """For one thread. `idioms` is called when a judgement first needs them."""
 
-    def routine(self, a: ChunkRef, b: ChunkRef) -> str | None:
-        """Why nobody would act on the match of two chunks, or None if a maintainer would."""
-        if a.hash_level(b):
-            return None
-        cases = (self.is_test(c) and is_test_case(c.fragment.symbol) for c in (a, b))
-        return "sibling-tests" if all(cases) else None
+    def __init__(self, is_test: Callable[[ChunkRef], bool], idioms: Callable[[], "Idioms"]) -> None:
+        self._is_test = is_test
+        self._idioms = cache(idioms)
+        self._body = lru_cache(_BODIES_CACHED)(body_of)
+
+    def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
+        """On two chunks that match."""
+        if a.hash_level(b) and a.family != "block":
+            return _whole_copy(b)
+        if not (a.file.analysis.is_code and b.file.analysis.is_code):
+            return Judgement("data")
+        are_tests = self._holds_test_case(a) and self._holds_test_case(b)
+        if are_tests and a.family in ("function", "block"):
+            return Judgement("sibling-tests")
+        first, second = sorted(map(self._body, (a, b)), key=lambda x: (len(x.tokens), x.tokens))
+        shared, size = _overlap(first, second), len(second.tokens)
+        if are_tests and shared.equal - shared.cost < size * _COPIED_SUITE:
+            return Judgement("sibling-tests")
+        weight = self._idioms().distinctiveness(shared.pieces)
+        gain = round(shared.distinct * weight + shared.text - shared.cost)
+        if a.file is b.file:
+            gain -= _SAME_FILE_COST
+        if a.family == "block":
+            gain -= _BLOCK_COST
+        elif _is_edited_copy(shared, first):
+            return Judgement(None, max(gain, 0), is_plain_copy=gain >= _PLAIN_GAIN)
+        if gain >= _LEAST_GAIN and (shared.logic >= _LEAST_LOGIC or shared.distinct >= _LARGE):
+            return Judgement(None, gain, is_plain_copy=gain >= _PLAIN_GAIN)
+        return Judgement(_reason(shared, size, max(a.size, b.size)))
+
+    def _holds_test_case(self, chunk: ChunkRef) -> bool:
+        """Whether it is a test case, lies in one, or is a class or file of them."""
+        if not self._is_test(chunk):
+            return False
+        inner = chunk.descendants() if chunk.family in ("class", "file") else ()
+        return any(map(_is_test_case, (chunk, *chunk.ancestors(), *inner)))
+
+
+def _whole_copy(chunk: ChunkRef) -> Judgement:
+    """Equal hashes are routine only for a function with next to nothing in its body."""
+    if chunk.is_function and chunk.file.analysis.is_code:
+        header = header_size(chunk)
+        body = chunk.span.blinded[header:]
+        if len(body) < _LARGE and logic_weight(body) <= _LEAST_LOGIC:
+            return Judgement("signature" if header > len(body) else "wrapper")
+    return Judgement(None, chunk.size, is_plain_copy=True)
+
+
+def _is_edited_copy(shared: _Overlap, smaller: Body) -> bool:
+    """However common its idioms are."""
+    return (
+        shared.equal >= len(smaller.tokens) * _EDITED_SHARE
+        and shared.distinct + min(0, shared.text) >= _EDITED_TOKENS
+        and shared.logic >= _EDITED_LOGIC
+        and shared.parameters <= _EDITED_PARAMETERS
+    )
+
+
+def _is_test_case(chunk: ChunkRef) -> bool:
+    """In test code, a function that a framework calls and no code does, unlike a helper."""
+    if not chunk.is_function:
+        return False
+    name = chunk.fragment.symbol
+    if "(" in name or " " in name:  # a callback, such as `it("adds")`
+        return True
+    parts = words(name)
+    if not name.startswith("_") and not _TEST_WORDS.isdisjoint(parts[:1] + parts[-1:]):
+        return True
+    return _TEST_MARK.search(chunk.span.verbatim, 0, name_position(chunk)) is not None
+
+
+def _overlap(a: Body, b: Body) -> _Overlap:
+    from rapidfuzz.distance import Indel
+
+    blocks = Indel.editops(a.tokens, b.tokens).as_matching_blocks()
+    runs = [block for block in blocks if block.size >= _RUN]
+    seen: set[tuple[str, ...]] = set()
+    distinct = 0
+    for run in runs:
+        tokens, known = a.tokens[run.a : run.a + run.size], len(seen)
+        seen.update(zip(*(tokens[n:] for n in range(_RUN)), strict=False))
+        distinct += (len(seen) - known) * run.size // (run.size - _RUN + 1)
+    pieces = [a.blinded[run.a : run.a + run.size] for run in runs]
+    replaced, unshared = sorted((len(a.words - b.words), len(b.words - a.words)))
+    return _Overlap(
+        pieces=pieces,
+        equal=sum(map(len, pieces)),
+        distinct=distinct,
+        logic=sum(map(logic_weight, pieces)),
+        parameters=replaced,
+        cost=_PARAMETER_COST * replaced
+        + _EXTRA_WORD_COST * (unshared - replaced)
+        + _BRANCH_COST * len(runs[1:]),
+        text=_PHRASE_WEIGHT * (len(a.phrases & b.phrases) - len(a.phrases ^ b.phrases)),
+    )
+
+
+def _reason(shared: _Overlap, body: int, whole: int) -> Reason:
+    """What chiefly keeps the gain low."""
+    if -shared.text > _LEAST_GAIN / 3:
+        return "different-text"
+    if body * 2 < whole:
+        return "signature"
+    if body < _LARGE * 2 / 3:
+        return "wrapper"
+    if shared.logic < _LEAST_LOGIC or shared.distinct * 3 < shared.equal * 2:
+        return "table"
+    return "skeleton"

@@ -63,7 +63,11 @@ _EXAMPLE = re.compile(
        | \.storybook | docs?[-_]src ) /
     | \. (?: stories | story | demo | example ) \.\w+ $"""
 )
-_ASSET = re.compile(r"(?i)\.svg$")
+_ASSET = re.compile(
+    r"""(?ix) \. (?: svg | pot? ) $
+    | (?:^|/) (?: _?locales? | langs? | i18n | intl | l10n | translations? ) /
+      .* \. (?: json | ya?ml | properties | xlf | xml ) $"""
+)
 
 
 def nature_by_name(path: str) -> Nature:

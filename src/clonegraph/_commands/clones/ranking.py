@@ -1,4 +1,4 @@
-"""Ranking clone groups by what a merge would save, and describing the best of them."""
+"""Ranking clone groups by what a maintainer gains, and describing the best of them."""
 
 import hashlib
 from collections import Counter
@@ -31,15 +31,37 @@ class Ranked(NamedTuple):
     routine: str | None
     saved_tokens: int
     saved_lines: int
+    gain: int
+    related: tuple[ChunkRef, ...] = ()
 
 
 def ranked(findings: Iterable[Finding], selection: Selection) -> list[Ranked]:
     by_file = sorted(findings, key=lambda finding: finding.cluster.members[0].position)
-    best_first = sorted(
-        (_valued(finding, selection) for finding in by_file),
-        key=lambda r: (bool(r.routine), CATEGORIES.index(r.category), -r.saved_tokens, r.id),
-    )
-    return list(_with_unique_ids(best_first))
+    valued = sorted((_valued(finding, selection) for finding in by_file), key=_merit)
+    return list(_with_unique_ids(sorted(_with_overlaps_folded(valued), key=_merit)))
+
+
+def _merit(rank: Ranked) -> tuple[object, ...]:
+    return bool(rank.routine), CATEGORIES.index(rank.category), -rank.gain, rank.id
+
+
+def _with_overlaps_folded(ranking: Sequence[Ranked]) -> list[Ranked]:
+    """A chunk that fits no group is paired with a member of one. That group lists it instead."""
+    folded = list(ranking)
+    holder: dict[ChunkRef, int] = {}
+    shown = (n for n, rank in enumerate(ranking) if not rank.routine)
+    for n in sorted(shown, key=lambda n: -len(ranking[n].finding.cluster.classes)):
+        rank, members = ranking[n], ranking[n].finding.cluster.members
+        host = next((holder[chunk] for chunk in members if chunk in holder), None)
+        others = [chunk for chunk in members if chunk not in holder]
+        if host is None or others[1:] or folded[host].category != rank.category:
+            holder.update(dict.fromkeys(others, n))
+            continue
+        folded[n] = rank._replace(routine="overlap")
+        folded[host] = folded[host]._replace(
+            related=(*folded[host].related, *others), gain=folded[host].gain + rank.gain
+        )
+    return folded
 
 
 def described(search: CloneSearch, ranking: Sequence[Ranked]) -> tuple[Group, ...]:
@@ -47,6 +69,7 @@ def described(search: CloneSearch, ranking: Sequence[Ranked]) -> tuple[Group, ..
     clusters = {r.id: r.finding.cluster for r in ranking}
     by_file = sorted(clusters, key=lambda group_id: clusters[group_id].members[0].position)
     chunks = [chunk for group_id in by_file for chunk in clusters[group_id].members]
+    chunks += (chunk for rank in ranking for chunk in rank.related)
     with ThreadPoolExecutor(1) as aside:  # workers hash while this process compares
         completion = aside.submit(search.corpus.complete, chunks)
         changes = {group_id: _changes(clusters[group_id]) for group_id in by_file}
@@ -63,12 +86,16 @@ def _valued(finding: Finding, selection: Selection) -> Ranked:
     categories = sorted(
         map(selection.categories.__getitem__, cluster.members), key=CATEGORIES.index
     )
+    gain = saved = round(sum(f.token_count * share for f, share in spare))
+    if cluster.gains is not None:  # less the share that an enclosing group has claimed
+        gain = sum(cluster.gains.values()) * len(spare) // (len(cluster.members) - 1)
     return Ranked(
         finding,
         id=hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:_ID_DIGITS],
         category=categories[1],
         routine=cluster.routine,
-        saved_tokens=round(sum(f.token_count * share for f, share in spare)),
+        saved_tokens=saved,
+        gain=gain,
         saved_lines=round(sum((f.end_line - f.begin_line + 1) * share for f, share in spare)),
     )
 
@@ -99,7 +126,9 @@ def _group(rank: Ranked, changes: _Changes, search: CloneSearch) -> Group:
         routine=rank.routine,
         saved_tokens=rank.saved_tokens,
         saved_lines=rank.saved_lines,
+        gain=rank.gain,
         members=members,
+        related=tuple(chunk.result() for chunk in rank.related),
         parts=tuple(
             _part(chunk, inner, cluster, search.criteria) for chunk, inner in finding.parts
         ),

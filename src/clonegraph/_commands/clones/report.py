@@ -28,6 +28,7 @@ from clonegraph.errors import InputError
 from clonegraph.model import Tokens
 
 if TYPE_CHECKING:
+    from clonegraph._match.routine_idioms import Idioms
     from clonegraph._match.vectors import Vectors
 
 
@@ -72,7 +73,7 @@ def clone_report(
             criteria, vectors=vectors(filter(criteria.can_score, selection.categories))
         )
     search = CloneSearch(corpus, selection, criteria, settings.jobs or available_cores())
-    judge = Judge(lambda chunk: selection.categories[chunk] == "test")
+    judge = Judge(lambda chunk: selection.categories[chunk] == "test", lambda: _idioms(corpus))
     clusters = list(judged(search.clusters(), selection, criteria, judge))
     findings = list(outermost(clusters, selection, criteria))
     if settings.blocks:
@@ -101,6 +102,12 @@ def clone_report(
         tokens=tokens,
         local_path=local_path,
     )
+
+
+def _idioms(corpus: Corpus) -> "Idioms":
+    from clonegraph._match.routine_idioms import Idioms
+
+    return Idioms(corpus.files)
 
 
 def _spans_repositories(chunks: Iterable[ChunkRef]) -> bool:

@@ -17,6 +17,8 @@ class Cluster:
     verdicts: dict[ChunkRef, Verdict]
     classes: Sequence[Copies]
     routine: str | None = None  # why nobody would act on it
+    # What merging each member gains, for all but one of them. None if it was not judged.
+    gains: dict[ChunkRef, int] | None = None
 
     @property
     def weakest(self) -> Verdict:

@@ -1,0 +1,90 @@
+"""The part of a chunk that a merge would share: no signatures, decorators, imports or docstrings."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clonegraph._core.alphabet import BLINDED, NAMING_ROLES, pattern, verbatim
+from clonegraph._core.chunks import ChunkRef
+from clonegraph.model import Role
+
+_LAYOUT = pattern(Role.LAYOUT)
+_BREAK = re.compile(f"[{_LAYOUT}]")
+_DOCSTRING = re.compile(f"(?:^|(?<=[{_LAYOUT}]))[{pattern(Role.LITERAL)}]+(?=[{_LAYOUT}])")
+_IMPORT = re.compile(
+    f"[{verbatim('import', 'use', 'using', 'require', '#include', 'package', 'namespace')}]"
+)
+_ARROW = verbatim("=>")
+_LONGEST_HEADER = 600
+_WORD = re.compile(r"\w+")
+_PHRASE = 3  # words
+_KEPT_ROLES = frozenset((*NAMING_ROLES, Role.LITERAL))
+_BLINDED_ROLES = frozenset((Role.VARIABLE, Role.NAME))
+
+
+class Body(NamedTuple):
+    tokens: list[str]  # a variable is the empty string, since a merge renames those for free
+    blinded: str  # the same tokens, as the scorer reads them
+    words: frozenset[str]  # the distinct calls, members, types, constants and literals
+    phrases: frozenset[tuple[str, ...]]  # the runs of words in its strings
+
+
+def body_of(chunk: ChunkRef) -> Body:
+    everything, blinded = chunk.tokens(), chunk.span.blinded
+    parts = list(_kept_parts(chunk))
+    tokens, words, phrases = [], set(), set()
+    for text, role in (token for part in parts for token in everything[part]):
+        if role == Role.LITERAL:
+            text = text.strip("'\"`")
+            if " " in text:
+                found = _WORD.findall(text)
+                phrases.update(zip(*(found[n:] for n in range(_PHRASE)), strict=False))
+        # By convention, a capital marks a constant or a class.
+        if role in _KEPT_ROLES or (role == Role.VARIABLE and text[:1].isupper()):
+            words.add(text)
+        elif role in _BLINDED_ROLES:
+            text = ""
+        tokens.append(text)
+    kept = "".join(blinded[part] for part in parts)
+    return Body(tokens, kept, frozenset(words), frozenset(phrases))
+
+
+def header_size(chunk: ChunkRef) -> int:
+    """The tokens before a function's body, or those of a file's imports."""
+    blinded, texts = chunk.span.blinded, chunk.span.verbatim
+    if chunk.family == "file":
+        first = next(chunk.descendants(), None)
+        prelude = texts[
+            : first.fragment.first_token - chunk.fragment.first_token if first else None
+        ]
+        return max((found.end() for found in _IMPORT.finditer(prelude)), default=0)
+    if not chunk.is_function:
+        return 0
+    depth = 0
+    for n in range(name_position(chunk), min(len(blinded), _LONGEST_HEADER)):
+        token = blinded[n]
+        depth += (token in "([") - (token in ")]")
+        if depth <= 0 and (token == "{" or texts[n] == _ARROW or _BREAK.match(token)):
+            return n + 1
+    return 0
+
+
+def name_position(chunk: ChunkRef) -> int:
+    """Where a function's name is, after its decorators. A callback's first name is another's."""
+    name = chunk.span.blinded.find(BLINDED[Role.NAME])
+    is_own = name >= 0 and chunk.span.verbatim[name] == verbatim(chunk.fragment.symbol)
+    return name if is_own else 0
+
+
+def _kept_parts(chunk: ChunkRef) -> Iterator[slice]:
+    blinded = chunk.span.blinded
+    dropped = [(0, header_size(chunk)), *(found.span() for found in _DOCSTRING.finditer(blinded))]
+    if chunk.family in ("class", "file"):
+        for inner in (inner for inner in chunk.descendants() if inner.is_function):
+            begin = inner.fragment.first_token - chunk.fragment.first_token
+            dropped.append((begin, begin + header_size(inner)))
+    reached = 0
+    for begin, end in (*sorted(dropped), (len(blinded), len(blinded))):
+        if begin > reached:
+            yield slice(reached, begin)
+        reached = max(reached, end)

@@ -1,0 +1,48 @@
+"""How often a corpus uses each short run of tokens, which tells its idioms from distinctive code."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clonegraph._core.chunks import File
+
+_RUN = 5
+_SAMPLE_TOKENS = 600_000  # so that a large corpus costs no more, and has no more idioms
+_HALF_WEIGHT_USES = 10
+_LEAST_WEIGHT = 0.35
+_MULTIPLIER = np.uint32(0x9E3779B1)
+
+
+class Idioms:
+    """Threads may share it."""
+
+    def __init__(self, files: Iterable[File]) -> None:
+        sample, tokens = [], 0
+        for file in sorted(files, key=lambda file: file.key):  # an order that favours no folder
+            if file.analysis.is_code and tokens < _SAMPLE_TOKENS:
+                sample.append(file.analysis.strings[0][:_SAMPLE_TOKENS])
+                tokens += len(sample[-1])
+        self._runs, self._uses = np.unique(_run_hashes("".join(sample)), return_counts=True)
+
+    def distinctiveness(self, pieces: Sequence[str]) -> float:
+        """1 if only the copies have these pieces of blinded code, and less the more others do."""
+        runs = [_run_hashes(piece) for piece in pieces if len(piece) >= _RUN]
+        if not (runs and len(self._runs)):
+            return 1.0
+        wanted = np.unique(np.concatenate(runs))
+        at = np.minimum(self._runs.searchsorted(wanted), len(self._runs) - 1)
+        uses = np.sort(self._uses[at] * (self._runs[at] == wanted))
+        # The rarest runs count the copies. Being pasted often does not make code an idiom.
+        elsewhere = np.maximum(0, uses - uses[len(uses) // 10])
+        rarity = float(np.mean(1 / (1 + elsewhere / _HALF_WEIGHT_USES)))
+        return _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * rarity
+
+
+def _run_hashes(blinded: str) -> NDArray[np.uint32]:
+    codes = np.frombuffer(blinded.encode("utf-16-le"), "<u2")
+    hashes = np.zeros(max(0, len(codes) - _RUN + 1), np.uint32)
+    for offset in range(_RUN):
+        hashes *= _MULTIPLIER
+        hashes += codes[offset : offset + len(hashes)]
+    return hashes
