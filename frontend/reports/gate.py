@@ -14,6 +14,7 @@ from clonegraph.frontend.reports import markdown, sarif, text, wording
 from clonegraph.frontend.terminal import counted, printable
 
 _SHORT_SHOWN = 3
+_FURTHER_SHOWN = 10
 _NOTES = 20
 _RULES = (
     (
@@ -48,7 +49,7 @@ def _outcome(report: clonegraph.CheckReport) -> str:
             if report.checked
             else "Clear: nothing new to compare."
         )
-    long, short = _by_candidate(report)
+    long, short = _by_family(report)
     found = counted(len(long), "duplicate") if long else ""
     brief = f"{counted(len(short), 'short copy', 'short copies')}" if short else ""
     both = " and ".join(filter(None, (found, brief)))
@@ -62,15 +63,27 @@ def _score_notes(report: clonegraph.CheckReport) -> list[str]:
 
 def text_lines(report: clonegraph.CheckReport) -> Iterator[str]:
     """Warnings and the reason for `unchecked` are not among them: those go to standard error."""
-    long, short = _by_candidate(report)
+    long, short = _by_family(report)
     for matches in (*long, *short[:_SHORT_SHOWN]):
         first = matches[0]
         kind = "short copy" if first.short else "duplicate"
         yield _heading(report, first.candidate, kind, "red" if first.blocks else "yellow")
-        for match in matches:
+        own, further = _split(matches)
+        for match in own:
             head, *changes = text.match_lines(match, _where(report, match), "  ")
             yield from (head, *_signature_line(match.signature), *changes)
-        yield from ("  " + printable(first.message), "")
+        yield "  " + printable(first.message)
+        for match in further[:_FURTHER_SHOWN]:
+            name, likeness = (
+                wording.name(match.candidate),
+                wording.likeness(match.level, match.score),
+            )
+            yield f"  Also copied to {_where(report, match.candidate)}  {name}  {likeness}"
+        if more := len(further[_FURTHER_SHOWN:]):
+            yield f"  And to {counted(more, 'more place')}: see --format json."
+        if further and not first.short:
+            yield f"  Override them all with `{_allow_command(matches)}`."
+        yield ""
     if more := len(short[_SHORT_SHOWN:]):
         yield f"And {counted(more, 'more short copy', 'more short copies')}: see --format json.\n"
     for drift in report.drift:
@@ -124,13 +137,34 @@ def sarif_log(report: clonegraph.CheckReport) -> sarif.Json:
     )
 
 
-def _by_candidate(report: clonegraph.CheckReport) -> tuple[list[Matches], list[Matches]]:
-    """The matches of each duplicate, and those of each short copy."""
-    grouped: dict[clonegraph.Chunk, Matches] = {}
-    for match in report.matches:
-        grouped.setdefault(match.candidate, []).append(match)
+def _by_family(report: clonegraph.CheckReport) -> tuple[list[Matches], list[Matches]]:
+    """The matches of each family of duplicates, and those of each family of short copies."""
+    grouped: dict[tuple[str, bool], Matches] = {}
+    for matches in _by_candidate(report.matches):
+        grouped.setdefault((matches[0].family, matches[0].short), []).extend(matches)
     groups = grouped.values()
     return [g for g in groups if not g[0].short], [g for g in groups if g[0].short]
+
+
+def _by_candidate(matches: Iterable[clonegraph.CheckMatch]) -> list[Matches]:
+    grouped: dict[clonegraph.Chunk, Matches] = {}
+    for match in matches:
+        grouped.setdefault(match.candidate, []).append(match)
+    return list(grouped.values())
+
+
+def _split(family: Matches) -> tuple[Matches, Matches]:
+    """The matches of its first copy, and the best match of each further copy."""
+    own, *further = _by_candidate(family)
+    return own, [matches[0] for matches in further]
+
+
+def _allow_command(family: Matches) -> str:
+    """An entry for a later copy covers the earlier ones that are equal to it."""
+    ids = [matches[0].id for matches in _by_candidate(family)]
+    by_number = sorted(ids, key=lambda named: int(named.rpartition("-")[2]))
+    last = {named.partition("-")[0]: named for named in by_number}
+    return f'clonegraph allow {" ".join(last.values())} --reason "..."'
 
 
 def _where(report: clonegraph.CheckReport, chunk: clonegraph.Chunk) -> str:
@@ -156,22 +190,25 @@ def _accepted(entry: clonegraph.Allowance) -> str:
 
 def _sections(report: clonegraph.CheckReport) -> Iterator[str]:
     code = markdown.code
-    long, short = _by_candidate(report)
+    long, short = _by_family(report)
     for matches in long:
         first = matches[0]
-        command = markdown.fenced([f'clonegraph allow {first.id} --reason "..."'], "sh")
+        command = markdown.fenced([_allow_command(matches)], "sh")
         remedy = f"Reuse or extend the existing code, or override with a reason:\n\n{command}"
-        yield _section(report, "Duplicate", first.candidate, _items(report, matches), remedy)
+        yield _section(report, "Duplicate", first.candidate, _family_items(report, matches), remedy)
     for drift in report.drift:
         remedy = "This copy was changed and these were not: make the same change, or merge them."
         yield _section(report, "Drift", drift.changed, _items(report, drift.twins), remedy)
     for matches in short:
         remedy = "Code this short never blocks."
-        yield _section(report, "Short copy", matches[0].candidate, _items(report, matches), remedy)
+        yield _section(
+            report, "Short copy", matches[0].candidate, _family_items(report, matches), remedy
+        )
     for candidate, hints in groupby(report.hints, lambda hint: hint.candidate):
         items = (
             f"- {code(_where(report, hint))} {code(hint.signature or wording.name(hint))}:"
             f" {', '.join(hint.matched_on).replace('_', ' ')}"
+            + (f", routine ({hint.routine})" if hint.routine else "")
             for hint in hints
         )
         yield _section(report, "Hint", candidate, items, "See whether these do the job already.")
@@ -188,6 +225,16 @@ def _section(
     return "\n\n".join((f"### {kind}: {name} at {where}", "\n".join(items), remedy))
 
 
+def _family_items(report: clonegraph.CheckReport, family: Matches) -> Iterator[str]:
+    own, further = _split(family)
+    yield from _items(report, own)
+    for chunk in (match.candidate for match in further[:_FURTHER_SHOWN]):
+        where, name = markdown.code(_where(report, chunk)), markdown.code(wording.name(chunk))
+        yield f"- Also copied to {where} {name}"
+    if more := len(further[_FURTHER_SHOWN:]):
+        yield f"- And to {counted(more, 'more place')}"
+
+
 def _items(report: clonegraph.CheckReport, matches: Iterable[clonegraph.Match]) -> Iterator[str]:
     code = markdown.code
     for match in matches:
@@ -199,8 +246,7 @@ def _items(report: clonegraph.CheckReport, matches: Iterable[clonegraph.Match]) 
 
 
 def _results(report: clonegraph.CheckReport) -> Iterator[sarif.Json]:
-    long, short = _by_candidate(report)
-    for matches in (*long, *short):
+    for matches in _by_candidate(report.matches):
         first = matches[0]
         yield sarif.result(
             "gate/duplicate",

@@ -92,6 +92,9 @@ def _copies(report: clonegraph.CloneReport, group: clonegraph.Group) -> Iterator
         yield line
     if more := len(group.members[_MEMBERS:]):
         yield f"- and {counted(more, 'more copy', 'more copies')}"
+    for chunk in group.related[:_MEMBERS]:
+        where, name = code(wording.where(report, chunk)), code(wording.name(chunk))
+        yield f"- {where} {name}, like some of these"
 
 
 def _code(report: clonegraph.CloneReport, group: clonegraph.Group) -> Iterator[str]:

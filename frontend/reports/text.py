@@ -82,6 +82,17 @@ def _group_lines(
         yield from map(_code_line, listing.capped(lines, None if in_full else _CODE_LINES))
     if more := len(group.members) - len(shown):
         yield "   " + click.style(f"and {counted(more, 'more copy', 'more copies')}", dim=True)
+    yield from _related_lines(report, group, None if in_full else members)
+
+
+def _related_lines(
+    report: clonegraph.CloneReport, group: clonegraph.Group, limit: int | None
+) -> Iterator[str]:
+    for chunk in group.related[:limit]:
+        note = click.style("like some of these", dim=True)
+        yield "   " + _copy_line(wording.where(report, chunk), wording.name(chunk), note)
+    if more := len(group.related) - len(group.related[:limit]):
+        yield "   " + click.style(f"and {more:,} more like some of these", dim=True)
 
 
 def _change_lines(member: clonegraph.Member, in_full: bool) -> Iterator[str]:

@@ -45,6 +45,7 @@ class Settings:
     model: str | None = None  # None is the default embedding model
     # The gate's policy. Without groups anyone may allow a clone; with empty ones, nobody.
     on_duplicate: Literal["warn", "block"] = "warn"
+    block_routine: bool = False  # whether a routine match is a duplicate, and not only a hint
     override_groups: Mapping[str, tuple[str, ...]] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
@@ -234,7 +235,9 @@ _NUMBER: _Type = ("a number", lambda value: type(value) in (int, float))
 _TEXT: _Type = ("a string", lambda value: type(value) is str)
 _TYPES: Mapping[str, _Type] = {
     **dict.fromkeys(_PATTERN_SETTINGS, _PATTERNS),
-    **dict.fromkeys(("no_ignore", "include_generated", "include_minified", "blocks"), _FLAG),
+    **dict.fromkeys(
+        ("no_ignore", "include_generated", "include_minified", "blocks", "block_routine"), _FLAG
+    ),
     **dict.fromkeys(("max_file_size", "jobs", "min_tokens", "min_block_tokens"), _INTEGER),
     **dict.fromkeys(("max_parse_seconds", "threshold"), _NUMBER),
     **dict.fromkeys(("level", "model", "on_duplicate"), _TEXT),

@@ -11,6 +11,7 @@ from clonegraph._core.tokens import TokenSpan
 
 if TYPE_CHECKING:
     from clonegraph._match.chunk_index import ChunkIndex, ChunkKey
+    from clonegraph._match.routine_idioms import Idioms
     from clonegraph._match.seeds import Anchor, SeedTable
     from clonegraph._match.signature_table import SignatureTable
 
@@ -87,6 +88,12 @@ class Layer:
         from clonegraph._match.chunk_index import ChunkIndex
 
         return ChunkIndex([analysis for analysis, _ in self._analyses])
+
+    @cached_property
+    def idioms(self) -> "Idioms":
+        from clonegraph._match.routine_idioms import Idioms
+
+        return Idioms(self.files)
 
     def indexed(self, keys: Iterable["ChunkKey"]) -> Iterator[ChunkRef]:
         """The chunks that `index` names, in each file that has their content."""

@@ -45,6 +45,7 @@ _LARGE = 60  # so many shared tokens are worth merging even if they only declare
 _EDITED_SHARE, _EDITED_TOKENS, _EDITED_LOGIC, _EDITED_PARAMETERS = 0.9, 40, 6, 1
 _RUN = 4  # a shorter run of equal tokens is chance, and a run this long that recurs is repetition
 _COPIED_SUITE = 0.95  # of a file or class of tests, the share that makes it a copy
+_USUAL_MIN_TOKENS = 50  # whoever asks for smaller clones than this wants smaller gains too
 _BODIES_CACHED = 256
 
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
@@ -77,15 +78,19 @@ class _Overlap(NamedTuple):
 class Judge:
     """For one thread. `idioms` is called when a judgement first needs them."""
 
-    def __init__(self, is_test: Callable[[ChunkRef], bool], idioms: Callable[[], "Idioms"]) -> None:
+    def __init__(
+        self, is_test: Callable[[ChunkRef], bool], idioms: Callable[[], "Idioms"], min_tokens: int
+    ) -> None:
         self._is_test = is_test
         self._idioms = cache(idioms)
+        self._min_tokens = min_tokens
+        self._scale = min(1, min_tokens / _USUAL_MIN_TOKENS)
         self._body = lru_cache(_BODIES_CACHED)(body_of)
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
         if a.hash_level(b) and a.family != "block":
-            return _whole_copy(b)
+            return _whole_copy(b, is_asked_for=self._min_tokens <= b.size < _USUAL_MIN_TOKENS)
         if not (a.file.analysis.is_code and b.file.analysis.is_code):
             return Judgement("data")
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
@@ -103,7 +108,8 @@ class Judge:
             gain -= _BLOCK_COST
         elif _is_edited_copy(shared, first):
             return Judgement(None, max(gain, 0), is_plain_copy=gain >= _PLAIN_GAIN)
-        if gain >= _LEAST_GAIN and (shared.logic >= _LEAST_LOGIC or shared.distinct >= _LARGE):
+        has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
+        if has_logic and gain >= _LEAST_GAIN * self._scale:
             return Judgement(None, gain, is_plain_copy=gain >= _PLAIN_GAIN)
         return Judgement(_reason(shared, size, max(a.size, b.size)))
 
@@ -115,9 +121,9 @@ class Judge:
         return any(map(_is_test_case, (chunk, *chunk.ancestors(), *inner)))
 
 
-def _whole_copy(chunk: ChunkRef) -> Judgement:
+def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
     """Equal hashes are routine only for a function with next to nothing in its body."""
-    if chunk.is_function and chunk.file.analysis.is_code:
+    if chunk.is_function and chunk.file.analysis.is_code and not is_asked_for:
         header = header_size(chunk)
         body = chunk.span.blinded[header:]
         if len(body) < _LARGE and logic_weight(body) <= _LEAST_LOGIC:

@@ -1,4 +1,4 @@
-"""The part of a chunk that a merge would share: no signatures, decorators, imports or docstrings."""
+"""What a merge would share of a chunk: no signatures, decorators, imports or docstrings."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""How often a corpus uses each short run of tokens, which tells its idioms from distinctive code."""
+"""How often a corpus uses each short run of tokens, to tell idioms from distinctive code."""
 
 from collections.abc import Iterable, Sequence
 

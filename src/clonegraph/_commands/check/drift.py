@@ -43,10 +43,10 @@ def _was_left_behind(gate: Gate, old: ChunkRef, new: ChunkRef, hit: Hit) -> bool
         return False
     if twin.fragment.symbol in calls_of(new) - calls_of(old):
         return False  # the copies were merged: one now calls the other
+    if hit.score < _LEAST_TWIN_SCORE or gate.worth.routine(old, twin):
+        return False
     if hit.level != "near":
         return True
-    if hit.score < _LEAST_TWIN_SCORE:
-        return False
     # An edit that brings a near copy closer to its twin is catching up with it.
     before, after, target = (chunk.span.verbatim for chunk in (old, new, twin))
     return bool(Indel.distance(after, target) > Indel.distance(before, target))

@@ -11,8 +11,10 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 from clonegraph._commands.check.allowances import ALLOWED_FILE, CloneId, read_allowances
 from clonegraph._commands.check.results import Allowance
+from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.results import Level
 from clonegraph._core.settings import Settings
+from clonegraph._corpus.grouping.selection import is_rust_test
 from clonegraph._match.criteria import Criteria
 from clonegraph._sources.path_kinds import PathRules
 
@@ -48,7 +50,7 @@ class Policy:
         self.trusts_new_comments = settings.override_groups is None
         rules = PathRules(settings, prefix=prefix)
         self.suppresses = cache(rules.suppresses)
-        self.is_source = cache(lambda file: rules.category(file) == "source")
+        self._category = cache(rules.category)
         self._entries: defaultdict[str, list[tuple[CloneId, Entry]]] = defaultdict(list)
         today = datetime.now(UTC).date().isoformat()
         for allowance, objection in entries:
@@ -56,6 +58,14 @@ class Policy:
                 objection = f"it expired after {allowance.until}"
             named = CloneId.parse(allowance.id)
             self._entries[named.clone].append((named, Entry(allowance, objection)))
+
+    def is_source(self, file: File) -> bool:
+        return self._category(file) == "source"
+
+    def is_test(self, chunk: ChunkRef) -> bool:
+        around = (c for c in (chunk, *chunk.ancestors()) if c.family in ("function", "class"))
+        is_inline = chunk.language == "rust" and any(map(is_rust_test, around))
+        return is_inline or self._category(chunk.file) == "test"
 
     @property
     def accepted(self) -> frozenset[CloneId]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from clonegraph._commands.check import wording
 from clonegraph._commands.check.blocks import with_blocks
+from clonegraph._commands.check.families import families
 from clonegraph._commands.check.hints import hints_for, signs_between
 from clonegraph._commands.check.results import CheckMatch, CheckReport, Drift, Hint
 from clonegraph._commands.check.verdict import Finding, Gate
@@ -35,8 +36,13 @@ def build_report(
     findings = list(gate.findings())
     if gate.policy.settings.blocks:
         findings = with_blocks(gate, findings)
-    matches = [match for finding in findings for match in _matches(gate, finding)]
-    hints = tuple(islice(_hints(gate, cosines or {}), _HINTS))
+    matches = [
+        match
+        for family in families(findings)
+        for finding in family
+        for match in _matches(gate, finding, family[0])
+    ]
+    hints = tuple(islice(chain(_hints(gate, cosines or {}), _routine_hints(gate)), _HINTS))
     notes = gate.notes
     return CheckReport(
         status="duplicate" if matches else "unchecked" if notes.reason else "clear",
@@ -56,8 +62,11 @@ def build_report(
     )
 
 
-def _matches(gate: Gate, finding: Finding) -> Iterator[CheckMatch]:
+def _matches(gate: Gate, finding: Finding, first: Finding) -> Iterator[CheckMatch]:
+    """A further copy in a family lists only its best match, since `first` lists the others."""
     candidate, hits, is_complete = finding
+    if finding is not first and gate.is_substantial(candidate):
+        hits, is_complete = hits[:1], True
     unlisted = str(len(hits) - MATCHES_FOR_EACH) if is_complete else "many"
     for n, ((other, level, score), named) in enumerate(hits[:MATCHES_FOR_EACH]):
         short = not gate.is_substantial(candidate, other)
@@ -75,6 +84,7 @@ def _matches(gate: Gate, finding: Finding) -> Iterator[CheckMatch]:
             signature=wording.signature(other),
             blocks=not short and gate.policy.settings.on_duplicate == "block",
             short=short,
+            family=str(first.hits[0][1]),
             message=wording.advice(candidate, where, level, named, short=short, more=more),
         )
 
@@ -96,7 +106,7 @@ def _hints(gate: Gate, cosines: Cosines) -> Iterator[Hint]:
     for candidate in sorted(subject.candidates, key=subject.earlier.__contains__)[:_HINTED]:
         if subject.only_new and candidate in subject.earlier:
             return
-        if gate.has_copy(candidate):
+        if candidate in gate.routine or gate.has_copy(candidate):
             continue
         for signs in hints_for(gate, candidate, cosines.get(candidate, {})):
             where = _located(gate, signs.other)
@@ -106,6 +116,24 @@ def _hints(gate: Gate, cosines: Cosines) -> Iterator[Hint]:
                 matched_on=signs.signals,
                 signature=wording.signature(signs.other),
                 message=wording.suggestion(candidate, where, signs.signals, signs.calls),
+            )
+
+
+def _routine_hints(gate: Gate) -> Iterator[Hint]:
+    """One for each original, and none for what lies in another routine match."""
+    told = set()
+    for candidate, (other, level, _) in gate.routine.items():
+        is_told = other in told or not gate.routine.keys().isdisjoint(candidate.ancestors())
+        told |= {candidate, other}
+        reason = gate.worth.routine(candidate, other)
+        if reason and not is_told and gate.is_substantial(candidate, other):
+            yield Hint(
+                **other.fields(),
+                candidate=candidate.result(),
+                matched_on=(level,),
+                signature=wording.signature(other),
+                message=wording.routine_match(candidate, _located(gate, other), level, reason),
+                routine=reason,
             )
 
 

@@ -22,6 +22,7 @@ class CheckMatch(Match):
     signature: str
     blocks: bool
     short: bool  # one side is under `min_tokens`, so it never blocks
+    family: str = ""  # the same for all the matches of copies of one original
     message: str
 
 
@@ -33,6 +34,7 @@ class Hint(Chunk):
     matched_on: tuple[Signal, ...]
     signature: str
     message: str
+    routine: str | None = None  # if the two do match, why nobody would act on that
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

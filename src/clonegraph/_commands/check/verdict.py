@@ -7,7 +7,7 @@ A change adds `total2` and `total3`, both copies of the stored `total`, and edit
     f matches g                     no finding, if they were copies before the change too
 
 So each match passes these filters in turn: is the other chunk older, is the duplication new, is
-it not inside a larger match, and is it neither ignored nor allowed.
+it not inside a larger match, is it more than routine, and is it neither ignored nor allowed.
 """
 
 from bisect import bisect_left
@@ -22,6 +22,7 @@ from clonegraph._commands.check.allowances import CloneId, fingerprint
 from clonegraph._commands.check.policy import Entry, Policy
 from clonegraph._commands.check.results import Allowance
 from clonegraph._commands.check.subject import Notes, Subject
+from clonegraph._commands.check.worth import Worth
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import HASH_LEVELS, Progress
 from clonegraph._corpus.corpus import Corpus
@@ -56,6 +57,8 @@ class Gate:
     notes: Notes
     progress: Progress | None = None
     allowed: dict[Allowance, None] = field(default_factory=dict)
+    # For a candidate that has only routine matches, the best of them.
+    routine: dict[ChunkRef, Hit] = field(default_factory=dict)
     _matches: dict[ChunkRef, Matches] = field(default_factory=dict)
 
     def findings(self) -> Iterator[Finding]:
@@ -69,14 +72,18 @@ class Gate:
             hits = [hit for hit in hits if self._is_new_duplicate(candidate, hit)]
             if finding := self.finding(candidate, hits, is_complete=is_complete):
                 yield finding
-            elif not (hits or is_complete or self.is_suppressed(candidate)):
+            elif not (
+                (hits and candidate not in self.routine)
+                or is_complete
+                or self.is_suppressed(candidate)
+            ):
                 unfinished.append(candidate)
         if unfinished:
             self.notes.unchecked.append(wording.too_many_matches(unfinished))
 
     def finding(self, candidate: ChunkRef, hits: list[Hit], *, is_complete: bool) -> Finding | None:
-        """What remains of new duplicates once ignore comments and the allow file have applied."""
-        hits = self._unignored(candidate, hits)
+        """What remains of new duplicates without the routine, the ignored and the allowed ones."""
+        hits = self._unignored(candidate, self._without_routine(candidate, hits))
         entries = self.policy.entries_for(fingerprint(candidate.fragment))
         if not hits or self._accepts(
             candidate, entries, partial(self._copy_number, candidate, hits)
@@ -84,6 +91,16 @@ class Gate:
             return None
         named = self._with_ids(candidate, hits)
         return Finding(candidate, named, is_complete) if named else None
+
+    @cached_property
+    def worth(self) -> Worth:
+        return Worth(self.corpus, self.subject, self.policy)
+
+    def _without_routine(self, candidate: ChunkRef, hits: list[Hit]) -> list[Hit]:
+        kept = [hit for hit in hits if self.worth.counts(candidate, hit.chunk)]
+        if hits and not kept and not (candidate.fragment.ignored or hits[0].chunk.fragment.ignored):
+            self.routine[candidate] = hits[0]
+        return kept
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -125,10 +142,11 @@ class Gate:
         return all(map(self.criteria.is_large_enough, chunks))
 
     def has_copy(self, chunk: ChunkRef) -> bool:
-        """Whether it matches something, and neither is short."""
-        return self.is_substantial(chunk) and any(
-            self.is_substantial(hit.chunk) for hit in self.hits(chunk)
-        )
+        """Whether it has a match that is neither short nor routine."""
+        return any(self._is_strong(chunk, hit.chunk) for hit in self.hits(chunk))
+
+    def _is_strong(self, chunk: ChunkRef, other: ChunkRef) -> bool:
+        return self.is_substantial(chunk, other) and self.worth.counts(chunk, other)
 
     def is_suppressed(self, chunk: ChunkRef) -> bool:
         return not self.is_searched(chunk) or (
@@ -200,7 +218,7 @@ class Gate:
         if self.subject.only_new and self._were_copies(candidate, hit.chunk):
             return False
         return not any(
-            around.chunk.encloses(hit.chunk) and self.is_substantial(outer, around.chunk)
+            around.chunk.encloses(hit.chunk) and self._is_strong(outer, around.chunk)
             for outer in self.functions_around(candidate)
             for around in self.hits(outer)
         )

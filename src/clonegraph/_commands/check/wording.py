@@ -73,6 +73,10 @@ def advice(
     return f'{fact}: {remedy}, or override with `clonegraph allow {named} --reason "..."`.'
 
 
+def routine_match(candidate: ChunkRef, other: str, level: Level, reason: str) -> str:
+    return f"{name(candidate)} {_SAMENESS[level].format(other)}, but that is routine ({reason})."
+
+
 def suggestion(
     candidate: ChunkRef, other: str, signals: Sequence[Signal], calls: Sequence[str]
 ) -> str:

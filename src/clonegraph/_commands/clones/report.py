@@ -21,6 +21,7 @@ from clonegraph._corpus.grouping.judging import judged
 from clonegraph._corpus.grouping.outermost import outermost
 from clonegraph._corpus.grouping.search import CloneSearch
 from clonegraph._corpus.grouping.selection import Selection
+from clonegraph._corpus.layer import Layer
 from clonegraph._match.criteria import Criteria
 from clonegraph._match.routine import Judge
 from clonegraph._sources.path_kinds import PathRules
@@ -28,7 +29,6 @@ from clonegraph.errors import InputError
 from clonegraph.model import Tokens
 
 if TYPE_CHECKING:
-    from clonegraph._match.routine_idioms import Idioms
     from clonegraph._match.vectors import Vectors
 
 
@@ -73,7 +73,11 @@ def clone_report(
             criteria, vectors=vectors(filter(criteria.can_score, selection.categories))
         )
     search = CloneSearch(corpus, selection, criteria, settings.jobs or available_cores())
-    judge = Judge(lambda chunk: selection.categories[chunk] == "test", lambda: _idioms(corpus))
+    judge = Judge(
+        lambda chunk: selection.categories[chunk] == "test",
+        lambda: Layer(corpus.files).idioms,
+        criteria.min_tokens,
+    )
     clusters = list(judged(search.clusters(), selection, criteria, judge))
     findings = list(outermost(clusters, selection, criteria))
     if settings.blocks:
@@ -102,12 +106,6 @@ def clone_report(
         tokens=tokens,
         local_path=local_path,
     )
-
-
-def _idioms(corpus: Corpus) -> "Idioms":
-    from clonegraph._match.routine_idioms import Idioms
-
-    return Idioms(corpus.files)
 
 
 def _spans_repositories(chunks: Iterable[ChunkRef]) -> bool:

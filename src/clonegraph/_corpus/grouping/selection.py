@@ -50,7 +50,7 @@ class Selection:
         if file.language == "rust" and category == "source":  # it keeps tests beside the code
             for chunk in kept:
                 if chunk.parent and (
-                    self.categories.get(chunk.parent) == "test" or _is_rust_test(chunk)
+                    self.categories.get(chunk.parent) == "test" or is_rust_test(chunk)
                 ):
                     self.categories[chunk] = "test"
 
@@ -85,7 +85,7 @@ class Selection:
         return [chunk for chunk in chunks if self.age(chunk) == youngest[chunk.identity]]
 
 
-def _is_rust_test(chunk: ChunkRef) -> bool:
+def is_rust_test(chunk: ChunkRef) -> bool:
     """In `mod tests`, or with `#[test]`, `#[tokio::test]`, `#[cfg(test)]` or `#[bench]`."""
     header = chunk.span.verbatim[: max(0, chunk.span.blinded.find(BLINDED[Role.NAME]))]
     in_tests = chunk.fragment.parent_symbol in ("test", "tests")
