@@ -102,6 +102,11 @@ def _file_options(*others: Callable[[F], F], size: str, seconds: int) -> Callabl
         click.option("--include", **pattern, help="Read only these paths. Repeatable."),
         *others,
         click.option(
+            "--encoding",
+            metavar="NAME",
+            help="That of files that are not UTF-8. [default: a guess]",
+        ),
+        click.option(
             "--max-file-size",
             metavar="SIZE",
             callback=_size,

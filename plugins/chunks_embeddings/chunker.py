@@ -113,9 +113,7 @@ def semantic_hash(chunk_text: str, language: str) -> str:
     ... )
     True
     """
-    from clonegraph.plugins.chunks_embeddings.engine import decoded_already
-
-    text = decoded_already(chunk_text.removeprefix("\ufeff"))
+    text = SourceText(chunk_text.encode(errors="backslashreplace"))
     return _shared_chunker()._engine(language).lexical_hash(text)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -113,11 +112,6 @@ def canonical_hashes_of(analysis: FileAnalysis, fragments: Sequence[Fragment]) -
     if any((it.kind, it.begin_byte, it.exact) not in known for it in fragments):
         raise InputError("the fragments are not of this text: analyse it again")
     return [known[it.kind, it.begin_byte, it.exact] for it in fragments]
-
-
-def decoded_already(text: str) -> SourceText:
-    """The byte-order mark keeps a coding line in the text from being obeyed."""
-    return SourceText(codecs.BOM_UTF8 + text.encode(errors="surrogatepass"))
 
 
 def _completed(

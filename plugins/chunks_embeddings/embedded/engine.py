@@ -17,7 +17,6 @@ from clonegraph.plugins.chunks_embeddings.engine import (
     AnyEngine,
     Engine,
     canonical_hashes_of,
-    decoded_already,
 )
 from clonegraph.plugins.chunks_embeddings.lexed.engine import LexedEngine, covering
 from clonegraph.plugins.chunks_embeddings.lexed.table import LexedLanguage
@@ -109,7 +108,7 @@ class HostEngine:
             engine = self._markup if region.label == pages.MARKUP else self._engine_of(region.label)
             if engine is None or engine is self or not region.code.strip():
                 continue
-            code = decoded_already(region.code.decode())
+            code = SourceText(region.code)
             analysis = engine.analyze(code, defer=defer, snippet=host.is_prose)
             if analysis.is_code or analysis.tokens.statements:
                 # A broken example is no chunk. Its lines are still compared as blocks.

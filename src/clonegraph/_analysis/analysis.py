@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from clonegraph._analysis.guessed_encodings import guess_warnings, guessed_encoding
+from clonegraph._core.chunks import File
 from clonegraph._core.plugins import chunker
 from clonegraph._core.tokens import FileTokens, compact
 from clonegraph.model import Fragment
@@ -27,6 +29,7 @@ class FreshAnalysis:
     is_code: bool
     kept_tokens: FileTokens | None
     seeds: bytes = field(repr=False)
+    guessed_encoding: str | None = None
 
     @property
     def has_tokens(self) -> bool:
@@ -74,6 +77,16 @@ def analyze(job: AnalysisJob) -> FreshAnalysis:
         found.is_code,
         tokens,
         seed_row(tokens) if tokens else b"",
+        guessed_encoding(job.content),
+    )
+
+
+def encoding_warnings(files: Iterable[File]) -> list[str]:
+    """For the files that were read just now. Stored ones had theirs when they were indexed."""
+    return guess_warnings(
+        (file.path, file.analysis.guessed_encoding)
+        for file in files
+        if isinstance(file.analysis, FreshAnalysis)
     )
 
 

@@ -17,6 +17,7 @@ from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._sources.listing import SourceFile
 from clonegraph._sources.screening import is_lfs_pointer, nature_of, refusal, refusal_unread
 from clonegraph.errors import InputError
+from clonegraph.model._text import label_of, labelled
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,7 @@ class ReadFile:
 
     @property
     def key(self) -> ContentKey:
-        return self.sha256, self.language
+        return self.sha256, self.language, label_of(self.content)
 
 
 def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
@@ -47,6 +48,7 @@ def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
     nature = nature_of(source.path, content, language)
     if refused := refusal(nature, settings):
         return refused.at(source.path)
+    content = labelled(content, settings.encoding)
     return ReadFile(source, content, hashlib.sha256(content).hexdigest(), language, nature)
 
 
@@ -130,17 +132,19 @@ class FileReader:
                 repository=self.bundle,
                 path=path,
                 analysis=analysis,
-                read=partial(_read_again, source, key[0]),
+                read=partial(_read_again, source, key),
                 sha256=key[0],
+                encoding=key[2],
                 nature=nature,
             )
 
         return list(map(result, sources, screened))
 
 
-def _read_again(source: SourceFile, sha256: str) -> bytes:
+def _read_again(source: SourceFile, key: ContentKey) -> bytes:
     """Contents are not kept in memory, and offsets would be wrong in an edited one."""
+    sha256, _, encoding = key
     with suppress(OSError):
         if hashlib.sha256(content := source.read()).hexdigest() == sha256:
-            return content
+            return labelled(content, encoding)
     raise InputError(f"{source.path} changed meanwhile: run the command again")

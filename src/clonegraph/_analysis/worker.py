@@ -10,6 +10,7 @@ from clonegraph._core import posix
 from clonegraph._core.plugins import chunker
 from clonegraph._core.skips import Failure
 from clonegraph.errors import AnalysisError, ClonegraphError
+from clonegraph.model import SourceText
 
 
 def prepare() -> Iterable[object]:
@@ -17,6 +18,7 @@ def prepare() -> Iterable[object]:
     with suppress(ClonegraphError):
         chunker().languages()
     import_module("clonegraph._match.signature_rows")
+    SourceText(b"")
     gc.freeze()
     # Parsing makes millions of objects and next to no cycles.
     gc.set_threshold(200_000, 10, 10)

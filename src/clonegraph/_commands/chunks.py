@@ -5,7 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import cast
 
-from clonegraph._analysis.analysis import AnalysisJob, FreshAnalysis, missing_canonical_warning
+from clonegraph._analysis.analysis import (
+    AnalysisJob,
+    FreshAnalysis,
+    encoding_warnings,
+    missing_canonical_warning,
+)
 from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers
 from clonegraph._core.chunks import Analysis, ContentKey
@@ -51,6 +56,7 @@ def chunks(
     found: list[Chunk] = []
     skipped: list[Skip] = []
     missing = 0
+    warnings: list[str] = []
     analyses: dict[ContentKey, Analysis | Failure] = {}
     with Workers(settings.jobs, settings.max_parse_seconds) as workers:
         for path in dict.fromkeys(named):
@@ -62,6 +68,7 @@ def chunks(
             layer = Layer(reader.read(listing.files, own))
             skipped += (*listing.skipped, *layer.skipped)
             missing += sum(cast(FreshAnalysis, f.analysis).missing_canonical for f in layer.files)
+            warnings += encoding_warnings(layer.files)
             if not normalized:
                 found += (chunk.result() for file in layer.files for chunk in file.chunks)
                 continue
@@ -74,10 +81,12 @@ def chunks(
                         NormalizedChunk(**chunk.fields(), normalized=asdict(form))
                         for chunk, form in zip(file.chunks, forms, strict=True)
                     )
+    if missing:
+        warnings.append(missing_canonical_warning(missing))
     return ChunkReport(
         chunks=tuple(found),
         skipped=tuple(sorted(skipped, key=lambda skip: skip.path)),
-        warnings=(missing_canonical_warning(missing),) if missing else (),
+        warnings=tuple(warnings),
     )
 
 

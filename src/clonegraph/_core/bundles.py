@@ -1,5 +1,6 @@
 """What a bundle is, and which one a user means."""
 
+import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -42,6 +43,12 @@ class StoredBundle(BundleIdentity):
     chunks: int
     lines: int
     indexed_at: str | None = None  # as a commit's date
+
+    @property
+    def encoding(self) -> str | None:
+        """The setting that it was indexed with."""
+        named: str | None = json.loads(self.selection).get("encoding")
+        return named
 
 
 B = TypeVar("B", bound=BundleIdentity)

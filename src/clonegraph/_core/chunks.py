@@ -10,8 +10,9 @@ from clonegraph._core.tokens import Family, FileTokens, TokenSpan, family
 from clonegraph.model import Fragment
 
 Nature = Literal["source", "binary", "minified", "generated"]
-# A content's SHA-256 and its language. Files with one key share one analysis.
-ContentKey = tuple[str, str]
+# A content's SHA-256, its language, and the `encoding` setting if that decides how it is read.
+# Files with one key share one analysis.
+ContentKey = tuple[str, str, str]
 # A file's path, and the names of the classes and functions around something in it.
 Container = tuple[str, tuple[str, ...]]
 
@@ -67,6 +68,7 @@ class File:
     analysis: Analysis = field(repr=False)
     read: Callable[[], bytes] = field(repr=False)
     sha256: str = ""
+    encoding: str = ""  # as in `ContentKey`. What `read` gives is labelled with it.
     nature: Nature = "source"
     first_idx: int | None = None  # the `chunk_idx` of its own chunk, if it is stored
     # Those that searches have found, by first and end token.
@@ -80,7 +82,7 @@ class File:
 
     @property
     def key(self) -> ContentKey:
-        return self.sha256, self.language
+        return self.sha256, self.language, self.encoding
 
     @property
     def lines(self) -> int:

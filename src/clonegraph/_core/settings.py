@@ -1,9 +1,11 @@
 """Settings, and reading them from `clonegraph.toml` or `pyproject.toml`."""
 
+import codecs
 import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -29,6 +31,7 @@ class Settings:
     include_generated: bool = False
     include_minified: bool = False
     max_file_size: int = 2 * 1024 * 1024
+    encoding: str | None = None  # of files that have no byte-order mark and are not UTF-8
     # How they are analysed. No jobs means one for each core.
     jobs: int | None = None
     max_parse_seconds: float = 30.0
@@ -52,6 +55,8 @@ class Settings:
         for name in _PATTERN_SETTINGS:  # one pattern would be read as one for each of its letters
             value = getattr(self, name)
             object.__setattr__(self, name, _as_meant((value,) if isinstance(value, str) else value))
+        if self.encoding is not None:
+            object.__setattr__(self, "encoding", _codec_name(self.encoding))
         require_choice("level", self.level, LEVELS)
         require_choice("on_duplicate", self.on_duplicate, ("warn", "block"))
         if self.threshold is not None:
@@ -86,6 +91,15 @@ class Settings:
                 if os.path.lexists(folder / ".git"):
                     break
         return cls()
+
+
+def _codec_name(encoding: str) -> str:
+    with suppress(LookupError, ValueError):
+        if "a = \\u0041;\n".encode(encoding) == b"a = \\u0041;\n":
+            return codecs.lookup(encoding).name
+    raise InputError(
+        f"encoding must name one that extends ASCII, such as shift_jis or cp1251, not {encoding!r}"
+    )
 
 
 def _as_meant(patterns: Iterable[str]) -> tuple[str, ...]:
@@ -240,7 +254,7 @@ _TYPES: Mapping[str, _Type] = {
     ),
     **dict.fromkeys(("max_file_size", "jobs", "min_tokens", "min_block_tokens"), _INTEGER),
     **dict.fromkeys(("max_parse_seconds", "threshold"), _NUMBER),
-    **dict.fromkeys(("level", "model", "on_duplicate"), _TEXT),
+    **dict.fromkeys(("encoding", "level", "model", "on_duplicate"), _TEXT),
     "override_groups": (
         'a table of groups of e-mail addresses, such as { leads = ["lead@example.org"] }',
         _is_groups,

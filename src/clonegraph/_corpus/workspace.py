@@ -98,7 +98,7 @@ class Workspace:
             self._indexed = _Indexed(
                 layer,
                 {row.path: row.signature for row in rows},
-                {row.path: (row.sha256, row.language) for row in rows},
+                {row.path: row.key for row in rows},
                 {skip.path: skip for skip in skips if skip.kind is SkipKind.STALLED},
                 [skip for skip in skips if nature_by_name(skip.path) == "binary"],
                 {},

@@ -15,9 +15,10 @@ from clonegraph._core.skips import Skip, SkipKind
 from clonegraph._store.records import FRAGMENT_COLUMNS, ChunkRow, FileRow, fragment_from_row
 from clonegraph.errors import StoreError
 from clonegraph.model import Fragment
+from clonegraph.model._text import labelled
 
 _FILE_COLUMNS = """bundle_id, first_idx, signature, files.id, files.path, nature,
-                   files.analysis_id, sha256, language, is_code"""
+                   files.analysis_id, sha256, language, encoding, is_code"""
 _FILES = f"""
     SELECT {_FILE_COLUMNS}
     FROM bundle_files JOIN files ON files.id = file_id JOIN analyses ON analyses.id = analysis_id
@@ -106,6 +107,15 @@ class Catalog:
         ).fetchone()
         return int(files), int(definitions)
 
+    def guessed_encodings(self, bundle: StoredBundle) -> list[tuple[str, str]]:
+        """The path and the encoding of each of its files for which that is a guess."""
+        return self.db.execute(
+            """SELECT path, guessed_encoding FROM bundle_files JOIN files ON files.id = file_id
+               JOIN analyses ON analyses.id = analysis_id
+               WHERE bundle_id = ? AND guessed_encoding IS NOT NULL""",
+            (bundle.id,),
+        ).fetchall()
+
     def fragments(self, analysis_id: int) -> tuple[Fragment, ...]:
         query = f"SELECT {FRAGMENT_COLUMNS} FROM fragments WHERE analysis_id = ? ORDER BY ordinal"
         return tuple(map(fragment_from_row, self.db.execute(query, (analysis_id,))))
@@ -119,7 +129,7 @@ class Catalog:
 
     def find_analysis(self, key: ContentKey) -> tuple[int, bool] | None:
         """The id of a content's analysis, and whether it is code."""
-        query = "SELECT id, is_code FROM analyses WHERE sha256 = ? AND language = ?"
+        query = "SELECT id, is_code FROM analyses WHERE (sha256, language, encoding) = (?, ?, ?)"
         found: tuple[int, bool] | None = self.db.execute(query, key).fetchone()
         return found
 
@@ -165,8 +175,8 @@ class Catalog:
     def integrity_problems(self) -> list[str]:
         return [line for (line,) in self.db.execute("PRAGMA integrity_check(10)") if line != "ok"]
 
-    def content(self, sha256: str) -> bytes:
-        """A file's bytes as they were stored."""
+    def content(self, sha256: str, encoding: str = "") -> bytes:
+        """A file's bytes as they were stored, labelled with the encoding of its key."""
         row = self.db.execute("SELECT content FROM sources WHERE sha256 = ?", (sha256,)).fetchone()
         try:
             content = zlib.decompress(row[0] if row else b"")
@@ -177,7 +187,7 @@ class Catalog:
                 f"the stored source {sha256} is damaged: remove the bundles that hold it and"
                 " index them again"
             )
-        return content
+        return labelled(content, encoding)
 
 
 def _skip(path: str, reason: str) -> Skip:

@@ -133,13 +133,14 @@ class GraphSync:
         self._update = GraphUpdate(self._directory, self._base + 1, None)
         self._live = self._dead = 0
         rows = catalog.db.execute(
-            """SELECT files.id, analysis_id, repository, path, sha256, language
+            """SELECT files.id, analysis_id, repository, path, sha256, language, encoding
                FROM files JOIN analyses ON analyses.id = analysis_id"""
         ).fetchall()
-        for done, (file_id, analysis_id, repository, path, sha256, language) in enumerate(rows):
+        for done, row in enumerate(rows):
+            file_id, analysis_id, repository, path, sha256, language, encoding = row
             if self._progress is not None:
                 self._progress("Rewriting the graph", done, len(rows))
-            content, fragments = catalog.content(sha256), catalog.fragments(analysis_id)
+            content, fragments = catalog.content(sha256, encoding), catalog.fragments(analysis_id)
             file = FileVersion(repository, path, sha256, language, content, fragments)
             self._write_file(file_id, file)
         for bundle in catalog.bundles.values():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._store.near_index import packed_rows
 from clonegraph.model import Fragment
+from clonegraph.model._text import label_of
 
 _COMPRESSION = 2
 
@@ -19,6 +20,8 @@ class PackedAnalysis:
     source: bytes = field(repr=False)
     is_code: bool
     near: tuple[bytes, ...] | None = field(repr=False)  # if it has tokens
+    encoding: str
+    guessed_encoding: str | None
 
 
 def analyze_and_pack(job: AnalysisJob) -> PackedAnalysis:
@@ -31,4 +34,6 @@ def analyze_and_pack(job: AnalysisJob) -> PackedAnalysis:
         zlib.compress(job.content, _COMPRESSION),
         found.is_code,
         packed_rows(found) if found.has_tokens else None,
+        label_of(job.content),
+        found.guessed_encoding,
     )

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from clonegraph._core.chunks import Nature
+from clonegraph._core.chunks import ContentKey, Nature
 from clonegraph.model import Fragment
 
 
@@ -18,7 +18,12 @@ class FileRow(NamedTuple):
     analysis_id: int
     sha256: str
     language: str
+    encoding: str
     is_code: bool
+
+    @property
+    def key(self) -> ContentKey:
+        return self.sha256, self.language, self.encoding
 
 
 class ChunkRow(NamedTuple):

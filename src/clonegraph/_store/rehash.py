@@ -15,6 +15,7 @@ from clonegraph._store.packing import analyze_and_pack
 from clonegraph._store.schema import renew_tables
 from clonegraph._store.writer import Entry, Writer
 from clonegraph.errors import StoreError
+from clonegraph.model._text import label_of
 
 _PLAIN_TEXT = "text"
 _MEMBERS = """
@@ -30,6 +31,7 @@ class _Version(NamedTuple):
     repository: str
     path: str
     sha256: str
+    encoding: str | None  # its bundle's setting
 
 
 class Rehashed(NamedTuple):
@@ -44,10 +46,13 @@ def rehash(writer: Writer, workers: Workers, progress: Progress | None) -> Rehas
     since the store may hold its only copy.
     """
     writer.graph.afresh = True
-    members = defaultdict(list)
-    for bundle_id, signature, *version in writer.db.execute(_MEMBERS).fetchall():
-        members[bundle_id].append((_Version(*version), signature))
+    rows = writer.db.execute(_MEMBERS).fetchall()
     renew_tables(writer.db)
+    members = defaultdict(list)
+    encodings = {bundle.id: bundle.encoding for bundle in writer.bundles.values()}
+    for bundle_id, signature, repository, path, sha256 in rows:
+        version = _Version(repository, path, sha256, encodings[bundle_id])
+        members[bundle_id].append((version, signature))
     writer.db.execute("DELETE FROM meta WHERE key = 'epoch'")  # running readers drop their caches
 
     run = _Run(writer, workers, progress)
@@ -85,21 +90,25 @@ class _Run:
         """Store these file versions, in one language or each in its own."""
         writer = self._writer
         sharing = self._by_content(versions, language)
-        jobs = (AnalysisJob(writer.content(sha256), language) for sha256, language in sharing)
+        jobs = (
+            AnalysisJob(writer.content(sha256, encoding), name)
+            for sha256, name, encoding in sharing
+        )
         results = zip(sharing.items(), self._workers.map(analyze_and_pack, jobs), strict=True)
-        for done, (((sha256, _), files), analysis) in enumerate(results):
+        for done, ((key, files), analysis) in enumerate(results):
+            sha256, _, encoding = key
             if self._progress is not None:
                 self._progress("Hashing the stored sources", done, len(sharing))
             if isinstance(analysis, Failure):
                 for version, _ in files:
                     self.failures.setdefault(version, analysis)
                 continue
-            analysis_id = writer.analysis_id(sha256, analysis.language)
-            analysis_id = analysis_id or writer.add_analysis(sha256, analysis)
-            content = writer.content(sha256)
+            analysis_id = writer.analysis_id(key) or writer.add_analysis(sha256, analysis)
+            content = writer.content(sha256, encoding)
             for version, nature in files:
-                repository, path, _ = version
-                file_id = writer.add_file(repository, path, nature, analysis_id, content)
+                repository, path = version.repository, version.path
+                file_id = writer.file_id(repository, path, key)
+                file_id = file_id or writer.add_file(repository, path, nature, analysis_id, content)
                 self._added[version] = file_id, nature
 
     def entries(self, held: list[tuple[_Version, str | None]]) -> Iterator[Entry]:
@@ -118,13 +127,13 @@ class _Run:
         sharing = defaultdict(list)
         for version in versions:
             try:
-                content = self._writer.content(version.sha256)
+                content = self._writer.content(version.sha256, version.encoding or "")
             except StoreError:
                 damaged = Failure.of(SkipKind.UNREADABLE, ": its stored source was damaged")
                 self.failures[version] = damaged
                 continue
             found = language or chunker().detect(version.path, content)
-            sharing[version.sha256, found].append(
+            sharing[version.sha256, found, label_of(content)].append(
                 (version, nature_of(version.path, content, found))
             )
         return sharing

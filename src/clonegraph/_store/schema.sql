@@ -19,7 +19,9 @@ CREATE TABLE analyses (
     chunks INTEGER NOT NULL,
     has_errors INTEGER NOT NULL,
     missing_canonical INTEGER NOT NULL,
-    UNIQUE (sha256, language)
+    encoding TEXT NOT NULL, -- the setting, if that decided how the content was read, else ''
+    guessed_encoding TEXT,
+    UNIQUE (sha256, language, encoding)
 );
 
 CREATE TABLE fragments (

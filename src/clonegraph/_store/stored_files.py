@@ -44,7 +44,7 @@ class StoredFiles:
         if (known := self._files[row.bundle_id].get(row.first_idx)) is not None:
             return known
         bundle = self._bundles[row.bundle_id]
-        analysis = self.analysis(row.analysis_id, (row.sha256, row.language), row.is_code)
+        analysis = self.analysis(row.analysis_id, row.key, row.is_code)
         file = File(
             bundle=bundle.name,
             repository=bundle.repository,
@@ -52,6 +52,7 @@ class StoredFiles:
             analysis=analysis,
             read=analysis.content,
             sha256=row.sha256,
+            encoding=row.encoding,
             nature=row.nature,
             first_idx=row.first_idx,
         )
@@ -132,4 +133,4 @@ class StoredAnalysis:
         return self._loader.load(near_index.load_seed_row, self) or b""
 
     def content(self) -> bytes:
-        return self._loader.load(lambda view, _: view.content(self.key[0]), self)
+        return self._loader.load(lambda view, _: view.content(self.key[0], self.key[2]), self)

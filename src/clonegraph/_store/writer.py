@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from clonegraph._core.bundles import BundleIdentity, StoredBundle
-from clonegraph._core.chunks import Nature
+from clonegraph._core.chunks import ContentKey, Nature
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.skips import Skip
@@ -47,13 +47,16 @@ class Writer(Catalog):
         self._maybe_unused: set[int] = set()
         self._newest: tuple[int, tuple[Fragment, ...]] = (0, ())
 
-    def known_signatures(self, identity: BundleIdentity) -> dict[tuple[str, str | None], Entry]:
+    def known_signatures(
+        self, identity: BundleIdentity, encoding: str | None
+    ) -> dict[tuple[str, str | None], Entry]:
         """By path and signature, the files of the stored bundle that is likeliest to share them."""
         related = [
             bundle
             for bundle in self.bundles.values()
             if (bundle.repository, bundle.origin) == (identity.repository, identity.origin)
             and (bundle.revision is None) == (identity.revision is None)
+            and bundle.encoding == encoding
         ]
         if not related:
             return {}
@@ -64,12 +67,12 @@ class Writer(Catalog):
         )
         return {(row[0], row[3]): Entry(*row) for row in rows}
 
-    def analysis_id(self, sha256: str, language: str) -> int | None:
-        query = "SELECT id FROM analyses WHERE sha256 = ? AND language = ?"
-        return self._scalar(query, sha256, language)
+    def analysis_id(self, key: ContentKey) -> int | None:
+        found = self.find_analysis(key)
+        return found[0] if found else None
 
-    def file_id(self, repository: str, path: str, sha256: str, language: str) -> int | None:
-        digest = file_digest(repository, path, sha256, language)
+    def file_id(self, repository: str, path: str, key: ContentKey) -> int | None:
+        digest = file_digest(repository, path, *key)
         return self._scalar("SELECT id FROM files WHERE digest = ?", digest)
 
     def add_analysis(self, sha256: str, analysis: PackedAnalysis) -> int:
@@ -79,10 +82,11 @@ class Writer(Catalog):
         )
         whole, fragments = analysis.fragments[0], analysis.fragments
         analysis_id = self._insert(
-            "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(sha256, analysis.language, analysis.is_code),
             whole.end_line if analysis.size else 0,
             *(len(fragments), whole.has_errors, analysis.missing_canonical),
+            *(analysis.encoding, analysis.guessed_encoding),
         )
         self.db.executemany(
             f"INSERT INTO fragments VALUES (?{', ?' * 17})",
@@ -96,12 +100,12 @@ class Writer(Catalog):
     def add_file(
         self, repository: str, path: str, nature: Nature, analysis_id: int, content: bytes
     ) -> int:
-        query = "SELECT sha256, language FROM analyses WHERE id = ?"
-        sha256, language = self.db.execute(query, (analysis_id,)).fetchone()
+        query = "SELECT sha256, language, encoding FROM analyses WHERE id = ?"
+        sha256, language, encoding = self.db.execute(query, (analysis_id,)).fetchone()
         file_id = self._insert(
             """INSERT INTO files (digest, repository, path, analysis_id, nature)
                VALUES (?, ?, ?, ?, ?)""",
-            *(file_digest(repository, path, sha256, language), repository, path),
+            *(file_digest(repository, path, sha256, language, encoding), repository, path),
             *(analysis_id, nature),
         )
         if self._newest[0] != analysis_id:

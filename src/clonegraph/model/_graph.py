@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 
 from clonegraph.model._analysis import Fragment
+from clonegraph.model._text import label_of
 
 PREFIXES = MappingProxyType(
     {
@@ -46,9 +47,10 @@ def literal(value: str | int, datatype: str | None = None) -> str:
     return quoted if datatype is None else f"{quoted}^^{iri(datatype)}"
 
 
-def file_digest(repository: str, path: str, sha256: str, language: str) -> str:
+def file_digest(repository: str, path: str, sha256: str, language: str, encoding: str = "") -> str:
     """What identifies a file version, in every store and on every machine."""
-    return hashlib.sha256("\0".join((repository, path, sha256, language)).encode()).hexdigest()[:32]
+    parts = repository, path, sha256, language, *filter(None, [encoding])
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
 
 
 def file_iri(digest: str) -> str:
@@ -81,4 +83,6 @@ class FileVersion:
         return [chunk_iri(digest, ordinal) for ordinal in range(len(self.fragments))]
 
     def _digest(self) -> str:
-        return file_digest(self.repository, self.path, self.sha256, self.language)
+        return file_digest(
+            self.repository, self.path, self.sha256, self.language, label_of(self.content)
+        )

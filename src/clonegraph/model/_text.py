@@ -1,45 +1,62 @@
 """Decoding a file as people save it, and mapping offsets back to its bytes."""
 
-import codecs
+import logging
 import re
 from bisect import bisect_right
-from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_CODING_LINE = re.compile(
-    rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
-)
-_XML_DECLARATION = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([-\w.]+)""")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-# Windows-1252 leaves five bytes undefined. Reading those as Latin-1 makes every file decodable.
-_WINDOWS_1252 = "".join(
-    bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)
-)
-# What `surrogateescape` makes of a byte that is not UTF-8.
-_STRAY = re.compile("[\udc80-\udcff]")
-_ASCII_PROBE = "# coding: <?xml\\u0041+~\r\n"
+# A few accented letters are often mistaken for one of these, and Windows-1252 is far likelier.
+_UNLIKELY = """
+    cp273 cp424 cp500 cp875 cp1026 cp1140 cp720 cp737 cp775 cp856 cp857 cp858 cp860 cp861 cp862
+    cp863 cp864 cp865 cp869 cp1006 cp1125 ibm855 hp-roman8 koi8-t kz1048 ptcp154 johab maccyrillic
+    macgreek maciceland maclatin2 macroman macturkish iso8859-3 iso8859-4 iso8859-10 iso8859-14
+    iso8859-16
+""".split()  # noqa: SIM905
+
+# It would tell standard error of every empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
+
+class _Labelled(bytes):
+    """Content with the name of its encoding, which so reaches whatever decodes it."""
+
+    encoding: str
+
+
+def labelled(content: bytes, encoding: str | None) -> bytes:
+    """Content that is read in this encoding, unless it has a byte-order mark or is UTF-8."""
+    if not encoding or encoding == "utf-8":
+        return content
+    named = _Labelled(content)
+    named.encoding = encoding
+    return named if SourceText(named).encoding == encoding else content
+
+
+def label_of(content: bytes) -> str:
+    """The encoding that `labelled` gave a content, else the empty string."""
+    return content.encoding if isinstance(content, _Labelled) else ""
 
 
 class SourceText:
     """A file's text with LF line ends and no byte-order mark, whatever it was saved as.
 
-    The encoding is that of the byte-order mark, else of a coding line or XML declaration, else
-    UTF-8, else Windows-1252. In a file that is mostly UTF-8, only the stray bytes are the latter.
+    The encoding is that of the byte-order mark, else UTF-8, else that of the `encoding` setting,
+    else that of a coding line or XML declaration, else a guess.
     """
 
     def __init__(self, content: bytes) -> None:
+        from bs4 import UnicodeDammit
+
+        given = ["utf-8", label_of(content) or "utf-8"]
+        read = UnicodeDammit(content, user_encodings=given, exclude_encodings=_UNLIKELY)
         self.content = content
-        self._mark_size, self._decoded, self._stored_size = _decode(content)
-        self.text = _without_strays(self._decoded).replace("\r\n", "\n").replace("\r", "\n")
+        self.encoding = str(read.original_encoding)
+        # Whether the statistical detector was asked. It obeys a coding line, if there is one.
+        self.was_detected = read.detector.chardet_encoding is not None
+        self._mark_size, self._decoded = len(content) - len(read.markup), str(read.unicode_markup)
+        self.text = self._decoded.replace("\r\n", "\n").replace("\r", "\n")
         self.utf8 = self.text.encode()
 
     def stored_offset(self, offset: int) -> int:
@@ -83,56 +100,5 @@ class SourceText:
             list(accumulate(map(self._stored_size, lines), initial=self._mark_size)),
         )
 
-
-def _decode(content: bytes) -> tuple[int, str, Callable[[str], int]]:
-    """The size of the mark, the text after it, and a function giving a text's size as stored."""
-    mark, marked = next((m for m in _BYTE_ORDER_MARKS if content.startswith(m[0])), (b"", None))
-    body = content[len(mark) :]
-    for encoding in (marked,) if marked else (_declared_encoding(content), "utf-8"):
-        if encoding is not None and (text := _round_trip(body, encoding)) is not None:
-            return len(mark), text, _sizer(encoding)
-    if marked not in (None, "utf-8"):
-        return len(mark), _salvage(body, str(marked)), _sizer(str(marked))
-    text = body.decode(errors="surrogateescape")
-    strays = len(_STRAY.findall(text))
-    # Windows-1252 is valid UTF-8 only by accident, so in a minority of its characters.
-    if marked or len(text) - len(text.encode("ascii", "ignore")) >= 2 * strays:
-        return len(mark), text, lambda part: len(part.encode(errors="surrogateescape"))
-    return len(mark), codecs.charmap_decode(body, "strict", _WINDOWS_1252)[0], len
-
-
-def _without_strays(text: str) -> str:
-    if text.isascii():
-        return text
-    return _STRAY.sub(lambda stray: _WINDOWS_1252[ord(stray[0]) & 0xFF], text)
-
-
-def _salvage(content: bytes, encoding: str) -> str:
-    """Damaged UTF-16 or UTF-32. Lone surrogates stay distinct, as private-use characters."""
-    try:
-        text = content.decode(encoding, "surrogatepass")
-    except UnicodeError:
-        return content.decode(encoding, "replace")
-    return text.translate({code: code + 0x800 for code in range(0xD800, 0xE000)})
-
-
-def _sizer(encoding: str) -> Callable[[str], int]:
-    return lambda text: len(text.encode(encoding))
-
-
-def _declared_encoding(content: bytes) -> str | None:
-    found = _CODING_LINE.match(content, 0, 1024) or _XML_DECLARATION.match(content, 0, 1024)
-    if found is None:
-        return None
-    name = found[1].decode()
-    # The declaration was just read as ASCII, so an encoding that disagrees with ASCII is a lie.
-    return name if _round_trip(_ASCII_PROBE.encode(), name) == _ASCII_PROBE else None
-
-
-def _round_trip(content: bytes, encoding: str) -> str | None:
-    """The decoded text, if encoding it again gives as many bytes: offsets depend on that."""
-    try:
-        text = content.decode(encoding)
-        return text if encoding == "utf-8" or len(text.encode(encoding)) == len(content) else None
-    except (LookupError, UnicodeError):
-        return None
+    def _stored_size(self, text: str) -> int:
+        return len(text.encode(self.encoding, "replace"))

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from clonegraph._analysis.analysis import FreshAnalysis
+from clonegraph._analysis.analysis import FreshAnalysis, encoding_warnings
 from clonegraph._analysis.deferred import complete_hashes
 from clonegraph._analysis.reading import FileReader, ReadFile, read_file
 from clonegraph._commands.check import earlier
@@ -187,6 +187,7 @@ class _Run:
                 self.notes.cannot_check(gap)
             else:
                 self.notes.skipped.append(skip)
+        self.notes.warnings += encoding_warnings(changed.files)
         return changed.files
 
     def _newly_marked(self, file: ReadFile, policy: Policy) -> Failure | None:

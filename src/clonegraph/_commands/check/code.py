@@ -33,6 +33,7 @@ from clonegraph._sources.listing import printable_path
 from clonegraph._sources.path_kinds import language_by_name, may_hold_code
 from clonegraph._store.store import Snapshot, Store, run_with_store
 from clonegraph.errors import InputError, StoreError
+from clonegraph.model._text import labelled
 
 _LONGEST_PATH = 4096
 
@@ -206,7 +207,7 @@ class _Run:
                 repository=bundle,
                 path=path,
                 analysis=analysis,
-                read=partial(bytes, draft.content),
+                read=partial(labelled, draft.content, policy.settings.encoding),
             )
             files.append(file)
             # An empty `__init__.py` duplicates nothing.

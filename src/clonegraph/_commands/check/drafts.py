@@ -1,12 +1,11 @@
 """Reading and analysing the code that is handed to a check."""
 
-import codecs
 import os
 import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from clonegraph._analysis.analysis import AnalysisJob, FreshAnalysis, analyze
+from clonegraph._analysis.analysis import AnalysisJob, FreshAnalysis, analyze, encoding_warnings
 from clonegraph._analysis.workers import Executor
 from clonegraph._commands.check.subject import Notes, is_broken
 from clonegraph._core.chunks import File
@@ -17,6 +16,7 @@ from clonegraph._core.skips import Failure, SkipKind
 from clonegraph._sources.listing import printable_path
 from clonegraph._sources.screening import nature_of
 from clonegraph.errors import InputError
+from clonegraph.model._text import labelled
 
 UNNAMED = "<code>"
 _ALIASES = {"c++": "cpp", "c#": "csharp", "golang": "go", "shell": "bash", "python3": "python"}
@@ -36,12 +36,7 @@ class Draft:
 
 
 def encoded(code: str | bytes) -> bytes:
-    if isinstance(code, bytes):
-        return code
-    content = code.encode(errors="backslashreplace")
-    # It is decoded already, and the mark keeps a coding line in it from being obeyed.
-    needs_mark = not content.isascii() and b"coding" in content[:1024]
-    return codecs.BOM_UTF8 + content.removeprefix(codecs.BOM_UTF8) if needs_mark else content
+    return code if isinstance(code, bytes) else code.encode(errors="backslashreplace")
 
 
 def read_draft(path: str, language: str | None, most_bytes: int) -> Draft:
@@ -91,7 +86,7 @@ def _job(draft: Draft, settings: Settings) -> AnalysisJob | Failure:
         )
     if nature_of("", draft.content, language) == "binary":
         return Failure.of(SkipKind.BINARY)
-    return AnalysisJob(draft.content, language, snippet=True)
+    return AnalysisJob(labelled(draft.content, settings.encoding), language, snippet=True)
 
 
 def _oversized(most_bytes: int) -> Failure:
@@ -108,6 +103,7 @@ def _language(draft: Draft) -> str:
 
 def note_gaps(file: File, notes: Notes) -> None:
     """Say what of one draft cannot be compared."""
+    notes.warnings += encoding_warnings([file])
     whole, *inner = file.chunks
     broken = [chunk for chunk in inner if is_broken(chunk)]
     if broken or whole.fragment.has_errors:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from clonegraph._analysis.analysis import encoding_warnings
 from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers
 from clonegraph._commands.clones.allowed import accepted_ids
@@ -78,6 +79,7 @@ def scan(
 
     with collector_paused(), Workers(settings.jobs, settings.max_parse_seconds) as workers:
         corpus = Corpus([layer(*named) for named in folders.items()], workers)
+        corpus.warnings.extend(encoding_warnings(corpus.files))
         if not corpus.files:
             corpus.warnings.append("no file was read, so none was compared")
         return clone_report(

@@ -1,6 +1,5 @@
 """Which drafts match, and how closely."""
 
-import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -102,10 +101,8 @@ def _shared_words(
 
 
 def analyzed(drafts: Sequence[Draft], settings: Settings) -> list[ChunkRef]:
-    # The text is decoded already. The mark keeps a coding line in it from being obeyed.
     contents = (
-        codecs.BOM_UTF8 + _unfenced(draft.text.removeprefix("\ufeff")).encode(errors="replace")
-        for draft in drafts
+        _unfenced(draft.text.removeprefix("\ufeff")).encode(errors="replace") for draft in drafts
     )
     jobs = (
         AnalysisJob(content, str(draft.language), snippet=True)

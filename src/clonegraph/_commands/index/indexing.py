@@ -6,9 +6,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from clonegraph._analysis.analysis import missing_canonical_warning
+from clonegraph._analysis.guessed_encodings import guess_warnings
 from clonegraph._analysis.reading import ReadFile, read_file, run_on_each
 from clonegraph._analysis.workers import Executor, Workers
 from clonegraph._core.bundles import BundleIdentity, StoredBundle
+from clonegraph._core.chunks import ContentKey
 from clonegraph._core.results import Progress, Result, field_values
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip
@@ -108,7 +110,7 @@ class _BundleRun:
     skipped: list[Skip] = field(default_factory=list)
     analyzed: int = 0
     # For each content that is being analysed, the later files that have it too.
-    copies: dict[tuple[str, str], list[ReadFile]] = field(default_factory=dict)
+    copies: dict[ContentKey, list[ReadFile]] = field(default_factory=dict)
 
     def run(self, executor: Executor) -> IndexedBundle:
         for file, analysis in run_on_each(analyze_and_pack, self._new_contents(), executor):
@@ -124,7 +126,7 @@ class _BundleRun:
     def _new_contents(self) -> Iterator[ReadFile]:
         """Take in the files that need no analysis, and yield the others."""
         sources = self.source.listing.files
-        known = self.writer.known_signatures(self.source.identity)
+        known = self.writer.known_signatures(self.source.identity, self.settings.encoding)
         for done, source in enumerate(sources):
             if self.progress is not None:
                 self.progress(f"Indexing {self.source.identity.name}", done, len(sources))
@@ -141,7 +143,7 @@ class _BundleRun:
                 # It shares the first copy's bytes, so ten thousand copies take the memory of one.
                 waiting = self.copies[file.key]
                 waiting.append(replace(file, content=waiting[0].content) if waiting else file)
-            elif (analysis_id := self.writer.analysis_id(*file.key)) is not None:
+            elif (analysis_id := self.writer.analysis_id(file.key)) is not None:
                 self._add(file, analysis_id)
             else:
                 self.copies[file.key] = []
@@ -150,7 +152,7 @@ class _BundleRun:
 
     def _add(self, file: ReadFile, analysis_id: int) -> None:
         repository, path = self.source.identity.repository, file.source.path
-        file_id = self.writer.file_id(repository, path, *file.key)
+        file_id = self.writer.file_id(repository, path, file.key)
         if file_id is None:
             self.analyzed += 1
             file_id = self.writer.add_file(repository, path, file.nature, analysis_id, file.content)
@@ -180,12 +182,13 @@ def already_indexed(
 
 
 def _selection(settings: Settings) -> str:
-    return json.dumps({name: getattr(settings, name) for name in _SELECTING})
+    names = (*_SELECTING, "encoding") if settings.encoding else _SELECTING
+    return json.dumps({name: getattr(settings, name) for name in names})
 
 
 def _report(catalog: Catalog, bundle: StoredBundle, analyzed: int, ignored: int) -> IndexedBundle:
     files_with_errors, missing_canonical = catalog.parse_problems(bundle)
-    warnings = []
+    warnings = guess_warnings(catalog.guessed_encodings(bundle))
     if missing_canonical:
         warnings.append(missing_canonical_warning(missing_canonical))
     if not bundle.files:
