@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 import clonegraph
+from support.links import index_and_link
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -14,6 +17,21 @@ def _isolated_user(tmp_path_factory):
             patch.delenv(name, raising=False)
         patch.chdir(tmp_path_factory.mktemp("nowhere"))
         yield
+
+
+@pytest.fixture(scope="session")
+def linked(tmp_path_factory):
+    """A linked store of three revisions and two more repositories, which tests only read."""
+    root = tmp_path_factory.mktemp("linked")
+    with clonegraph.Store(root / "store") as opened:
+        index_and_link(opened, root)
+        yield opened
+
+
+@pytest.fixture
+def linked_copy(linked, tmp_path):
+    with clonegraph.Store(shutil.copytree(linked.directory, tmp_path / "linked")) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -31,6 +31,7 @@ COMMANDS = {
     "check": "gate:check",
     "allow": "gate:allow",
     "group": "grouping:group",
+    "link": "linking:link",
     "sparql": "rdf:sparql",
     "validate": "rdf:validate",
     "export": "rdf:export",

@@ -15,14 +15,12 @@ from click.core import ParameterSource
 
 import clonegraph
 from clonegraph.frontend.cli.options import (
-    LEVELS,
     F,
+    criteria_options,
     format_option,
-    min_tokens_option,
     reading_options,
     settings_for,
     store_option,
-    threshold_option,
     unused_store_option,
 )
 from clonegraph.frontend.terminal import printable, progress_bar, warn
@@ -58,16 +56,7 @@ class _Request:
 
 def _report_options(command: F) -> F:
     options: tuple[Callable[[F], F], ...] = (
-        click.option(
-            "--level", type=click.Choice(LEVELS), help="The loosest match. [default: near]"
-        ),
-        min_tokens_option,
-        threshold_option,
-        click.option(
-            "--model",
-            metavar="NAME_OR_DIR",
-            help="The model of level embedding: a hub name or a folder.",
-        ),
+        criteria_options,
         format_option(*_FORMATS),
         click.option(
             "--output",

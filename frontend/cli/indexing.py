@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 import clonegraph
+from clonegraph.frontend.cli.linking import link_summary, run_link
 from clonegraph.frontend.cli.options import (
     F,
     format_option,
@@ -58,6 +59,9 @@ def embedding_options(command: F) -> F:
     help="Index each path or URL in this file, one a line. A name may follow a tab.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Analyse on this Dask cluster.")
+@click.option(
+    "--link", is_flag=True, help="Then write their clone groups and changes, as `link` does."
+)
 @embedding_options
 @reading_options
 @store_option
@@ -68,6 +72,7 @@ def index(
     revisions: tuple[str, ...],
     list_file: str | None,
     scheduler: str | None,
+    link: bool,
     embed: bool,
     store: clonegraph.Store,
     output_format: str,
@@ -98,18 +103,35 @@ def index(
             report = clonegraph.index(
                 store, place, name=name, settings=settings_at(place), progress=progress, **shared
             )
-    print_indexed(report, output_format)
+    if link and report.bundles:
+        _link_indexed(store, report, output_format, flags["jobs"])
+    else:
+        print_indexed(report, output_format)
     if not isinstance(report, clonegraph.IndexReport):
         _exit_on_failures(report)
     elif output_format == "text" and sys.stdout.isatty():
         _preview_clones(store, report, settings_at(place or "."))
 
 
+def _link_indexed(
+    store: clonegraph.Store,
+    report: clonegraph.IndexReport | clonegraph.ListReport,
+    output_format: str,
+    jobs: int | None,
+) -> None:
+    linked = run_link(store, tuple(bundle.bundle for bundle in report.bundles), {"jobs": jobs})
+    print_indexed(report, output_format, link=linked)
+    if output_format == "text":
+        click.echo(link_summary(linked))
+
+
 def print_indexed(
-    report: clonegraph.IndexReport | clonegraph.ListReport, output_format: str
+    report: clonegraph.IndexReport | clonegraph.ListReport,
+    output_format: str,
+    **more: clonegraph.Result,
 ) -> None:
     if output_format == "json":
-        print_json(report)
+        print_json(report, **more)
     for bundle in report.bundles:
         if output_format == "text":
             _print_bundle(bundle)

@@ -151,6 +151,22 @@ def min_tokens_option(command: F) -> F:
     )(command)
 
 
+def criteria_options(command: F) -> F:
+    """What makes a clone group. Pass their values to `settings_for`."""
+    return _stacked(
+        click.option(
+            "--level", type=click.Choice(LEVELS), help="The loosest match. [default: near]"
+        ),
+        min_tokens_option,
+        threshold_option,
+        click.option(
+            "--model",
+            metavar="NAME_OR_DIR",
+            help="The model of level embedding: a hub name or a folder.",
+        ),
+    )(command)
+
+
 def settings_for(*paths: str, **flags: Any) -> clonegraph.Settings:
     """The settings of the first path that has any, else the current folder's, under the flags.
 
@@ -163,5 +179,6 @@ def settings_for(*paths: str, **flags: Any) -> clonegraph.Settings:
     return dataclasses.replace(settings, **given)
 
 
-def print_json(result: clonegraph.Result) -> None:
-    click.echo(json.dumps(result.to_json()))
+def print_json(result: clonegraph.Result, **more: clonegraph.Result) -> None:
+    """`more` are the results of further steps, each under its key."""
+    click.echo(json.dumps(result.to_json() | {key: step.to_json() for key, step in more.items()}))

@@ -116,6 +116,8 @@ def _print_answer(result: clonegraph.QueryResult, output_format: str) -> None:
         written = result.serialize("turtle" if output_format == "text" else output_format)
         shown = printable(written.decode(), "\r\n\t") if sys.stdout.isatty() else written
         click.echo(shown, nl=False)
+    if result.hint is not None:
+        warn(result.hint)
     if result.truncated:
         total = (
             "more than could be counted in time" if result.total is None else f"{result.total:,}"
@@ -184,7 +186,8 @@ def export(
     "--update-endpoint",
     "update_url",
     metavar="URL",
-    help="Its URL for updates. [default: the same, with a final /query turned into /update]",
+    help="Its URL for updates. [default: the same, with a final /query turned into /update, or"
+    " /statements added to /repositories/NAME]",
 )
 @click.option(
     "--batch-size", type=int, default=2000, show_default=True, help="Triples in one request."
@@ -217,6 +220,8 @@ def publish(
             f"Published {result.bundle} to {result.endpoint}: {counted(result.files, 'file')},"
             f" {result.sent_files:,} of them sent, in {counted(result.sent_triples, 'triple')}"
         )
+    for warning in result.warnings:
+        warn(warning)
     if output_format == "json":
         print_json(result)
     else:

@@ -166,7 +166,7 @@ def test_the_named_query_gives_one_row_for_fifty_getters(getters):
     parameters = "--param", "old=shop@v1", "--param", "new=shop@v2"
     answer = run("sparql", "--named", "moves", *parameters, "--format", "json", store=getters).json
     rows = answer["results"]["bindings"]
-    assert [row["level"]["value"] for row in rows] == ["lexical", "canonical"]
+    assert [row["level"]["value"] for row in rows] == ["lexical"]
     assert sorted(rows[0]["after"]["value"].split(", ")) == sorted(
         f"m.py::C{n}.get" for n in range(50)
     )

@@ -87,8 +87,8 @@ def test_the_command_lists_shows_and_runs_them(examples):
     assert "most-copied" in run("sparql", "--named", "nope", status=2).stderr
 
 
-def test_every_recipe_in_the_docs_finds_something(examples):
+def test_every_recipe_in_the_docs_finds_something(examples, linked):
     recipes = re.findall(r"```sparql\n(.*?)```", (DOCS / "graph.md").read_text("utf-8"), re.DOTALL)
     assert len(recipes) >= 5
     for recipe in recipes:
-        assert rows(examples, recipe), recipe
+        assert rows(examples, recipe) or rows(linked, recipe), recipe

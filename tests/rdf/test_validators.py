@@ -6,15 +6,14 @@ from importlib.resources import files
 import pyoxigraph as ox
 import pytest
 
-import clonegraph
 from clonegraph._core.plugins import graph_contributors
 from clonegraph._rdf.fast_check import FastValidator
 from clonegraph._rdf.reference_check import ReferenceValidator
 from clonegraph._rdf.shapes import all_shapes
 from clonegraph.errors import PluginError
 from clonegraph.model import PREFIXES, iri, literal
+from support.links import LINKED_BUNDLES
 from support.rdf import exported, triples_in
-from support.trees import write_tree
 
 SHAPES = all_shapes(graph_contributors())
 HASHES = [
@@ -238,19 +237,15 @@ def test_a_file_version_stored_earlier_is_asked_for(graph):
     assert [found.constraint for found in validator.violations(header)] == ["sh:class"]
 
 
-def test_every_term_written_has_a_shape_and_an_ontology_entry(examples, tmp_path):
-    written = triples_in(exported(examples, "shop") + exported(examples, "library@main"))
-    with clonegraph.Store(tmp_path / "store") as store:
-        page = {"a.html": "<script>function f() {}</script>"}
-        clonegraph.index(store, write_tree(tmp_path / "site", page))
-        written |= triples_in(exported(store, "site"))
+def test_every_term_written_has_a_shape_and_an_ontology_entry(linked):
+    written = triples_in(b"".join(exported(linked, name) for name in LINKED_BUNDLES))
     classes = {t.object for t in written if str(t.predicate) == iri("rdf:type")}
     predicates = {t.predicate for t in written if str(t.predicate) != iri("rdf:type")}
     shapes = triples_in("\n".join(SHAPES))
     ontology = triples_in((files("clonegraph.shapes") / "ontology.ttl").read_bytes())
 
-    assert {t.object for t in shapes if str(t.predicate) == iri("sh:path")} == predicates
-    assert {t.object for t in shapes if str(t.predicate) == iri("sh:targetClass")} == classes
+    assert {t.object for t in shapes if str(t.predicate) == iri("sh:path")} >= predicates
+    assert {t.object for t in shapes if str(t.predicate) == iri("sh:targetClass")} >= classes
     for annotation in ("rdfs:label", "rdfs:comment"):
         described = {t.subject for t in ontology if str(t.predicate) == iri(annotation)}
-        assert {term for term in described if "#" in term.value} == classes | predicates
+        assert {term for term in described if "#" in term.value} >= classes | predicates

@@ -27,7 +27,7 @@ def export(
     format: str = "turtle",
     progress: Progress | None = None,
 ) -> None:
-    """Write all of a bundle's triples as `turtle`, `ntriples` or `jsonld`.
+    """Write all of a bundle's triples, its links included, as `turtle`, `ntriples` or `jsonld`.
 
     The same bundle always gives the same bytes. Only one file's triples are in memory at a time.
     """
@@ -49,6 +49,8 @@ def _triples(
         yield from reader.header()
         for file in reader.files("Exporting", progress):
             yield from file.triples
+        for link_set in reader.link_sets():
+            yield from reader.links(link_set).triples
 
 
 def _write_json_ld(triples: Iterable[Triple], output: BinaryIO) -> None:

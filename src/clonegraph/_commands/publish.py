@@ -1,28 +1,19 @@
-"""Sending a bundle to a SPARQL server.
+"""Sending a bundle to a SPARQL server, and reading back what it holds."""
 
-Batches go into named graphs of their own. One last request checks that they are complete, moves
-them into place and deletes what no bundle holds any more.
-"""
-
-import hashlib
-import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
 from pyoxigraph import Literal, NamedNode
 
 from clonegraph._core.results import Progress, Result
-from clonegraph._rdf.bundle_graph import bundle_iri
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph._remote.server import LEDGER, Server, facts_of, template
-from clonegraph._store.bundle_reader import HAS_FILE, BundleReader, FileGraph
+from clonegraph._remote.server import PublishedBundle, Server, facts_of, template
+from clonegraph._remote.staging import NODES_AT_ONCE, staging_area
+from clonegraph._store.bundle_reader import HAS_FILE, BundleReader
+from clonegraph._store.link_tables import LinkSet, contents_of
 from clonegraph._store.store import Store, snapshot
 from clonegraph.errors import InputError, UnavailableError
-
-_FILES_AT_ONCE = 100
-_BATCH_CHARACTERS = 8 << 20
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,6 +23,7 @@ class Publication(Result):
     files: int = 0  # that the bundle now has there
     sent_files: int = 0  # the server had the others
     sent_triples: int = 0
+    warnings: tuple[str, ...] = ()
 
 
 def publish(
@@ -42,51 +34,81 @@ def publish(
     batch_size: int = 2000,
     progress: Progress | None = None,
 ) -> Publication:
-    """Put a bundle on a server, in place of any of that name. It shows only when complete."""
+    """Put a bundle on a server, in place of any of that name. It shows only when complete.
+
+    Its links go with it, except those to a bundle that the server lacks or has in another state.
+    """
     if batch_size < 1:
         raise InputError(f"the batch size must be 1 or more, not {batch_size}")
     server = Server(endpoint)
     with snapshot(store) as view, view.graph() as graph:
         stored = view.bundle(bundle)
-        _require_scheme(server, stored.name, str(view.scheme))
+        server.scope_updates()
+        others = {n: b for n, b in server.bundles().items() if b is not None and n != stored.name}
+        _require_scheme(server, others, str(view.scheme))
         reader = BundleReader(view, graph, stored)
-        header = "".join(f"{t} .\n" for t in reader.header() if t.predicate != HAS_FILE)
-        with _staging(server, stored.name, batch_size) as staging:
+        triples = reader.header()
+        header = "".join(f"{t} .\n" for t in triples if t.predicate != HAS_FILE)
+        awaited: set[str] = set()
+        with staging_area(server, stored.name, batch_size) as staging:
             files = reader.files("Sending", progress)
-            while group := list(islice(files, _FILES_AT_ONCE)):
-                staging.add(group)
+            while group := list(islice(files, NODES_AT_ONCE)):
+                staging.add_files(group)
+            sent_files = stored.files - staging.kept
+            for link_set in reader.link_sets():
+                partners = link_set.contents.keys() - {stored.name}
+                if lacking := partners.intersection(_lacking(link_set, others)):
+                    awaited |= lacking
+                else:
+                    staging.add_links(reader.links(link_set), [others[name] for name in partners])
             if progress is not None:
                 progress("Committing", 0, None)
-            state = staging.state(header)
-            facts = f"{reader.node} ledger:facts {Literal(facts_of(stored, state))} ."
-            staging.commit(header, facts)
-    if (published := server.bundles().get(stored.name)) is None or published.state != state:
+            facts = facts_of(stored, staging.state(header), contents_of(view, stored))
+            staging.commit(header, f"{reader.node} ledger:facts {Literal(facts)} .")
+            is_committed = staging.is_committed()
+    published = server.bundles().get(stored.name)
+    if not is_committed or published is None or published.facts != facts:
         raise _not_committed(server, stored.name)
+    own = {reader.node: sum(triple.subject == reader.node for triple in triples)}
+    _read_back(server, stored.name, own | staging.sizes, progress)
+    warning = (
+        f"its links to {', '.join(sorted(awaited))} were left out, as the server does not have the"
+        " same state of that: they go with the last of their bundles to be published"
+    )
     return Publication(
         bundle=stored.name,
         endpoint=server.url,
         files=stored.files,
-        sent_files=stored.files - staging.kept,
+        sent_files=sent_files,
         sent_triples=staging.staged.count,
+        warnings=(warning,) if awaited else (),
     )
 
 
 def unpublish(endpoint: Endpoint, bundle: str) -> Publication:
-    """Take a bundle off a server, with the file versions that no other bundle there holds."""
+    """Take a bundle off a server, with its links and the file versions that only it holds."""
     server = Server(endpoint)
+    if server.bundles().get(bundle) is None:  # it may only show through from another graph
+        server.scope_updates()
     if bundle not in (names := server.bundles()):
         listed = ", ".join(islice(names, 20)) or "none"
         raise InputError(f"there is no bundle {bundle!r} on {server.url}: it has {listed}")
-    with _staging(server, bundle, 1) as staging:
+    with staging_area(server, bundle, 1) as staging:
         staging.commit("", "")
     if bundle in server.bundles():
         raise _not_committed(server, bundle)
     return Publication(bundle=bundle, endpoint=server.url)
 
 
-def _require_scheme(server: Server, name: str, scheme: str) -> None:
-    for other in server.bundles().values():
-        if other is not None and other.name != name and other.scheme != scheme:
+def _lacking(link_set: LinkSet, published: Mapping[str, PublishedBundle]) -> Iterator[str]:
+    for name, contents in link_set.contents.items():
+        if name not in published or published[name].contents != contents:
+            yield name
+
+
+def _require_scheme(server: Server, others: Mapping[str, PublishedBundle], scheme: str) -> None:
+    for other in others.values():
+        if other.scheme != scheme:
             raise InputError(
                 f"{other.name!r} on {server.url} has hash scheme {other.scheme} and this store has"
                 f" {scheme}, so their hashes do not compare: use another --endpoint-graph, or"
@@ -94,112 +116,30 @@ def _require_scheme(server: Server, name: str, scheme: str) -> None:
             )
 
 
+def _read_back(
+    server: Server, name: str, sizes: Mapping[NamedNode, int], progress: Progress | None
+) -> None:
+    """Count each node's triples on the server. The next run sends those that lack some again."""
+    nodes = list(sizes)
+    missing = 0
+    for start in range(0, len(nodes), NODES_AT_ONCE):
+        if progress is not None:
+            progress("Reading back", start, len(nodes))
+        batch = nodes[start : start + NODES_AT_ONCE]
+        held = server.triple_counts(batch)
+        if short := [node for node in batch if held.get(node, 0) < sizes[node]]:
+            missing += sum(sizes[node] - held.get(node, 0) for node in short)
+            server.update(server.fill(template("forget"), nodes=" ".join(map(str, short))))
+    if missing:
+        raise UnavailableError(
+            f"{server.url} lacks {missing:,} of the {sum(sizes.values()):,} triples of {name!r}"
+            " after publishing: run it again, which sends them again. If that persists, check the"
+            " server's log and its limits"
+        )
+
+
 def _not_committed(server: Server, name: str) -> UnavailableError:
     return UnavailableError(
         f"{server.url} does not show the change to {name!r}: a batch was lost, another publication"
         " overtook this one, or updates go to another dataset than queries. Run it again"
     )
-
-
-class _Upload:
-    """Statements for one named graph, sent whenever they fill a batch."""
-
-    def __init__(self, server: Server, graph: str, batch_size: int) -> None:
-        self._server, self._batch_size = server, batch_size
-        self.graph = graph
-        self.count = 0
-        self._buffer: list[str] = []
-        self._characters = 0
-
-    def add(self, statements: Iterable[str]) -> None:
-        for statement in statements:
-            self._buffer.append(statement)
-            self._characters += len(statement)
-            if len(self._buffer) >= self._batch_size or self._characters >= _BATCH_CHARACTERS:
-                self.flush()
-
-    def flush(self) -> None:
-        if self._buffer:
-            statements = " .\n".join(self._buffer)
-            self._server.update(f"INSERT DATA {{ GRAPH {self.graph} {{\n{statements}\n}} }}")
-            self.count += len(self._buffer)
-            self._buffer, self._characters = [], 0
-
-
-class _Staging:
-    """The file versions that the server lacks, and a manifest of all that the bundle has."""
-
-    def __init__(self, server: Server, bundle: NamedNode, batch_size: int) -> None:
-        self._server, self._bundle = server, bundle
-        name = f"{LEDGER}staging:{secrets.token_hex(12)}"
-        self.staged = _Upload(server, f"<{name}>", batch_size)
-        self.manifest = _Upload(server, f"<{name}:manifest>", batch_size)
-        self.kept = 0  # file versions that the server already has
-        self._contents = hashlib.sha256()
-
-    def add(self, files: list[FileGraph]) -> None:
-        rows = self._server.rows("held_files", files=" ".join(str(file.node) for file in files))
-        digests = {row["file"]: row["digest"].value for row in rows}
-        for file in files:
-            statements = list(map(str, file.triples))
-            digest = hashlib.sha256("\n".join(statements).encode()).hexdigest()
-            self._contents.update(digest.encode())
-            entries = [f"{self._bundle} {file.first_idx}"]
-            if digests.get(file.node) == digest:
-                self.kept += 1
-                entries.append("ledger:kept 1")
-            else:
-                self.staged.add(statements)
-                entries.append(f'ledger:digest "{digest}"')
-                entries += (f"ledger:part {subject}" for subject in file.other_subjects)
-            self.manifest.add(f"{file.node} {entry}" for entry in entries)
-
-    def state(self, header: str) -> str:
-        return hashlib.sha256(self._contents.digest() + header.encode()).hexdigest()
-
-    def commit(self, header: str, facts: str) -> None:
-        self.staged.flush()
-        self.manifest.flush()
-        fill = self._server.fill
-        operations = fill(
-            template("commit"),
-            delete_marked=fill(template("delete_marked"), staged=self.staged.graph),
-            bundle=self._bundle,
-            staged=self.staged.graph,
-            manifest=self.manifest.graph,
-            triples=self.staged.count,
-            entries=self.manifest.count,
-            kept=self.kept,
-            header=header,
-            facts=facts,
-        )
-        self._server.update(operations)
-
-
-@contextmanager
-def _staging(server: Server, name: str, batch_size: int) -> Iterator[_Staging]:
-    """A staging area. The ledger lists it, so that the next run clears it if this one is killed."""
-    bundle = NamedNode(bundle_iri(name))
-    _drop(server, bundle, [str(row["graph"]) for row in server.rows("stagings", bundle=bundle)])
-    staging = _Staging(server, bundle, batch_size)
-    graphs = [staging.staged.graph, staging.manifest.graph]
-    listing = f"{bundle} ledger:staging {', '.join(graphs)}"
-    server.update(f"INSERT DATA {{ GRAPH {server.ledger} {{ {listing} }} }}")
-    try:
-        yield staging
-    except Exception:
-        with suppress(UnavailableError):
-            _drop(server, bundle, graphs)
-        raise
-    _drop(server, bundle, graphs)
-
-
-def _drop(server: Server, bundle: NamedNode, graphs: list[str]) -> None:
-    operations = [
-        f"DELETE WHERE {{ GRAPH {server.ledger} {{ {graph} ?p ?o }} }} ;"
-        f" DROP SILENT GRAPH {graph} ;"
-        f" DELETE DATA {{ GRAPH {server.ledger} {{ {bundle} ledger:staging {graph} }} }}"
-        for graph in graphs
-    ]
-    if operations:
-        server.update(" ;\n".join(operations))

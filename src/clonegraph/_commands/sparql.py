@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from clonegraph._analysis.sandbox import ChildEndedError, Sandbox
+from clonegraph._commands.links.hint import links_hint
 from clonegraph._commands.sparql_process import Request, answer
 from clonegraph._core.posix import KILLED, WALL_TIME_EXCEEDED
 from clonegraph._core.results import require_page
@@ -33,13 +34,15 @@ def sparql(
     require_page(limits.rows, offset)
     query = _checked_text(query, limits)
     if isinstance(store, Endpoint):
-        return _run(Request(store, query, limits, offset))
+        result = _run(Request(store, query, limits, offset))
+        return replace(result, hint=links_hint(store, query))
     with snapshot(store) as view:
         path = view.graph_path
         try:
-            return _run(Request(None if path is None else str(path), query, limits, offset))
+            result = _run(Request(None if path is None else str(path), query, limits, offset))
         except StoreError as error:
             raise damaged(store.directory, error) from error
+        return replace(result, hint=links_hint(view, query))
 
 
 def _checked_text(query: str, limits: QueryLimits) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from pyoxigraph import NamedNode, Triple
@@ -14,9 +15,10 @@ from clonegraph._rdf.rdf_file import FORMATS, read_triples
 from clonegraph._rdf.reference_check import ReferenceValidator
 from clonegraph._rdf.shape_reader import read_shapes
 from clonegraph._rdf.shapes import all_shapes
+from clonegraph._rdf.subgraph import Subgraph
 from clonegraph._rdf.terms import abbreviate
 from clonegraph._rdf.violation import Violation
-from clonegraph._store.bundle_reader import HAS_FILE, RDF_TYPE, BundleReader, FileGraph
+from clonegraph._store.bundle_reader import HAS_FILE, RDF_TYPE, BundleReader
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
 
@@ -89,7 +91,8 @@ def _validate_bundles(
             header = reader.header()
             found.update(_header_violations(validator, header, reader))
             count += len(header)
-            for batch in _batches(reader.files(f"Validating {bundle.name}", progress), seen):
+            files = reader.files(f"Validating {bundle.name}", progress)
+            for batch in _batches(chain(files, map(reader.links, reader.link_sets())), seen):
                 found.update(validator.violations(batch))
                 count += len(batch)
     return Validation(
@@ -110,7 +113,7 @@ def _header_violations(
     return [found for found in validator.violations(header + types) if found.node in own]
 
 
-def _batches(files: Iterator[FileGraph], seen: set[NamedNode]) -> Iterator[list[Triple]]:
+def _batches(files: Iterator[Subgraph], seen: set[NamedNode]) -> Iterator[list[Triple]]:
     batch: list[Triple] = []
     for file in files:
         if file.node not in seen:

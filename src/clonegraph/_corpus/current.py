@@ -58,6 +58,11 @@ class CurrentLayer(BundleLayer):
         self._settings = settings
         return self
 
+    def as_indexed(self) -> "CurrentLayer":
+        """Pass over what has changed on disk, as the graph does."""
+        self._changes |= dict.fromkeys(self._by_name)
+        return self
+
     def only(self, *names: str) -> "CurrentLayer":
         narrowed = copy(self)  # it shares the changes and the warnings
         BundleLayer.__init__(narrowed, [self._by_name[name] for name in sorted(set(names))])

@@ -67,6 +67,9 @@ class Describer:
         _raise_if_any(violations, f"bundle {bundle.name!r}")
         return triples
 
+    def check(self, triples: Sequence[Triple], what: str) -> None:
+        _raise_if_any(self._validator.violations(triples), what)
+
 
 def _subjects(triples: list[Triple]) -> set[str]:
     if not set(map(len, triples)) <= {3} or not set(map(type, chain(*triples))) <= {str}:

@@ -58,12 +58,15 @@ class QueryResult(Result):
     boolean: bool | None = None  # for ASK
     total: int | None = None  # of all rows, or None if they were too many to count in time
     truncated: bool = False  # more rows follow these
+    hint: str | None = None  # why the answer may lack what was asked for
 
     def to_json(self) -> dict[str, Any]:
-        """SPARQL 1.1 results JSON, with `total` and `truncated` beside its own keys."""
+        """SPARQL 1.1 results JSON, with `total`, `truncated` and any `hint` beside its own keys."""
+        hint = {} if self.hint is None else {"hint": self.hint}
         if self.form == "ask":
-            return {"head": {}, "boolean": self.boolean}
+            return {**hint, "head": {}, "boolean": self.boolean}
         return {
+            **hint,
             "total": self.total,
             "truncated": self.truncated,
             # Last, since streaming readers, Oxigraph's among them, refuse keys after the results.
@@ -82,6 +85,7 @@ class QueryResult(Result):
             "boolean": {"type": "boolean"},
             "total": {"type": ["integer", "null"]},
             "truncated": {"type": "boolean"},
+            "hint": {"type": "string"},
         }
         return {"type": "object", "properties": properties, "required": ["head"]}
 

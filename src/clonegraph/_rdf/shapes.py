@@ -9,8 +9,9 @@ from clonegraph.protocols import GraphContributor
 
 
 def all_shapes(contributors: Mapping[str, GraphContributor]) -> list[str]:
-    """The Turtle of the bundles' shapes and of each contributor's. A bad one is refused by name."""
-    found = [(files("clonegraph.shapes") / "bundles.ttl").read_text(encoding="utf-8")]
+    """The Turtle of the core's shapes and of each contributor's. A bad one is refused by name."""
+    folder = files("clonegraph.shapes")
+    found = [(folder / name).read_text(encoding="utf-8") for name in ("bundles.ttl", "links.ttl")]
     for name, contributor in contributors.items():
         try:
             turtle = contributor.shapes()

@@ -15,8 +15,9 @@ class Endpoint:
     """A SPARQL 1.1 server, which lookups and `sparql` take in place of a `Store`.
 
     A URL without a path means its `/sparql`. Updates go to `update_url`, by default `url` with a
-    final `/query` turned into `/update`. The bundles are in the named graph `graph`, by default
-    in the default graph. `user` and `password` may also stand in the URL. No message shows them.
+    final `/query` turned into `/update`, or with `/statements` after `/repositories/NAME`. The
+    bundles are in the named graph `graph`, by default in the default graph. `user` and `password`
+    may also stand in the URL. No message shows them.
     """
 
     url: str
@@ -30,7 +31,7 @@ class Endpoint:
 
     def __post_init__(self) -> None:
         url = self._without_credentials(self.url)
-        update_url = self.update_url or re.sub(r"^([^?]*[^/?])/query/?(?=\?|$)", r"\1/update", url)
+        update_url = self.update_url or _update_url_of(url)
         object.__setattr__(self, "url", url)
         object.__setattr__(self, "update_url", self._without_credentials(update_url))
         if self.graph is not None and not _ABSOLUTE_IRI.fullmatch(self.graph):
@@ -62,6 +63,15 @@ class Endpoint:
         path = parts.path if parts.path.strip("/") else "/sparql"
         host = parts.netloc.rpartition("@")[2]
         return parts._replace(netloc=host, path=path, fragment="").geturl()
+
+
+def _update_url_of(url: str) -> str:
+    place, mark, query = url.partition("?")
+    if found := re.fullmatch(r"(.*[^/])/query/?", place):
+        place = f"{found[1]}/update"
+    elif found := re.fullmatch(r"(.*/repositories/[^/]+)/?", place):  # RDF4J's and GraphDB's
+        place = f"{found[1]}/statements"
+    return place + mark + query
 
 
 def shown(url: str) -> str:

@@ -1,8 +1,10 @@
 """The SPARQL 1.1 protocol. An incomplete answer is an error."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlencode
 
 import pyoxigraph as ox
@@ -12,6 +14,7 @@ from clonegraph._remote.transport import Transport, quoted
 from clonegraph.errors import UnavailableError
 
 _RESULTS = "application/sparql-results+json"
+_STANDARD_KEYS = ("head", "boolean", "results")
 _GRAPHS = "application/n-triples, text/turtle;q=0.9"
 
 
@@ -72,12 +75,14 @@ class Client:
     def _results(self, body: bytes) -> Solutions | bool:
         try:
             # A server that times out may append its error, and Oxigraph's reader stops before it.
-            json.loads(body)
-            results = ox.parse_query_results(body, ox.QueryResultsFormat.JSON)
+            document = json.loads(body, object_hook=_with_valid_label)
+            # QLever adds `meta` after the results, which that reader refuses.
+            standard = {key: document[key] for key in _STANDARD_KEYS if key in document}
+            results = ox.parse_query_results(json.dumps(standard), ox.QueryResultsFormat.JSON)
             if isinstance(results, ox.QueryBoolean):
                 return bool(results)
             return Solutions(results.variables, list(results))
-        except (ValueError, SyntaxError, RecursionError) as error:
+        except (ValueError, TypeError, SyntaxError, RecursionError) as error:
             raise self._incomplete(body) from error
 
     def _incomplete(self, body: bytes) -> UnavailableError:
@@ -87,3 +92,10 @@ class Client:
             " check the URL and the server's time limit. "
             + (f"It ends: {ending}" if ending else "It is empty")
         )
+
+
+def _with_valid_label(term: dict[str, Any]) -> dict[str, Any]:
+    """Results may give a blank node any label, as Virtuoso's `nodeID://b1`. Turtle may not."""
+    if term.get("type") == "bnode" and not re.fullmatch(r"\w+", term.get("value", "?"), re.ASCII):
+        return {**term, "value": f"x{term.get('value', '').encode().hex()}"}
+    return term

@@ -2,18 +2,20 @@
 
 Beside the bundles' own triples, a server holds a ledger: a named graph with what the catalog
 knows locally. It has the position of each file in each bundle (the bundle is the predicate), a
-digest and the plugins' nodes of each file version, and each bundle's `facts` as JSON.
+digest and the further nodes of each file version and link set, and each bundle's `facts` as JSON.
 """
 
 import hashlib
 import json
 import re
+import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from string import Template
 
-from pyoxigraph import QuerySolution
+from pyoxigraph import NamedNode, QuerySolution
 
 from clonegraph._core.bundles import Commit, StoredBundle
 from clonegraph._remote.endpoint import Endpoint, shown
@@ -22,6 +24,8 @@ from clonegraph.errors import UnavailableError
 from clonegraph.model import PREFIXES
 
 LEDGER = "urn:clonegraph:ledger:"
+# Where bundles go on a server whose default graph is the union of all its graphs.
+_OWN_GRAPH = "urn:clonegraph:graph"
 _PROLOGUE = f"PREFIX ledger: <{LEDGER}>\n" + "".join(
     f"PREFIX {prefix}: <{PREFIXES[prefix]}>\n" for prefix in ("cbm", "cbml2", "nif")
 )
@@ -31,7 +35,9 @@ _IN_TARGET = re.compile(r"GRAPH \$target \{([^{}]*)\}")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PublishedBundle(StoredBundle):
     scheme: str
-    state: str  # a digest of all its triples
+    state: str  # a digest of all its triples but its links
+    contents: str | None  # as a link set records it. Earlier releases did not publish it
+    facts: str  # all this, as the ledger has it
 
 
 class Server:
@@ -39,15 +45,43 @@ class Server:
         self.endpoint = endpoint
         self._client = Client(endpoint)
         self.url = shown(endpoint.url)
-        # Each target graph has a ledger of its own.
-        key = hashlib.sha256((endpoint.graph or "").encode()).hexdigest()[:16]
-        self.ledger = f"<{LEDGER}{'default' if endpoint.graph is None else key}>"
+
+    @cached_property
+    def graph(self) -> str | None:
+        """The named graph that holds the bundles, or None for the default graph."""
+        if self.endpoint.graph is not None:
+            return self.endpoint.graph
+        in_use = self.ask(f"GRAPH {_ledger_of(_OWN_GRAPH)} {{ ?bundle ledger:facts ?facts }}")
+        return _OWN_GRAPH if in_use else None
+
+    @property
+    def ledger(self) -> str:
+        return _ledger_of(self.graph)
+
+    def scope_updates(self) -> None:
+        """Turn to a named graph if the default graph is the union of all graphs.
+
+        There a pattern with no GRAPH also matches unfinished uploads and other people's graphs,
+        and RDF4J deletes from all of them. Queries with no GRAPH see the named graph all the same.
+        """
+        if self.graph is None:
+            triple = f"<{LEDGER}probe:{secrets.token_hex(12)}> ledger:probe 1"
+            quad = f"GRAPH <{LEDGER}probes> {{ {triple} }}"
+            self.update(f"INSERT DATA {{ {quad} }}")
+            try:
+                if self.ask(triple):
+                    self.graph = _OWN_GRAPH
+            finally:
+                self.update(f"DELETE DATA {{ {quad} }}")
+
+    def ask(self, pattern: str) -> bool:
+        return self._client.ask(f"{_PROLOGUE}ASK {{ {pattern} }}")
 
     def fill(self, template: str, **terms: object) -> str:
         """SPARQL with terms, written by the library, in place of its `$names`."""
-        if self.endpoint.graph is None:
+        if self.graph is None:
             template = _IN_TARGET.sub(r"\1", template)
-        graphs = {"target": f"<{self.endpoint.graph}>", "ledger": self.ledger}
+        graphs = {"target": f"<{self.graph}>", "ledger": self.ledger}
         return Template(template).substitute(graphs, **terms)
 
     def rows(self, name: str, **terms: object) -> list[QuerySolution]:
@@ -62,6 +96,12 @@ class Server:
         if total != len(rows):
             raise self._client.rows_missing(len(rows), total)
         return rows
+
+    def triple_counts(self, nodes: Iterable[NamedNode]) -> dict[NamedNode, int]:
+        """A node that the server lacks, or that a row cap cuts off, is missing."""
+        query = self.fill(template("triple_counts"), nodes=" ".join(map(str, nodes)))
+        rows = self._client.select(_PROLOGUE + query)
+        return {row["node"]: int(row["triples"].value) for row in rows}
 
     def update(self, operations: str) -> None:
         self._client.update(_PROLOGUE + operations)
@@ -89,6 +129,8 @@ class Server:
                 scheme=row["scheme"].value,
                 commit=facts["commit"] and Commit(*facts["commit"]),
                 **{key: facts[key] for key in ("revision", "files", "chunks", "lines", "state")},
+                contents=facts.get("contents"),
+                facts=row["facts"].value,
                 origin="",
                 id=0,
                 selection="",
@@ -100,10 +142,16 @@ class Server:
             ) from error
 
 
-def facts_of(bundle: StoredBundle, state: str) -> str:
+def _ledger_of(graph: str | None) -> str:
+    key = "default" if graph is None else hashlib.sha256(graph.encode()).hexdigest()[:16]
+    return f"<{LEDGER}{key}>"
+
+
+def facts_of(bundle: StoredBundle, state: str, contents: str) -> str:
     commit = bundle.commit and (bundle.commit.sha, bundle.commit.date, bundle.commit.depth)
     sizes = {"files": bundle.files, "chunks": bundle.chunks, "lines": bundle.lines}
-    return json.dumps({"revision": bundle.revision, "commit": commit, "state": state, **sizes})
+    digests = {"state": state, "contents": contents}
+    return json.dumps({"revision": bundle.revision, "commit": commit, **digests, **sizes})
 
 
 @cache

@@ -80,6 +80,12 @@ class Catalog:
         """A bundle's files, in order of path."""
         return self._files("WHERE bundle_id = ? ORDER BY first_idx", bundle.id)
 
+    def digests(self, bundle: StoredBundle) -> dict[str, tuple[str, int]]:
+        """By path, the digest of each file version, and the `chunk_idx` of its own chunk."""
+        query = """SELECT path, digest, first_idx FROM bundle_files JOIN files ON id = file_id
+                   WHERE bundle_id = ? ORDER BY first_idx"""
+        return {row[0]: row[1:] for row in self.db.execute(query, (bundle.id,))}
+
     def file(self, bundle: StoredBundle, path: str) -> FileRow | None:
         found = self._files("WHERE repository = ? AND path = ?", bundle.repository, path)
         return next((file for file in found if file.bundle_id == bundle.id), None)

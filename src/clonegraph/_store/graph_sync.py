@@ -5,10 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from clonegraph._core.bundles import StoredBundle
+from clonegraph._core.link_scopes import LinkScope
 from clonegraph._core.results import Progress
 from clonegraph._rdf.bundle_graph import header_triples, membership_triples
 from clonegraph._rdf.describer import Describer
-from clonegraph._store import generations
+from clonegraph._store import generations, link_tables
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.graph_update import GraphUpdate
 from clonegraph.model import FileVersion, Triple
@@ -30,6 +31,7 @@ class GraphSync:
         self._live: int = catalog.meta("triples", 0)
         self._dead: int = catalog.meta("dead_triples", 0)
         self._subjects_to_remove: list[str] = []
+        self._links_to_add: list[Triple] = []
         # The bundles that this write touches, as they were before it.
         self._before: dict[str, tuple[StoredBundle | None, list[str]]] = {}
         # Installing or removing a plugin changes the triples of every file version.
@@ -55,14 +57,21 @@ class GraphSync:
             self._write_file(file_id, file)
 
     def file_removed(self, digest: str, chunks: int, triples: int, other_subjects: str) -> None:
-        self._live -= triples
-        self._dead += triples
-        self.afresh |= self._dead > self._live * _DEAD_SHARE
+        self._count_dead(triples)
         if not self.afresh:
             self._subjects_to_remove += [f"<{file_iri(digest)}>", *other_subjects.split()]
             self._subjects_to_remove += [
                 f"<{chunk_iri(digest, ordinal)}>" for ordinal in range(chunks)
             ]
+
+    def links_added(self, scope: LinkScope, triples: list[Triple]) -> None:
+        self._describer.check(triples, f"the links of {', '.join(scope.bundles)}")
+        self._links_to_add += triples  # after the removals, which may have the same subjects
+        self._live += len(triples)
+
+    def links_removed(self, triples: list[Triple]) -> None:
+        self._count_dead(len(triples))
+        self._subjects_to_remove += dict.fromkeys(subject for subject, _, _ in triples)
 
     def bundle_changing(self, name: str) -> None:
         if name not in self._before:
@@ -78,6 +87,8 @@ class GraphSync:
                 self._write_bundle_change(name, bundle, digests, scheme)
             if self._subjects_to_remove:
                 self._update.remove_subjects(self._subjects_to_remove)
+            if self._links_to_add:
+                self._update.add(self._links_to_add)
         if "_update" not in vars(self):
             return {}
         if self._progress is not None:
@@ -97,6 +108,11 @@ class GraphSync:
     def close(self) -> None:
         if "_update" in vars(self):
             self._update.close()
+
+    def _count_dead(self, triples: int) -> None:
+        self._live -= triples
+        self._dead += triples
+        self.afresh |= self._dead > self._live * _DEAD_SHARE
 
     def _write_file(self, file_id: int, file: FileVersion) -> None:
         triples, others = self._describer.file(file)
@@ -145,10 +161,13 @@ class GraphSync:
             self._write_file(file_id, file)
         for bundle in catalog.bundles.values():
             self._update.add(self._describer.bundle(bundle, scheme, self._digests(bundle)))
+        for link_set in link_tables.link_sets(catalog).values():
+            triples = link_tables.triples_of(catalog, link_set)
+            self._update.add(triples)
+            self._live += len(triples)
 
     def _named(self, name: str) -> StoredBundle | None:
         return next((b for b in self._catalog.bundles.values() if b.name == name), None)
 
     def _digests(self, bundle: StoredBundle | None) -> list[str]:
-        query = "SELECT digest FROM bundle_files JOIN files ON id = file_id WHERE bundle_id = ?"
-        return [d for (d,) in self._catalog.db.execute(query, (bundle.id,))] if bundle else []
+        return [digest for digest, _ in self._catalog.digests(bundle).values()] if bundle else []

@@ -54,6 +54,8 @@ def rehash(writer: Writer, workers: Workers, progress: Progress | None) -> Rehas
         version = _Version(repository, path, sha256, encodings[bundle_id])
         members[bundle_id].append((version, signature))
     writer.db.execute("DELETE FROM meta WHERE key = 'epoch'")  # running readers drop their caches
+    if writer.meta("scheme") != chunker().scheme:
+        writer.remove_links(lambda _: True)
 
     run = _Run(writer, workers, progress)
     versions = list(dict.fromkeys(version for held in members.values() for version, _ in held))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 # Every other table derives from these, and is dropped when the sources are hashed again.
 _KEPT_TABLES = frozenset(
-    {"meta", "sources", "bundles", "bundle_files", "bundle_skips", "embedding_models", "vectors"}
+    {"meta", "sources", "bundles", "bundle_files", "bundle_skips"}
+    | {"embedding_models", "vectors", "link_sets"}
 )
 _OBJECTS = """SELECT type, name, sql FROM sqlite_master
               WHERE name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY type != 'table', rowid"""

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,11 +12,12 @@ from pathlib import Path
 
 from clonegraph._core.bundles import BundleIdentity, StoredBundle
 from clonegraph._core.chunks import ContentKey, Nature
+from clonegraph._core.link_scopes import LinkScope
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.skips import Skip
 from clonegraph._core.store_layout import WRITER_LOCK_NAME
-from clonegraph._store import generations, near_index, vector_tables
+from clonegraph._store import generations, link_tables, near_index, vector_tables
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_writing, store_errors
 from clonegraph._store.graph_sync import GraphSync
@@ -24,7 +25,7 @@ from clonegraph._store.packing import PackedAnalysis
 from clonegraph._store.records import fragment_row
 from clonegraph._store.store import Store, other_scheme
 from clonegraph.errors import InputError, StoreError
-from clonegraph.model import FileVersion, Fragment
+from clonegraph.model import FileVersion, Fragment, Triple
 from clonegraph.model._graph import file_digest
 
 
@@ -45,6 +46,8 @@ class Writer(Catalog):
         super().__init__(db)
         self.graph = GraphSync(directory, self, progress)
         self._maybe_unused: set[int] = set()
+        self._touched: set[int] = set()  # the ids of bundles that were filled or removed
+        self._contents: dict[str, str] = {}  # of bundles that were linked, by name
         self._newest: tuple[int, tuple[Fragment, ...]] = (0, ())
 
     def known_signatures(
@@ -164,7 +167,7 @@ class Writer(Catalog):
             "UPDATE bundles SET files = ?, chunks = ?, lines = ? WHERE id = ?",
             (len(rows), chunks, lines, bundle_id),
         )
-        self._bundles_changed()
+        self._bundle_changed(bundle_id)
 
     def remove_bundle(self, bundle: StoredBundle) -> None:
         self.graph.bundle_changing(bundle.name)
@@ -173,9 +176,27 @@ class Writer(Catalog):
         self.db.execute("DELETE FROM bundle_files WHERE bundle_id = ?", (bundle.id,))
         self.db.execute("DELETE FROM bundle_skips WHERE bundle_id = ?", (bundle.id,))
         self.db.execute("DELETE FROM bundles WHERE id = ?", (bundle.id,))
-        self._bundles_changed()
+        self._bundle_changed(bundle.id)
+
+    def put_links(self, scope: LinkScope, criteria: str, found: int, triples: list[Triple]) -> None:
+        """Store a link set, in place of any of its scope."""
+        self._delete_links(link_tables.link_sets(self, scope).values())
+        self.graph.links_added(scope, triples)
+        for name in set(scope.bundles) - self._contents.keys():
+            self._contents[name] = link_tables.contents_of(self, self.bundle(name))
+        contents = {name: self._contents[name] for name in scope.bundles}
+        link_tables.add(self, scope, contents, criteria, found, triples)
+
+    def remove_links(self, is_chosen: Callable[[LinkScope], bool]) -> None:
+        self._delete_links(s for s in link_tables.link_sets(self).values() if is_chosen(s.scope))
+
+    def _delete_links(self, link_sets: Iterable[link_tables.LinkSet]) -> None:
+        for link_set in link_sets:
+            self.graph.links_removed(link_tables.triples_of(self, link_set))
+            link_tables.remove(self, link_set)
 
     def commit(self) -> None:
+        self._delete_links(link_tables.stale_link_sets(self, self._touched))
         self._delete_unused()
         scheme = chunker().scheme
         facts = {**self.graph.finish(scheme), "scheme": scheme, "state": os.urandom(16).hex()}
@@ -207,7 +228,8 @@ class Writer(Catalog):
         if unused or self.graph.afresh:  # a rebuild can change every hash
             vector_tables.delete_unused(db)
 
-    def _bundles_changed(self) -> None:
+    def _bundle_changed(self, bundle_id: int) -> None:
+        self._touched.add(bundle_id)
         vars(self).pop("bundles", None)
 
     def _scalar(self, query: str, *arguments: object) -> int | None:

@@ -55,38 +55,61 @@ def duplicates(
         if between and len({bundle.repository for bundle in chosen}) < 2:
             raise InputError(f"--between needs two repositories or more: {view.describe_bundles()}")
         layer = layer.only(*(bundle.name for bundle in chosen))
-        ordered = layer.bundles
-        own = {bundle: _own_settings(bundle, settings, path_settings) for bundle in ordered}
-        accepted = accepted_ids(filter(None, map(_folder_of, ordered)), settings)
-        # A server is asked for one report page by page. Reports are large, so only one is kept.
-        last: dict[object, CloneReport] = view.keep("clone report", dict, ())
-        vectors = view.state if settings.level == "embedding" else None
-        searched = layer.overlays, tuple(layer.skipped), vectors
-        question = tuple(own.items()), searched, settings, limit, routine, between, accepted
-        if (report := last.get(question)) is None:
-            last.clear()
-            corpus = layer.corpus
-            rules = {b.name: PathRules(own[b], attributes=_attributes(corpus, b)) for b in ordered}
-            report = last[question] = clone_report(
-                corpus,
-                settings,
-                ages=_ages(ordered),
-                rules_of=lambda file: rules[file.bundle],
-                vectors=lambda _: _vectors(view, ordered, settings.model),
-                local_path=partial(
-                    path_on_disk, {b.name: b.origin for b in ordered if b.is_working_tree}
-                ),
-                limit=limit,
-                routine=routine,
-                between=between,
-                accepted=accepted,
-                progress=progress,
-            )
-        stale = layer.warnings + (layer.without_vectors() if vectors else ())
-        return replace(report, warnings=report.warnings + stale) if stale else report
+        return bundle_report(
+            view,
+            layer,
+            settings,
+            path_settings,
+            limit=limit,
+            routine=routine,
+            between=between,
+            progress=progress,
+        )
 
 
-def _folder_of(bundle: StoredBundle) -> str | None:
+def bundle_report(
+    view: Snapshot,
+    layer: CurrentLayer,
+    settings: Settings,
+    path_settings: Callable[[str], Settings] | None,
+    *,
+    limit: int | None = None,
+    routine: bool = True,
+    between: bool = False,
+    progress: Progress | None = None,
+) -> CloneReport:
+    ordered = layer.bundles
+    own = {bundle: own_settings(bundle, settings, path_settings) for bundle in ordered}
+    accepted = accepted_ids(filter(None, map(folder_of, ordered)), settings)
+    # A server is asked for one report page by page. Reports are large, so only one is kept.
+    last: dict[object, CloneReport] = view.keep("clone report", dict, ())
+    vectors = view.state if settings.level == "embedding" else None
+    searched = layer.overlays, tuple(layer.skipped), vectors
+    question = tuple(own.items()), searched, settings, limit, routine, between, accepted
+    if (report := last.get(question)) is None:
+        last.clear()
+        corpus = layer.corpus
+        rules = {b.name: PathRules(own[b], attributes=_attributes(corpus, b)) for b in ordered}
+        report = last[question] = clone_report(
+            corpus,
+            settings,
+            ages=_ages(ordered),
+            rules_of=lambda file: rules[file.bundle],
+            vectors=lambda _: _vectors(view, ordered, settings.model),
+            local_path=partial(
+                path_on_disk, {b.name: b.origin for b in ordered if b.is_working_tree}
+            ),
+            limit=limit,
+            routine=routine,
+            between=between,
+            accepted=accepted,
+            progress=progress,
+        )
+    stale = layer.warnings + (layer.without_vectors() if vectors else ())
+    return replace(report, warnings=report.warnings + stale) if stale else report
+
+
+def folder_of(bundle: StoredBundle) -> str | None:
     """The folder that it was indexed from, if that is still there."""
     # The origin of an import is a folder too, but of blobs.
     was_indexed = bundle.is_working_tree or bundle.revision is not None
@@ -94,17 +117,17 @@ def _folder_of(bundle: StoredBundle) -> str | None:
 
 
 def _attributes(corpus: Corpus, bundle: StoredBundle) -> Attributes:
-    if bundle.is_working_tree and (folder := _folder_of(bundle)):
+    if bundle.is_working_tree and (folder := folder_of(bundle)):
         return Attributes.on_disk(folder)
     return Attributes(
         lambda path: file.read() if (file := corpus.file(bundle.name, path)) else None
     )
 
 
-def _own_settings(
+def own_settings(
     bundle: StoredBundle, settings: Settings, path_settings: Callable[[str], Settings] | None
 ) -> Settings:
-    if path_settings is None or (folder := _folder_of(bundle)) is None:
+    if path_settings is None or (folder := folder_of(bundle)) is None:
         return settings
     own = path_settings(folder)
     return replace(

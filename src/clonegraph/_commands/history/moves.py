@@ -16,7 +16,7 @@ from clonegraph._commands.history.results import (
     Revision,
 )
 from clonegraph._commands.history.stored import stored_changes
-from clonegraph._core.bundles import Commit
+from clonegraph._core.bundles import Commit, StoredBundle
 from clonegraph._core.results import Progress, require_choice
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.current import current_layer
@@ -68,14 +68,16 @@ def _between_bundles(view: Snapshot, old_name: str, new_name: str) -> MoveReport
     report = layer.remember(
         ("moves", old.id, new.id), lambda: _report(stored_changes(view, old, new), *revisions)
     )
-    report = replace(report, warnings=report.warnings + layer.warnings)
-    if old.selection == new.selection:
-        return report
-    warning = (
-        "the bundles were indexed with different settings, so a file that only one of them leaves"
-        " out shows as added or removed"
-    )
-    return replace(report, warnings=(warning, *report.warnings))
+    warnings = (*selection_warnings(old, new), *report.warnings, *layer.warnings)
+    return replace(report, warnings=warnings)
+
+
+def selection_warnings(old: StoredBundle, new: StoredBundle) -> Iterator[str]:
+    if old.selection != new.selection:
+        yield (
+            "the bundles were indexed with different settings, so a file that only one of them"
+            " leaves out shows as added or removed"
+        )
 
 
 def _revision(name: str, commit: Commit | None) -> Revision:
@@ -98,7 +100,7 @@ def _report(files: FileChanges, old: Revision, new: Revision) -> MoveReport:
         containers=tuple(sorted(containers, key=_order)),
         counts={kind: counts[kind] for kind in CHANGE_KINDS},
         skipped=files.skipped,
-        warnings=tuple(_syntax_warnings(files, changes)),
+        warnings=tuple(syntax_warnings(files, changes)),
     )
 
 
@@ -106,7 +108,7 @@ def _order(change: Change) -> list[tuple[str, int]]:
     return [(c.path, c.begin_byte) for c in (change.after, change.before) if c is not None]
 
 
-def _syntax_warnings(files: FileChanges, changes: list[Change]) -> Iterator[str]:
+def syntax_warnings(files: FileChanges, changes: list[Change]) -> Iterator[str]:
     """A syntax error can hide a function, which then seems to come or go."""
     broken_before, broken_after = (
         {d.path for d in side if d.analysis.is_code and d.has_errors}

@@ -11,8 +11,12 @@ from clonegraph._corpus.current import current_layer
 from clonegraph._store.store import Snapshot
 
 
-def stored_changes(view: Snapshot, old: StoredBundle, new: StoredBundle) -> FileChanges:
-    layers = current_layer(view, old), current_layer(view, new)
+def stored_changes(
+    view: Snapshot, old: StoredBundle, new: StoredBundle, *, as_indexed: bool = False
+) -> FileChanges:
+    layers = [current_layer(view, old), current_layer(view, new)]
+    if as_indexed:
+        layers = [layer.as_indexed() for layer in layers]
     paths = (file.path for layer in layers for file in layer.files)
     skipped = merge_skips(skips_beside(*layers), skips_beside(*layers[::-1]), paths)
     versions = [{(file.path, file.key) for file in layer.files} for layer in layers]

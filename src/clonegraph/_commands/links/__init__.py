@@ -1,0 +1,1 @@
+"""`link`: what the matcher finds, as triples."""
