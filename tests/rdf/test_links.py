@@ -4,9 +4,9 @@ import dataclasses
 import re
 import signal
 import subprocess
-from collections import defaultdict
+from collections import Counter, defaultdict
 from importlib.resources import files
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import pytest
 
@@ -14,6 +14,7 @@ import clonegraph
 from clonegraph._commands.links.hint import LINK_TERM
 from clonegraph._store.store import snapshot
 from clonegraph.errors import InputError
+from clonegraph.frontend.mcp_server.sparql_tools import _QUERY
 from clonegraph.model import PREFIXES
 from support.cli import DOOMED, run
 from support.functions import RETRY, SLUG, TOTAL
@@ -145,7 +146,10 @@ def test_the_criteria_are_recorded_and_other_ones_replace_the_groups(linked_copy
     assert select(linked_copy, query) == [("near", "0.8", "30", "{}")]
     strict = dataclasses.replace(SETTINGS, level="lexical", suppress=("x/",))
     report = clonegraph.link(linked_copy, ["shop"], settings=strict)
-    assert (report.groups, report.compared, report.up_to_date) == (0, 2, 1)
+    assert (report.compared, report.up_to_date) == (2, 1)
+    expected = report_groups(clonegraph.duplicates(linked_copy, ["shop"], settings=strict))
+    pattern = '?g cbml2:withinBundle/cbml2:bundleName "shop@v3" .'
+    assert graph_groups(linked_copy, pattern) == expected
     assert select(linked_copy, query) == [
         ("lexical", "0.8", "30", '{"shop@v3": {"suppress": ["x/"]}}')
     ]
@@ -185,6 +189,11 @@ def test_each_term_of_the_links_alone_gets_the_hint():
     assert {term for term in own | others if LINK_TERM.search(term)} == own
 
 
+def test_the_examples_that_agents_are_given_find_something(linked):
+    examples = re.findall(": (SELECT .*)", _QUERY)
+    assert len(examples) == 3 and all(select(linked, example) for example in examples)
+
+
 def test_moves_has_a_row_for_each_move_and_compares_other_bundles_by_hash(linked):
     columns = "before", "after", "level", "change"
     move = "cart.py::total", "sums.py::gross", "canonical"
@@ -216,11 +225,14 @@ def test_near_copies_are_found_in_every_repository(linked):
 
 
 def test_repositories_are_ranked_by_shared_code(linked):
-    assert named(linked, "shared-code", "repository", "other", "groups") == [
-        ("mill", "shop", "2"),
-        ("depot", "mill", "1"),
-        ("depot", "shop", "1"),
-    ]
+    expected = Counter()
+    for group in clonegraph.duplicates(linked, settings=SETTINGS, between=True).groups:
+        repositories = sorted({member.bundle.partition("@")[0] for member in group.members})
+        for pair in combinations(repositories, 2):
+            expected[pair] += min(member.tokens for member in group.members)
+    found = named(linked, "shared-code", "repository", "other", "tokens")
+    assert len(found) == 3
+    assert [((a, b), int(tokens)) for a, b, tokens in found] == expected.most_common()
 
 
 def test_an_edited_group_neither_appears_nor_goes(linked):

@@ -244,8 +244,8 @@ def test_every_term_written_has_a_shape_and_an_ontology_entry(linked):
     shapes = triples_in("\n".join(SHAPES))
     ontology = triples_in((files("clonegraph.shapes") / "ontology.ttl").read_bytes())
 
-    assert {t.object for t in shapes if str(t.predicate) == iri("sh:path")} >= predicates
-    assert {t.object for t in shapes if str(t.predicate) == iri("sh:targetClass")} >= classes
+    assert {t.object for t in shapes if str(t.predicate) == iri("sh:path")} == predicates
+    assert {t.object for t in shapes if str(t.predicate) == iri("sh:targetClass")} == classes
     for annotation in ("rdfs:label", "rdfs:comment"):
         described = {t.subject for t in ontology if str(t.predicate) == iri(annotation)}
-        assert {term for term in described if "#" in term.value} >= classes | predicates
+        assert {term for term in described if "#" in term.value} == classes | predicates
