@@ -44,7 +44,7 @@ def test_the_other_queries(examples):
         ("web/cart.py",),
     ]
     languages = answer(examples, "bundle-languages", "language", "files", bundle="shop")
-    assert languages == [("python", "3"), ("text", "1")]
+    assert languages == [("python", "3"), ("markdown", "1")]
 
 
 def test_a_parameter_stays_a_value(store, tmp_path):

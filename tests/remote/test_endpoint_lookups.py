@@ -108,7 +108,7 @@ def test_a_server_with_nothing_published_says_so(examples, server):
 
 def row_cap(exchange):
     document = json.loads(exchange.forward().body)
-    del document["results"]["bindings"][3:]
+    del document.get("results", {}).get("bindings", [])[3:]
     return Reply(200, json.dumps(document).encode())
 
 
