@@ -20,6 +20,7 @@ from clonegraph.frontend.terminal import printable, warn
 
 # For each command, its module here and its function. Only the command that runs is imported.
 COMMANDS = {
+    "init": "starting:init",
     "index": "indexing:index",
     "import": "importing:import_bundle",
     "duplicates": "clones:duplicates",

@@ -25,7 +25,7 @@ from clonegraph.frontend.cli.options import (
 )
 from clonegraph.frontend.terminal import printable, progress_bar, warn
 
-_FORMATS = ("text", "json", "markdown", "sarif", "html", "pairs")
+_FORMATS = ("text", "json", "markdown", "sarif", "html", "pairs", "gitlab", "cpd-xml", "github")
 _FORMAT_OF_SUFFIX = {
     ".json": "json",
     ".md": "markdown",
@@ -33,8 +33,10 @@ _FORMAT_OF_SUFFIX = {
     ".html": "html",
     ".htm": "html",
     ".csv": "pairs",
+    ".xml": "cpd-xml",
 }
 _FOR_READING = ("text", "markdown")
+_HOLD_NO_SUMMARY = ("pairs", "gitlab", "cpd-xml", "github")
 _DEFAULT_LIMIT = 20
 
 
@@ -77,6 +79,12 @@ def _report_options(command: F) -> F:
         click.option(
             "--between", is_flag=True, help="Only groups that span repositories, or the PATHs."
         ),
+        click.option(
+            "--fail-above",
+            type=float,
+            metavar="PERCENT",
+            help="Exit 1 if more of the lines are actionable duplication.",
+        ),
         click.option("--diff", is_flag=True, help="Show the code, in text and markdown."),
     )
     for option in reversed(options):
@@ -116,6 +124,7 @@ def duplicates(
             progress=progress,
         )
     _deliver(report, request)
+    _fail_if_above(report.summary, settings.fail_above)
 
 
 @click.command()
@@ -147,6 +156,7 @@ def scan(paths: tuple[str, ...], between: bool, **flags: Any) -> None:
             progress=progress,
         )
     _deliver(report, request)
+    _fail_if_above(report.summary, settings.fail_above)
 
 
 def _take_request(flags: dict[str, Any]) -> _Request:
@@ -190,16 +200,24 @@ def _deliver(report: clonegraph.CloneReport, request: _Request) -> None:
     if request.output is not None:
         notes = [wording.findings(report.summary), *wording.omissions(report)]
         notes.append(f"Wrote {printable(request.output)}")
-    elif request.format == "pairs":
+    elif request.format in _HOLD_NO_SUMMARY:
         notes = wording.omissions(report)
-        if not report.summary.files:
+        if request.format != "pairs" or not report.summary.files:
             notes.insert(0, wording.findings(report.summary))
     for note in notes:
         click.echo(note, err=True)
 
 
+def _fail_if_above(summary: clonegraph.Summary, limit: float | None) -> None:
+    percent = round(summary.actionable_share * 100, 2)
+    if limit is not None and (percent > limit or (limit == 0 and summary.actionable_lines)):
+        shown = f"{percent:g}%" if percent else "under 0.01%"
+        click.echo(f"Failed: {shown} actionable duplication is above {limit:g}%.", err=True)
+        raise SystemExit(1)
+
+
 def _write(report: clonegraph.CloneReport, request: _Request, stream: TextIO) -> None:
-    from clonegraph.frontend.reports import markdown, page, pairs, sarif, text
+    from clonegraph.frontend.reports import ci_annotations, cpd, markdown, page, pairs, sarif, text
 
     match request.format:
         case "text":
@@ -211,6 +229,15 @@ def _write(report: clonegraph.CloneReport, request: _Request, stream: TextIO) ->
             print(json.dumps(report.to_json()), file=stream)
         case "sarif":
             print(json.dumps(sarif.report_log(report)), file=stream)
+            if len(report.groups) > sarif.MOST_RESULTS:
+                warn(f"SARIF lists the top {sarif.MOST_RESULTS:,} groups: GitHub takes no more")
+        case "gitlab":
+            print(ci_annotations.gitlab_report(ci_annotations.of_groups(report)), file=stream)
+        case "github":
+            for line in ci_annotations.github_lines(ci_annotations.of_groups(report)):
+                print(line, file=stream)
+        case "cpd-xml":
+            cpd.write_cpd(report, stream)
         case "html":
             page.write_page(report, stream)
         case "pairs":

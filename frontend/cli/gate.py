@@ -47,7 +47,7 @@ _MOST_INPUT = 64 * 1024 * 1024  # far past any `max-file-size`, and keeps an end
     help="`block` exits 1 on a duplicate. [default: warn]",
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if anything could not be checked.")
-@format_option("text", "json", "markdown", "sarif")
+@format_option("text", "json", "markdown", "sarif", "github", "gitlab")
 @store_option
 def check(
     files: tuple[str, ...],
@@ -127,10 +127,15 @@ def _print_report(report: clonegraph.CheckReport, output_format: str) -> None:
         warn(f"not checked: {report.reason}")
     if output_format == "json":
         return print_json(report)
-    from clonegraph.frontend.reports import gate
+    from clonegraph.frontend.reports import ci_annotations, gate, gate_findings
 
     if output_format == "sarif":
-        click.echo(json.dumps(gate.sarif_log(report)))
+        click.echo(json.dumps(gate_findings.sarif_log(report)))
+    elif output_format == "gitlab":
+        click.echo(ci_annotations.gitlab_report(gate_findings.annotations_of(report)))
+    elif output_format == "github":
+        lines = ci_annotations.github_lines(gate_findings.annotations_of(report))
+        click.echo("\n".join((*lines, gate.verdict(report))))
     elif output_format == "markdown":
         click.echo(gate.comment(report), nl=False)
     else:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
 import clonegraph
+from clonegraph.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,12 +61,10 @@ def format_option(*formats: str) -> Callable[[F], F]:
 
 
 def _size(_context: click.Context, _: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    found = re.fullmatch(r"([0-9]{1,12})\s*(?:([kmg])i?)?b?", text.strip().lower())
-    if found is None:
-        raise click.BadParameter(f"{text!r} is not a size, such as 500000, 500k or 8m")
-    return int(found[1]) << 10 * " kmg".index(found[2] or " ")
+    try:
+        return None if text is None else clonegraph.Settings.parse_size(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
 
 
 def _stacked(*options: Callable[[F], F]) -> Callable[[F], F]:

@@ -1,34 +1,19 @@
-"""The gate's answer for a terminal, a pull request's comment and a code scanning service."""
+"""The gate's answer for a terminal and for a pull request's comment."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from pathlib import PurePath
 
 import click
 
 import clonegraph
-from clonegraph.frontend.reports import markdown, sarif, text, wording
+from clonegraph.frontend.reports import markdown, text, wording
 from clonegraph.frontend.terminal import counted, printable
 
 _SHORT_SHOWN = 3
 _FURTHER_SHOWN = 10
 _NOTES = 20
-_RULES = (
-    (
-        "gate/duplicate",
-        "New code that duplicates existing code",
-        "Reuse or extend the existing code, or accept the copy with `clonegraph allow`.",
-    ),
-    (
-        "gate/drift",
-        "A copy that was changed while its twins were not",
-        "Make the same change in the twins, or merge the copies.",
-    ),
-    ("gate/hint", "New code that may exist already", "See whether the existing code does the job."),
-)
 
 Matches = list[clonegraph.CheckMatch]
 
@@ -96,7 +81,7 @@ def text_lines(report: clonegraph.CheckReport) -> Iterator[str]:
         for hint in hints:
             yield from ("  " + printable(hint.message), *_signature_line(hint.signature))
         yield ""
-    yield from (printable(f"Allowed: {_accepted(entry)}") for entry in report.allowed)
+    yield from (printable(f"Allowed: {accepted(entry)}") for entry in report.allowed)
     yield from _score_notes(report)
     if report.skipped:
         yield wording.skip_counts(report.skipped)
@@ -107,7 +92,7 @@ def comment(report: clonegraph.CheckReport) -> str:
     code = markdown.code
     notes = [f"Not checked: {code(report.reason)}"] if report.reason else []
     notes += (f"Warning: {code(warning)}" for warning in report.warnings[:_NOTES])
-    notes += (f"Allowed: {code(_accepted(entry))}" for entry in report.allowed[:_NOTES])
+    notes += (f"Allowed: {code(accepted(entry))}" for entry in report.allowed[:_NOTES])
     if more := len(report.warnings[_NOTES:]) + len(report.allowed[_NOTES:]):
         notes.append(f"And {more:,} more, which `--format json` lists.")
     notes += _score_notes(report)
@@ -124,29 +109,16 @@ def comment(report: clonegraph.CheckReport) -> str:
     return markdown.comment("\n\n".join(filter(None, parts)), sections, foot)
 
 
-def sarif_log(report: clonegraph.CheckReport) -> sarif.Json:
-    reasons = [f"Not checked: {report.reason}"] if report.reason else []
-    allowed = (f"Allowed: {_accepted(entry)}" for entry in report.allowed)
-    return sarif.log(
-        [sarif.rule(*rule) for rule in _RULES],
-        _results(report),
-        warnings=(*reasons, *report.warnings, *allowed),
-        skipped=report.skipped,
-        successful=report.reason is None,
-        properties={"status": report.status, "blocked": report.blocked},
-    )
-
-
 def _by_family(report: clonegraph.CheckReport) -> tuple[list[Matches], list[Matches]]:
     """The matches of each family of duplicates, and those of each family of short copies."""
     grouped: dict[tuple[str, bool], Matches] = {}
-    for matches in _by_candidate(report.matches):
+    for matches in by_candidate(report.matches):
         grouped.setdefault((matches[0].family, matches[0].short), []).extend(matches)
     groups = grouped.values()
     return [g for g in groups if not g[0].short], [g for g in groups if g[0].short]
 
 
-def _by_candidate(matches: Iterable[clonegraph.CheckMatch]) -> list[Matches]:
+def by_candidate(matches: Iterable[clonegraph.CheckMatch]) -> list[Matches]:
     grouped: dict[clonegraph.Chunk, Matches] = {}
     for match in matches:
         grouped.setdefault(match.candidate, []).append(match)
@@ -155,13 +127,13 @@ def _by_candidate(matches: Iterable[clonegraph.CheckMatch]) -> list[Matches]:
 
 def _split(family: Matches) -> tuple[Matches, Matches]:
     """The matches of its first copy, and the best match of each further copy."""
-    own, *further = _by_candidate(family)
+    own, *further = by_candidate(family)
     return own, [matches[0] for matches in further]
 
 
 def _allow_command(family: Matches) -> str:
     """An entry for a later copy covers the earlier ones that are equal to it."""
-    ids = [matches[0].id for matches in _by_candidate(family)]
+    ids = [matches[0].id for matches in by_candidate(family)]
     by_number = sorted(ids, key=lambda named: int(named.rpartition("-")[2]))
     last = {named.partition("-")[0]: named for named in by_number}
     return f'clonegraph allow {" ".join(last.values())} --reason "..."'
@@ -183,7 +155,7 @@ def _signature_line(signature: str) -> list[str]:
     return ["      " + click.style(printable(signature), dim=True)] if signature else []
 
 
-def _accepted(entry: clonegraph.Allowance) -> str:
+def accepted(entry: clonegraph.Allowance) -> str:
     until = f" until {entry.until}" if entry.until else ""
     return f"{entry.clone} over {', '.join(entry.over)}, by {entry.by}{until}: {entry.reason}"
 
@@ -243,44 +215,3 @@ def _items(report: clonegraph.CheckReport, matches: Iterable[clonegraph.Match]) 
         line += f", {wording.likeness(match.level, match.score)}"
         changes = ", ".join(map(code, wording.changes(match.differences)))
         yield f"{line}: {changes}" if changes else line
-
-
-def _results(report: clonegraph.CheckReport) -> Iterator[sarif.Json]:
-    for matches in _by_candidate(report.matches):
-        first = matches[0]
-        yield sarif.result(
-            "gate/duplicate",
-            sarif.escaped(first.message),
-            _location(report, first.candidate),
-            (_location(report, match) for match in matches),
-            fingerprint=first.id,
-            level="error" if first.blocks else "note" if first.short else "warning",
-            properties={"level": first.level, "score": first.score},
-        )
-    for drift in report.drift:
-        yield sarif.result(
-            "gate/drift",
-            sarif.escaped(drift.message),
-            _location(report, drift.changed),
-            (_location(report, twin) for twin in drift.twins),
-            fingerprint=f"{drift.changed.hashes.lexical[:12]}-{drift.twins[0].hashes.lexical[:12]}",
-        )
-    for hint in report.hints:
-        yield sarif.result(
-            "gate/hint",
-            sarif.escaped(hint.message),
-            _location(report, hint.candidate),
-            [_location(report, hint)],
-            fingerprint=f"{hint.candidate.hashes.lexical[:12]}-{hint.hashes.lexical[:12]}",
-            level="note",
-        )
-
-
-def _location(report: clonegraph.CheckReport, chunk: clonegraph.Chunk) -> sarif.Json:
-    """Services resolve a path from the checkout's top, which is how a change's paths are given."""
-    if not report.bundles:
-        return sarif.location(chunk)
-    local = report.local_path(chunk)
-    if local is None or os.path.isabs(local):
-        return sarif.location(chunk, base=chunk.bundle if len(report.bundles) > 1 else None)
-    return sarif.location(chunk, PurePath(local).as_posix())

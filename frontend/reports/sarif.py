@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PurePath
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
 import clonegraph
 from clonegraph.frontend.reports import wording
+from clonegraph.frontend.reports.ci_annotations import checkout_path, group_severity
+from clonegraph.frontend.reports.line_hashes import LineHashes
 from clonegraph.frontend.terminal import printable
 
 Json = dict[str, Any]
@@ -20,6 +22,7 @@ _SCHEMA = (
 )
 _RELATED = 100  # GitHub keeps as many, and refuses a whole file with over 1,000 in one result
 _LINKED = 5
+MOST_RESULTS = 25_000  # GitHub refuses a run with more
 _REMEDY = (
     "Keep one copy and use it from the other places, passing what differs as arguments. If the"
     " copies are meant to stay apart, add a `clonegraph: ignore` comment."
@@ -74,17 +77,34 @@ def result(
     fingerprint: str,
     level: str = "warning",
     properties: Mapping[str, Any] | None = None,
+    line: int | None = None,
+    content: bytes | None = None,
 ) -> Json:
-    """A finding. Users' text in the message must have been through `escaped` or `link`."""
+    """A finding. Users' text in the message must have been through `escaped` or `link`.
+
+    It is placed on one `line` of `at`, by default the first, since a pull request shows an alert
+    only if all its lines are in the diff. `content` is that of its file.
+    """
+    place = at["physicalLocation"]
+    line = line or place["region"]["startLine"]
+    regions = {"region": {"startLine": line, "endLine": line}}
+    if regions["region"] != place["region"]:
+        regions["contextRegion"] = place["region"]
+    fingerprints = {"clonegraph/v1": fingerprint}
+    if content:
+        fingerprints["primaryLocationLineHash"] = _line_hashes(content).at(line)
     return {
         "ruleId": rule_id,
         "level": level,
         "message": {"text": message},
-        "locations": [at],
+        "locations": [at | {"physicalLocation": place | regions}],
         "relatedLocations": [{"id": number, **other} for number, other in enumerate(related, 1)],
-        "partialFingerprints": {"clonegraph/v1": fingerprint},
+        "partialFingerprints": fingerprints,
         "properties": dict(properties or {}),
     }
+
+
+_line_hashes = lru_cache(maxsize=64)(LineHashes)
 
 
 def log(
@@ -93,10 +113,12 @@ def log(
     *,
     warnings: Iterable[str] = (),
     skipped: Iterable[clonegraph.Skip] = (),
-    successful: bool = True,
     properties: Mapping[str, Any] | None = None,
 ) -> Json:
-    """A whole document of one run."""
+    """A whole document of one run, which succeeded: GitHub refuses one that says it did not."""
+    kept = list(islice(results, MOST_RESULTS + 1))
+    if kept[MOST_RESULTS:]:
+        warnings = (*warnings, f"Only the first {MOST_RESULTS:,} results are listed.")
     notes: list[Json] = [{"level": "warning", "message": {"text": escaped(w)}} for w in warnings]
     notes += (
         {
@@ -109,8 +131,8 @@ def log(
     driver = {"name": "clonegraph", "version": clonegraph.__version__, "rules": list(rules)}
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": successful, "toolExecutionNotifications": notes}],
-        "results": list(results),
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": kept[:MOST_RESULTS],
         "properties": dict(properties or {}),
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
@@ -139,7 +161,8 @@ def _group_result(report: clonegraph.CloneReport, group: clonegraph.Group) -> Js
         _member_location(report, first),
         (_member_location(report, member) for member in others),
         fingerprint=group.id,
-        level="warning" if group.category == "source" else "note",
+        level=group_severity(group),
+        content=report.content(first),
         properties={
             "score": group.score,
             "category": group.category,
@@ -161,11 +184,8 @@ def _member_location(report: clonegraph.CloneReport, member: clonegraph.Member) 
 
 
 def checkout_location(chunk: clonegraph.Chunk, local: str | None, *, several: bool) -> Json:
-    """Services resolve a path from the checkout's root, where the command is expected to run."""
-    if local is not None:
-        path = PurePath(os.path.relpath(local))
-        if path.parts[0] != os.pardir:
-            return location(chunk, path.as_posix())
+    if (path := checkout_path(local)) is not None:
+        return location(chunk, path)
     return location(chunk, base=chunk.bundle if several else None)
 
 

@@ -57,6 +57,8 @@ from ._commands.index.indexer import Indexer as Indexer
 from ._commands.index.indexer import Indexing as Indexing
 from ._commands.index.indexing import IndexedBundle as IndexedBundle
 from ._commands.index.indexing import IndexReport as IndexReport
+from ._commands.init.init import InitReport as InitReport
+from ._commands.init.init import init as init
 from ._commands.links.link import LinkReport as LinkReport
 from ._commands.links.link import link as link
 from ._commands.named_queries import NamedQuery as NamedQuery

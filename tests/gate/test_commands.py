@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import clonegraph
 from clonegraph.frontend.cli import cli
-from clonegraph.frontend.reports import gate
+from clonegraph.frontend.reports import gate, gate_findings
 from support.cli import run
 from support.gate import BLOCK, EDITED, OTHER, RETRY, TOTAL
 from support.sarif import assert_valid_sarif
@@ -68,14 +68,16 @@ def test_every_format_has_each_kind_of_finding_and_keeps_text_as_text(repo, stor
     repo.stage({odd: new, "twin.py": EDITED, "broken.py": "def f(:\n"})
     report = clonegraph.check_change(store)
 
-    log = gate.sarif_log(report)
+    log = gate_findings.sarif_log(report)
     assert_valid_sarif(log)
     (sarif_run,) = log["runs"]
     assert [(result["ruleId"], result["level"]) for result in sarif_run["results"]] == [
         *(("gate/duplicate", "error"), ("gate/duplicate", "note")),
         *(("gate/drift", "warning"), ("gate/hint", "note")),
     ]
-    assert not sarif_run["invocations"][0]["executionSuccessful"]
+    (invocation,) = sarif_run["invocations"]
+    assert invocation["executionSuccessful"]  # or GitHub would refuse the findings
+    assert "Not checked" in invocation["toolExecutionNotifications"][0]["message"]["text"]
 
     comment, text = gate.comment(report), "\n".join(gate.text_lines(report))
     for kind in ("Duplicate", "Drift", "Short copy", "Hint"):

@@ -45,6 +45,7 @@ class Settings:
     tests: tuple[str, ...] = ()  # test code, besides the usual names
     examples: tuple[str, ...] = ()  # examples, demos and stories, likewise
     vendored: tuple[str, ...] = ()  # vendored code, likewise
+    fail_above: float | None = None  # percent of actionable duplication, for the command line
     model: str | None = None  # None is the default embedding model
     # The gate's policy. Without groups anyone may allow a clone; with empty ones, nobody.
     on_duplicate: Literal["warn", "block"] = "warn"
@@ -61,6 +62,10 @@ class Settings:
         require_choice("on_duplicate", self.on_duplicate, ("warn", "block"))
         if self.threshold is not None:
             require_threshold(self.threshold)
+        if self.fail_above is not None and not 0 <= self.fail_above <= 100:
+            raise InputError(
+                f"fail-above must be a percentage from 0 to 100, not {self.fail_above}"
+            )
         if self.min_tokens < 0:
             raise InputError(f"min-tokens must be 0 or more, not {self.min_tokens}")
         if self.min_block_tokens is not None and self.min_block_tokens < SMALLEST_BLOCK:
@@ -72,6 +77,14 @@ class Settings:
             if value is not None and not 0 < value < 2**31:
                 key = name.replace("_", "-")
                 raise InputError(f"{key} must be above 0 and below {2**31}, not {value}")
+
+    @staticmethod
+    def parse_size(text: str) -> int:
+        """The bytes in `500000`, `500k` or `1.5 MB`."""
+        found = re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]+)?)\s*(?:([kmg])i?)?b?", text.strip().lower())
+        if found is None:
+            raise InputError(f"{text!r} is not a size, such as 500000, 500k or 8m")
+        return int(float(found[1]) * (1 << 10 * " kmg".index(found[2] or " ")))
 
     @classmethod
     def load(cls, *starts: str | os.PathLike[str]) -> Self:
@@ -86,7 +99,7 @@ class Settings:
             except FileNotFoundError:  # the current folder was deleted
                 continue
             for folder in (first, *first.parents):
-                if (values := _settings_in(folder)) is not None:
+                if (values := settings_in(folder)) is not None:
                     return cls(**_rebased(values, () if rank else first.relative_to(folder).parts))
                 if os.path.lexists(folder / ".git"):
                     break
@@ -130,7 +143,7 @@ def _plain_pattern(pattern: str) -> str:
     return negation + ("**" if path == "." else f"/{path}{'/' * body.endswith('/')}")
 
 
-def _settings_in(folder: Path) -> dict[str, Any] | None:
+def settings_in(folder: Path) -> dict[str, Any] | None:
     for file in (folder / name for name in SETTINGS_FILES):
         if os.path.isfile(file):
             try:
@@ -253,7 +266,7 @@ _TYPES: Mapping[str, _Type] = {
         ("no_ignore", "include_generated", "include_minified", "blocks", "block_routine"), _FLAG
     ),
     **dict.fromkeys(("max_file_size", "jobs", "min_tokens", "min_block_tokens"), _INTEGER),
-    **dict.fromkeys(("max_parse_seconds", "threshold"), _NUMBER),
+    **dict.fromkeys(("max_parse_seconds", "threshold", "fail_above"), _NUMBER),
     **dict.fromkeys(("encoding", "level", "model", "on_duplicate"), _TEXT),
     "override_groups": (
         'a table of groups of e-mail addresses, such as { leads = ["lead@example.org"] }',

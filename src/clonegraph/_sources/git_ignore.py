@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clonegraph._core.posix import open_regular_file
+from clonegraph._sources.checkouts import checkout_at
 from clonegraph._sources.git_process import output
 from clonegraph._sources.listing import printable_path
 from clonegraph._sources.patterns import Patterns
@@ -28,7 +29,7 @@ class IgnoreRules(NamedTuple):
 
     @staticmethod
     def of_repository(top: Path, before: str, cut: int) -> "IgnoreRules":
-        common = _common_git_dir(top)
+        common = checkout.shared if (checkout := checkout_at(top)) else top / ".git"
         rules = IgnoreRules((), _ignores_case(_read(common / "config")))
         return rules.with_file(common / "info/exclude", before, cut)
 
@@ -63,17 +64,6 @@ class IgnoreRules(NamedTuple):
     def _folded(self, text: str) -> str:
         """As in git, only ASCII letters have a case."""
         return text.encode().lower().decode() if self.ignores_case else text
-
-
-def _common_git_dir(top: Path) -> Path:
-    """In a linked worktree or a submodule, `.git` is a file that says where the folder is.
-
-    Git is not asked: a folder can be read without it, and it refuses another user's repository.
-    """
-    git_dir = top / ".git"
-    if link := _read(git_dir).removeprefix(b"gitdir: ").rstrip(b"\r\n"):
-        git_dir = top / os.fsdecode(link)
-    return git_dir / os.fsdecode(_read(git_dir / "commondir").rstrip(b"\r\n"))
 
 
 @lru_cache(maxsize=64)

@@ -13,6 +13,7 @@ from clonegraph._analysis.deferred import complete_hashes
 from clonegraph._analysis.reading import FileReader, ReadFile, read_file
 from clonegraph._commands.check import earlier
 from clonegraph._commands.check.allowances import ALLOWED_FILE
+from clonegraph._commands.check.changed_lines import with_changed_lines
 from clonegraph._commands.check.drift import drift
 from clonegraph._commands.check.policy import Overrides, Policy
 from clonegraph._commands.check.report import build_report
@@ -137,6 +138,7 @@ class _Run:
             local_path=lambda chunk: os.path.relpath(top / chunk.path) if top else None,
             drift=list(drift(gate)),
         )
+        report = with_changed_lines(report, subject)
         if change.uncommitted.isdisjoint(report.allowed):
             return report
         reminder = f"{ALLOWED_FILE} has entries that are not staged: `git add` it"

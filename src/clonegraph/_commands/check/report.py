@@ -44,6 +44,7 @@ def build_report(
     ]
     hints = tuple(islice(chain(_hints(gate, cosines or {}), _routine_hints(gate)), _HINTS))
     notes = gate.notes
+    checked_files = {(file.bundle, file.path): file for file in gate.subject.files}
     return CheckReport(
         status="duplicate" if matches else "unchecked" if notes.reason else "clear",
         blocked=any(match.blocks for match in matches),
@@ -59,6 +60,7 @@ def build_report(
         skipped=tuple(sorted(notes.skipped, key=lambda skip: skip.path)),
         warnings=tuple(dict.fromkeys(notes.warnings + gate.corpus.warnings)),
         local_path=local_path,
+        content=lambda chunk: checked_files[chunk.bundle, chunk.path].read(),
     )
 
 

@@ -86,3 +86,11 @@ class CheckReport(Result):
     local_path: Callable[[Chunk], str | None] = field(
         metadata=NOT_IN_JSON, repr=False, compare=False
     )
+    # The bytes of the file of a chunk that was checked and has a finding.
+    content: Callable[[Chunk], bytes] = field(
+        default=lambda _: b"", metadata=NOT_IN_JSON, repr=False, compare=False
+    )
+    # A line of such a chunk that the change's diff holds, or else its first.
+    changed_line: Callable[[Chunk], int] = field(
+        default=lambda chunk: chunk.begin_line, metadata=NOT_IN_JSON, repr=False, compare=False
+    )

@@ -1,0 +1,6 @@
+default_install_hook_types: [pre-commit, pre-merge-commit]
+repos:
+  - repo: CLONEGRAPH_URL
+    rev: COMMIT
+    hooks:
+      - id: clonegraph

@@ -1,0 +1,1 @@
+"""`init`, and reading the settings of jscpd for it."""
