@@ -68,6 +68,8 @@ def runs_in_functions(file: File) -> list[list[ChunkRef]]:
         if not any(
             s.tokens(1)[0][0] in SWITCH_ARMS or "=>" in text_of([s], lines)[:60] for s in run
         )
+        # Indenting a copy would change a literal of several lines.
+        and not any("\n" in text.strip() for s in run for text, _ in s.tokens())
         and all(text_of([s], lines).strip().startswith(s.tokens(1)[0][0]) for s in run)
         and all(a.fragment.end_line < b.fragment.begin_line for a, b in pairwise(run))
     ]

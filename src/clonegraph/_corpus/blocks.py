@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product, starmap
+
+from rapidfuzz.distance import Postfix
 
 from clonegraph._core.blocks import block_of, chunk_around, token_count
 from clonegraph._core.chunks import ChunkRef, File
@@ -17,6 +20,7 @@ BlockPair = tuple[ChunkRef, ChunkRef, Verdict]
 
 # In a function, callbacks count towards a block that has this share of the least size besides.
 _OWN_SHARE = 0.3
+_LONGEST_REACH = 1024
 SHORTEST_LOOKUP = RUN + WINDOW - 1  # a shorter block may hold no seed
 
 
@@ -39,7 +43,8 @@ class BlockFinder:
         i, j, length = anchor.a_first, anchor.b_first, anchor.length
         if (a is b and i == j) or any(low <= i < high for low, high in self._grown[a, b, j - i]):
             return
-        if self._lie_in_clones(chunk_around(a, i, i + length), chunk_around(b, j, j + length)):
+        around = chunk_around(a, i, i + length), chunk_around(b, j, j + length)
+        if any(starmap(self.are_reported, _enclosing_pairs(*around))):
             return
         within = _limits(a, b, i, j)
         # Growing over changed names can reach code that only has the same shape, and spoil a
@@ -83,12 +88,9 @@ class BlockFinder:
 
     def _lie_in_clones(self, a: ChunkRef, b: ChunkRef) -> bool:
         """Whether these chunks, or two around them, are matching functions or are reported."""
-        theirs = (b, *b.ancestors())
         return any(
             self.are_reported(x, y) or (x.is_function and self._match(x, y))
-            for x in (a, *a.ancestors())
-            for y in theirs
-            if x is not y and x.family == y.family
+            for x, y in _enclosing_pairs(a, b)
         )
 
     def _match(self, a: ChunkRef, b: ChunkRef) -> bool:
@@ -105,15 +107,18 @@ class BlockFinder:
             yield from self.pairs(file, other, anchor)
 
 
+def _enclosing_pairs(a: ChunkRef, b: ChunkRef) -> list[tuple[ChunkRef, ChunkRef]]:
+    return [(x, y) for x, y in product((a, *a.ancestors()), (b, *b.ancestors())) if x is not y]
+
+
 def _limits(a: File, b: File, i: int, j: int) -> tuple[Range, Range]:
-    """Two blocks of one file must not overlap, so neither may reach the other's anchor."""
+    """Two blocks of one file must not overlap. The later one takes the equal tokens before it."""
     a_size, b_size = (len(file.analysis.strings[0]) for file in (a, b))
     if a is not b:
         return (0, a_size), (0, b_size)
     low, high = sorted((i, j))
-    blinded, period = a.analysis.strings[0], high - low
-    before = grow(blinded, blinded, low, high, ((0, low), (low, high)), gaps=False)
-    boundary = high - min(period, sum(segment.length for segment in before))
+    blinded, reach = a.analysis.strings[0], min(high - low, low, _LONGEST_REACH)
+    boundary = high - Postfix.similarity(blinded[low - reach : low], blinded[high - reach : high])
     first, second = (0, boundary), (boundary, a_size)
     return (first, second) if i < j else (second, first)
 

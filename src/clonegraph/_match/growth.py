@@ -21,10 +21,15 @@ from clonegraph._core.tokens import FileTokens
 _STEP = 256  # tokens that are compared at a time
 _LONGEST_GAP = 64
 _RESUME = 7  # equal tokens that end a gap
-# As in BLAST's X-drop, equal tokens gain their weight, the tokens in a gap cost half of theirs, and
-# growth ends when the score has fallen this far below its best. Calls, members and types weigh
-# most: without them, any two assignments look alike.
+# A longer gap must be followed by more equal tokens anyway, so not every length need be tried.
+_GAP_TRIES = (*range(6), *range(6, _LONGEST_GAP + 1, 5))
+# As in BLAST's X-drop, equal tokens gain their weight, the tokens in a gap cost a share of
+# theirs, and growth ends when the score has fallen this far below its best. Calls, members and
+# types weigh most: without them, any two assignments look alike.
 _MOST_DROP = 30
+_GAP_SHARE = 0.5
+# One added statement is free. Code that only has the same shape differs by replacements.
+_SHORT_INSERTION = 24
 _TOKEN_WEIGHT = 0.5
 _NAME_WEIGHT = 2.5  # on top of that
 _NAME = re.compile(f"[{pattern(*NAMING_ROLES)}]")
@@ -73,24 +78,23 @@ def _forward(a: _Side, b: _Side, gaps: bool) -> list[Segment]:
     x = y = kept = 0
     score = best = 0.0
     while score > best - _MOST_DROP:
-        length = 0
-        while (
-            step := Prefix.similarity(a.part(x + length, _STEP), b.part(y + length, _STEP))
-        ) == _STEP:
+        ours, theirs = a.part(x, _STEP), b.part(y, _STEP)
+        length = step = Prefix.similarity(ours, theirs)
+        score += _weight(ours[:step])
+        while step == _STEP:
+            step = Prefix.similarity(a.part(x + length, _STEP), b.part(y + length, _STEP))
             length += step
-        if length := length + step:
+        if length:
             segments.append(Segment(x, y, length))
-        x, y, score = x + length, y + length, score + _weight(a.part(x, min(length, _STEP)))
         if score > best:
             best, kept = score, len(segments)
-        window = _LONGEST_GAP + _RESUME
-        if not gaps or (gap := _shortest_gap(a.part(x, window), b.part(y, window))) is None:
+        x, y = x + length, y + length
+        ours, theirs = a.part(x, _LONGEST_GAP + _RESUME), b.part(y, _LONGEST_GAP + _RESUME)
+        if not gaps or (gap := _shortest_gap(ours, theirs)) is None:
             break
-        x, y, score = (
-            x + gap[0],
-            y + gap[1],
-            score - _weight(a.part(x, gap[0]) + b.part(y, gap[1])) / 2,
-        )
+        x, y = x + gap[0], y + gap[1]
+        if all(gap) or max(gap) > _SHORT_INSERTION:
+            score -= _weight(ours[: gap[0]] + theirs[: gap[1]]) * _GAP_SHARE
     return segments[:kept]
 
 
@@ -101,10 +105,12 @@ def _weight(tokens: str) -> float:
 def _shortest_gap(a: str, b: str) -> tuple[int, int] | None:
     """How many tokens of each to pass over, after which they agree again."""
     shortest, size = None, _LONGEST_GAP * 3 // 2
-    for x in range(len(a) - _RESUME + 1):
-        if x >= size:
+    for x in _GAP_TRIES:
+        if x >= size or x + _RESUME > len(a):
             break
         if 0 <= (y := b.find(a[x : x + _RESUME])) < size - x:
+            while x and y and a[x - 1] == b[y - 1]:
+                x, y = x - 1, y - 1
             shortest, size = (x, y), x + y
     return shortest
 
