@@ -4,42 +4,27 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 
 from tree_sitter import Node
 
 from clonegraph.errors import AnalysisError
-from clonegraph.model import Kind
-from clonegraph.plugins.chunks_embeddings.grammar import Grammar
+from clonegraph.plugins.chunks_embeddings.cut import Cut
+from clonegraph.plugins.chunks_embeddings.grammar import Grammar, Tree
 from clonegraph.plugins.chunks_embeddings.language import Definition, Found
+from clonegraph.plugins.chunks_embeddings.minor import with_minor_definitions
 from clonegraph.plugins.chunks_embeddings.stream import Stream
 
 # Each level hashes its text again, so depth multiplies the work.
 MAX_DEFINITION_DEPTH = 100
 
+# A parser that has lost its way takes `if (a) {}` for a method.
+STATEMENT_WORDS = ("if", "while", "switch", "with", "for", "function")
+
 # In quotes the marker is only being talked about.
 _IGNORE = re.compile(rb"(?<![`'\"])clonegraph:[ \t]*ignore(-file)?(?![\w-])")
 
 
-@dataclass(slots=True)
-class Cut:
-    """A chunk in the parsed text: its bytes, its tokens, and the node that it came from."""
-
-    kind: Kind
-    symbol: str
-    start: int
-    end: int
-    first: int
-    stop: int
-    node: Node | None = None
-    name: int | None = None  # the index of the token that is its own name
-    parent: Cut | None = None
-    parent_symbol: str | None = None
-    ignored: bool = False
-    has_errors: bool = False
-
-
-def find_definitions(grammar: Grammar, stream: Stream) -> list[Cut]:
+def find_definitions(grammar: Grammar, stream: Stream, tree: Tree) -> list[Cut]:
     """The definitions, by first byte, outer before inner."""
     rules = grammar.definitions
     wrappers = grammar.kinds(grammar.language.wrappers)
@@ -57,6 +42,8 @@ def find_definitions(grammar: Grammar, stream: Stream) -> list[Cut]:
         cut = Cut(
             found.kind or rule.kind, _symbol(stream, found.name), start, end, first, stop, node
         )
+        if cut.symbol in STATEMENT_WORDS and _is_beside_error(node, tree):
+            continue
         if name_stop - name == 1 and not found.borrowed_name:
             cut.name = name
         if found.owner:
@@ -64,7 +51,7 @@ def find_definitions(grammar: Grammar, stream: Stream) -> list[Cut]:
             cut.kind = "method" if cut.kind == "function" else cut.kind
         cuts.append(cut)
     cuts.sort(key=lambda cut: (cut.start, -cut.end))
-    return _nest(cuts)
+    return with_minor_definitions(grammar, stream, _nest(cuts))
 
 
 def _apply(rule: Definition, node: Node) -> Found | None:
@@ -75,6 +62,13 @@ def _apply(rule: Definition, node: Node) -> Found | None:
         return rule.find(node)
     name = node.child_by_field_name("name")
     return Found(name) if name else None
+
+
+def _is_beside_error(node: Node, tree: Tree) -> bool:
+    parent = node.parent or node
+    return parent.has_error or any(
+        parent.start_byte <= start < parent.end_byte for start, _, _ in tree.parts
+    )
 
 
 def _extent(node: Node, wrappers: frozenset[int], attributes: frozenset[int]) -> tuple[int, int]:
@@ -141,7 +135,9 @@ def mark_ignored(file: Cut, cuts: list[Cut], stream: Stream) -> None:
             if cut := _below(stream, start, end, cuts, starts) or _around(
                 stream, start, cuts, starts
             ):
-                cut.ignored = True
+                # In a callback, the marker speaks of the function that holds the callback.
+                holder = cut.major_parent() if cut.is_minor else None
+                (holder if holder and holder.kind != "class" else cut).ignored = True
     for cut in cuts:
         cut.ignored = cut.ignored or (cut.parent or file).ignored
 

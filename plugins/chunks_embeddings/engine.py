@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -12,7 +13,7 @@ from clonegraph.model import FileAnalysis, Fragment, NormalForms, SourceText, To
 from clonegraph.plugins.chunks_embeddings.canonical import renaming
 from clonegraph.plugins.chunks_embeddings.canonical.binding import Resolver
 from clonegraph.plugins.chunks_embeddings.grammar import Grammar
-from clonegraph.plugins.chunks_embeddings.language import Language
+from clonegraph.plugins.chunks_embeddings.language import Language, Scoping
 from clonegraph.plugins.chunks_embeddings.parsed import Parsed, parse, parse_snippet
 from clonegraph.plugins.chunks_embeddings.stream import digest
 
@@ -102,7 +103,9 @@ class Engine:
 
     def _renamed(self, parsed: Parsed) -> list[str | None]:
         if self._resolver:
-            return renaming.canonical_forms(parsed, self._resolver)
+            is_dialect = parsed.grammar is not self._grammar
+            resolver = _dialect_resolver(parsed.grammar) if is_dialect else self._resolver
+            return renaming.canonical_forms(parsed, resolver)
         return [None] * len(parsed.cuts)
 
 
@@ -112,6 +115,11 @@ def canonical_hashes_of(analysis: FileAnalysis, fragments: Sequence[Fragment]) -
     if any((it.kind, it.begin_byte, it.exact) not in known for it in fragments):
         raise InputError("the fragments are not of this text: analyse it again")
     return [known[it.kind, it.begin_byte, it.exact] for it in fragments]
+
+
+@cache
+def _dialect_resolver(grammar: Grammar) -> Resolver:
+    return Resolver(grammar, grammar.language.scoping or Scoping())
 
 
 def _completed(

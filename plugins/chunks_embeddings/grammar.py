@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import tree_sitter
 from tree_sitter import Node
@@ -78,6 +78,18 @@ def _step(node: Node, field: int, kinds: frozenset[int] | None) -> list[Node]:
     return children
 
 
+class Tree(NamedTuple):
+    root: Node
+    shown: bytes  # the source after `Language.prepare`
+    text: bytes  # that after any repairs, as it was parsed
+    # Broken parts that `root` lacks, each with its first and end byte and its own root.
+    parts: tuple[tuple[int, int, Node], ...] = ()
+
+    @property
+    def has_errors(self) -> bool:
+        return self.root.has_error or bool(self.parts)
+
+
 class Lexer(Protocol):
     """The class that `Language.lexer` names. It is made with the `Grammar`."""
 
@@ -103,6 +115,7 @@ class Grammar:
         self.interpolations = self.kinds(language.interpolations)
         self.splitters = self.by_kind(language.splitters)
         self.definitions = self.by_kind(language.definitions)
+        self.minor_definitions = self.by_kind(language.minor_definitions)
         self.types = self.kinds(language.types)
         self.sorted_slots = Slots(
             self,
@@ -130,18 +143,28 @@ class Grammar:
             import_module(language.lexer).Lexer(self) if language.lexer else None
         )
 
-    def parse(self, source: bytes) -> tuple[Node, bytes]:
-        """The tree's root, and the text that the parser was shown."""
-        shown = self.language.prepare(source) if self.language.prepare else source
-        parser = tree_sitter.Parser(self.parser_language)
-        root = parser.parse(shown).root_node
-        if root.has_error and self.language.repair:
-            repaired = self.language.repair(shown)
-            if repaired != shown and _damage(second := parser.parse(repaired).root_node) < _damage(
-                root
-            ):
-                return second, shown
-        return root, shown
+    @cached_property
+    def dialect(self) -> Grammar | None:
+        module = self.language.dialect
+        return Grammar(import_module(module).LANGUAGE) if module else None
+
+    def root_of(self, text: bytes) -> Node:
+        return tree_sitter.Parser(self.parser_language).parse(text).root_node
+
+    def parse(self, source: bytes) -> Tree:
+        language = self.language
+        shown = language.prepare(source) if language.prepare else source
+        tree = Tree(self.root_of(shown), shown, shown)
+        if tree.has_errors and language.repair:
+            tree = self._better(tree, language.repair(shown))
+        if tree.has_errors and language.recover:
+            tree = self._better(tree, language.recover(tree.text, tree.root))
+        return tree
+
+    def _better(self, tree: Tree, text: bytes) -> Tree:
+        if text != tree.text and damage(root := self.root_of(text)) < damage(tree.root):
+            return Tree(root, tree.shown, text)
+        return tree
 
     def kinds(self, names: str) -> frozenset[int]:
         """The ids of named node kinds. Slots among the names are passed over."""
@@ -170,6 +193,7 @@ class Grammar:
         """The kinds of node that the stages after the token pass look at."""
         noted = {*self.definitions, *self.types, *self.sorted_slots.by_kind, *self.labels.by_kind}
         noted |= {*self.bodies, *self.body_slots.by_kind, *self.token_trees, ERROR}
+        noted |= self.minor_definitions.keys()
         if scoping := self.language.scoping:
             noted |= self.kinds(f"{scoping.functions} {scoping.blocks} {scoping.classes}")
             noted |= self.by_kind(scoping.special).keys()
@@ -218,7 +242,7 @@ def error_ranges(root: Node) -> list[tuple[int, int]]:
     return ranges
 
 
-def _damage(root: Node) -> int:
+def damage(root: Node) -> int:
     return sum(1 + end - start for start, end in error_ranges(root))
 
 

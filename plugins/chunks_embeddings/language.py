@@ -48,6 +48,21 @@ class Definition:
     find: Callable[[Node], Found | None] | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Minor:
+    """A minor definition, as a rule in `Language.minor_definitions` reports it."""
+
+    symbol: str
+    # Where the chunk is more than the node: an earlier node that starts it, a later that ends it.
+    first: Node | None = None
+    last: Node | None = None
+    # Its own name, if the chunk holds that and a copy may well have another.
+    name: Node | None = None
+    # The symbol says only how it is used, as `rows.map()` does. Such a body is no chunk where it
+    # is nearly all of the function around it.
+    is_vague: bool = False
+
+
 class Visible(Enum):
     """Where a bound name can be seen, within the innermost scope around it."""
 
@@ -169,6 +184,11 @@ class Language:
     token_trees: str = ""
 
     definitions: Mapping[str, Definition] = field(default_factory=dict)
+    # Other bodies of code, such as callbacks and accessors: by node kind, what to make of the node,
+    # given the source. Small ones are left out, and none is the parent of a definition above.
+    minor_definitions: Mapping[str, Callable[[Node, bytes], Minor | None]] = field(
+        default_factory=dict
+    )
     # Parents that belong to the chunk, such as a template header or a decorated definition.
     wrappers: str = ""
     # Earlier siblings that belong to the chunk, such as Rust's attributes.
@@ -185,6 +205,15 @@ class Language:
     prepare: Callable[[bytes], bytes] | None = None
     # Likewise, for a second try at a text with errors. Words that it blanks stay tokens.
     repair: Callable[[bytes], bytes] | None = None
+    # Likewise, for a third try, given the text and the root of the better of the first two.
+    recover: Callable[[bytes, Node], bytes] | None = None
+    # A module whose `LANGUAGE` reads a text if it finds fewer errors: JavaScript with Flow's types.
+    dialect: str | None = None
+    # Valid code often fails to parse, as C with macros does, and users keep its names and hashes.
+    # So, where brackets balance, broken lines are set apart only if no intact definition moves.
+    errors_are_usual: bool = False
+    # What a part of a file needs before it to be read as code, such as `<?php`.
+    opening_tag: str = ""
     # By node kind, what to read in place of a node's children, given the source.
     splitters: Mapping[str, Callable[[Node, bytes], Sequence[Node | Piece]]] = field(
         default_factory=dict

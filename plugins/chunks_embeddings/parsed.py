@@ -11,20 +11,18 @@ from itertools import accumulate, zip_longest
 from tree_sitter import Node
 
 from clonegraph.model import Fragment, SourceText, Tokens
+from clonegraph.plugins.chunks_embeddings.cut import Cut
 from clonegraph.plugins.chunks_embeddings.definitions import (
-    Cut,
-    find_definitions,
-    mark_errors,
+    STATEMENT_WORDS,
     mark_ignored,
 )
-from clonegraph.plugins.chunks_embeddings.grammar import Grammar, error_ranges
+from clonegraph.plugins.chunks_embeddings.grammar import Grammar
 from clonegraph.plugins.chunks_embeddings.language import Language
+from clonegraph.plugins.chunks_embeddings.recovery import read
 from clonegraph.plugins.chunks_embeddings.statements import find_statements
 from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, NAME, Stream, digest, spell
-from clonegraph.plugins.chunks_embeddings.tokens import read_tokens
 
 FILE_SYMBOL = "<file>"
-_STATEMENTS = ("if", "while", "switch", "with", "for", "function")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +34,7 @@ class Parsed:
     stream: Stream
     cuts: list[Cut]  # the file's first
     statements: Sequence[int] = ()
+    grammar: Grammar | None = None  # the language's own, or its dialect's
 
     def tokens(self) -> Tokens:
         file, stream = self.cuts[0], self.stream
@@ -97,27 +96,26 @@ def parse(
     source = before.encode() + text.utf8 + after.encode()
     start = len(before.encode())
     end = start + len(text.utf8)
-    root, shown = grammar.parse(source) if grammar else (None, source)
     statements: Sequence[int] = ()
-    if grammar and root and not language.tokenize:
-        stream = read_tokens(grammar, root, source, shown)
+    root: Node | None
+    if grammar and not language.tokenize:
+        # Lines of a snippet that has been put inside something say nothing by their indentation.
+        grammar, tree, stream, cuts = read(grammar, source, isolate=not before)
+        root, has_errors = tree.root, tree.has_errors
         first, stop = stream.span(start, end)
-        cuts = find_definitions(grammar, stream)
         if language.is_code:
-            statements = find_statements(grammar, stream, root, first, stop)
+            statements = find_statements(grammar, stream, tree, first, stop)
     else:
+        root = grammar.parse(source).root if grammar else None
         stream = _supplied_tokens(
             language.tokenize(text, root) if language.tokenize else (), source
         )
-        first, stop, cuts = 0, len(stream.texts), []
-    file = Cut("file", FILE_SYMBOL, start, end, first, stop)
+        first, stop, cuts, has_errors = 0, len(stream.texts), [], bool(root and root.has_error)
+    file = Cut("file", FILE_SYMBOL, start, end, first, stop, has_errors=has_errors)
     if before:
         cuts = _within(file, cuts)
-    if root and root.has_error:
-        file.has_errors = True
-        mark_errors(cuts, error_ranges(root))
     mark_ignored(file, cuts, stream)
-    return Parsed(text, root, stream, [file, *cuts], statements)
+    return Parsed(text, root, stream, [file, *cuts], statements, grammar)
 
 
 def _supplied_tokens(tokens: Iterable[tuple[int, str, int]], source: bytes) -> Stream:
@@ -126,10 +124,11 @@ def _supplied_tokens(tokens: Iterable[tuple[int, str, int]], source: bytes) -> S
 
 
 def _within(file: Cut, cuts: list[Cut]) -> list[Cut]:
-    for cut in cuts:
+    for cut in reversed(cuts):
+        owner = cut.parent if cut.is_minor else cut.major_parent()
+        if owner and owner.start < file.start and cut.parent_symbol == owner.symbol:
+            cut.parent_symbol = None
         if cut.parent and cut.parent.start < file.start:
-            if cut.parent_symbol == cut.parent.symbol:
-                cut.parent_symbol = None
             cut.parent = None
     return [cut for cut in cuts if file.start <= cut.start and cut.end <= file.end]
 
@@ -143,7 +142,7 @@ def parse_snippet(text: SourceText, language: Language, grammar: Grammar | None)
     for before, after in language.surroundings(text.text):
         reading = parse(text, language, grammar, before, after)
         # Inside a JavaScript class, the statement `if (a) {}` would be a method.
-        if not any(cut.symbol in _STATEMENTS for cut in reading.cuts[1:2]):
+        if not any(cut.symbol in STATEMENT_WORDS for cut in reading.cuts[1:2]):
             if _is_one_definition(reading):
                 return reading
             readings.append(reading)

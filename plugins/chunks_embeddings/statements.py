@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from operator import itemgetter
 
 from tree_sitter import Node
 
-from clonegraph.plugins.chunks_embeddings.grammar import ERROR, Grammar
+from clonegraph.plugins.chunks_embeddings.grammar import ERROR, Grammar, Tree
 from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, Stream
 
 _TERMINATORS = frozenset((";", ",", "&"))
@@ -23,14 +23,18 @@ _Statement = tuple[int, int, int]  # first token, end token, run
 
 
 def find_statements(
-    grammar: Grammar, stream: Stream, root: Node, first: int, stop: int
+    grammar: Grammar, stream: Stream, tree: Tree, first: int, stop: int
 ) -> Sequence[int]:
     """Those among the tokens from `first` to `stop`, with their indexes counted from `first`."""
-    finder = _Finder(grammar, stream)
-    finder.add_run(root, [root] if root.is_error else root.named_children, 0, len(stream.source))
+    finder = _Finder(grammar, stream, tree)
+    roots = [(0, len(stream.source), tree.root), *tree.parts]
+    for start, end, root in roots:
+        children = [root] if root.is_error else root.named_children
+        finder.add_run(root, children, start + (root is not tree.root), end)  # not the part itself
+    done = {root.id for _, _, root in roots}
     bodies, slots, by_line = grammar.bodies, grammar.body_slots, grammar.token_trees
     relevant = {*bodies, *slots.by_kind, *by_line, ERROR}
-    for node in [node for node in stream.nodes if node.kind_id in relevant and node != root]:
+    for node in [node for node in stream.nodes if node.kind_id in relevant and node.id not in done]:
         kind = node.kind_id
         if kind in bodies:
             finder.add_run(node, node.named_children, *node.byte_range)
@@ -39,18 +43,23 @@ def find_statements(
                 finder.add_run(node, children, children[0].start_byte, node.end_byte)
         else:
             finder.add_lines(node)
-    found = sorted(finder.found, key=itemgetter(0))  # stable, so the outer stays first
+    found = finder.found
+    if tree.parts:
+        found.sort(key=itemgetter(1), reverse=True)
+    found.sort(key=itemgetter(0))  # stable, so the outer stays first
     if first or stop < len(stream.starts):
         found = [(a - first, b - first, run) for a, b, run in found if first <= a and b <= stop]
     return array("I", chain.from_iterable(found))
 
 
 class _Finder:
-    def __init__(self, grammar: Grammar, stream: Stream) -> None:
+    def __init__(self, grammar: Grammar, stream: Stream, tree: Tree) -> None:
         self.found: list[_Statement] = []
         self._grammar = grammar
         self._stream = stream
         self._run = 0
+        # Statements that are in no node of the main tree: preprocessor lines and broken parts.
+        self._loose = sorted([*stream.directives, *((start, end) for start, end, _ in tree.parts)])
         self._split: set[int] = set()  # the errors whose lines are in a run already
         imports = grammar.language.imports
         self._is_import = re.compile(imports.encode(), re.DOTALL).fullmatch if imports else None
@@ -58,8 +67,8 @@ class _Finder:
 
     def add_run(self, body: Node, children: list[Node], start: int, end: int) -> None:
         """Add the statements of a body, which has these bytes."""
-        if self._stream.directives or body.has_error or self._grammar.attributes:
-            self._add(self._with_directives(self._ranges(children), start, end))
+        if self._loose or body.has_error or self._grammar.attributes:
+            self._add(self._with_loose(self._ranges(children), start, end))
             return
         unusual = self._unusual
         plain = [it.byte_range for it in children if it.kind_id not in unusual and not it.is_extra]
@@ -134,24 +143,19 @@ class _Finder:
                 lines.append((start, end))
         return lines
 
-    def _with_directives(
-        self, ranges: list[tuple[int, int] | None], start: int, end: int
-    ) -> list[tuple[int, int] | None]:
-        """Preprocessor lines are in no node. Each one between two statements is a statement."""
-        if len(self._directives(start, end)) == 0:
-            return ranges
-        return list(self._interleaved(ranges, start, end))
-
-    def _interleaved(
+    def _with_loose(
         self, ranges: list[tuple[int, int] | None], position: int, end: int
-    ) -> Iterator[tuple[int, int] | None]:
+    ) -> list[tuple[int, int] | None]:
+        if not self._loose_between(position, end):
+            return ranges
+        merged: list[tuple[int, int] | None] = []
         for span in ranges:
             if span:
-                yield from self._directives(position, span[0])
+                merged += self._loose_between(position, span[0])
                 position = span[1]
-            yield span
-        yield from self._directives(position, end)
+            merged.append(span)
+        return [*merged, *self._loose_between(position, end)]
 
-    def _directives(self, start: int, end: int) -> list[tuple[int, int]]:
-        directives = self._stream.directives
-        return directives[bisect_left(directives, (start,)) : bisect_left(directives, (end,))]
+    def _loose_between(self, start: int, end: int) -> list[tuple[int, int]]:
+        loose = self._loose
+        return loose[bisect_left(loose, (start,)) : bisect_left(loose, (end,))]

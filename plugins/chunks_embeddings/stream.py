@@ -23,6 +23,8 @@ _ROLES = bytes([*Role, SYNTAX, SYNTAX, VARIABLE, VARIABLE]).ljust(256, b"\0")
 # The texts of layout tokens. Outside a literal, no other token is all whitespace.
 STATEMENT_END, BLOCK_START, BLOCK_END, SPACE, NO_SPACE = "\n", "\v", "\f", " ", "\t"
 
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
 # A piece's `kind_id` is its sort, counted from here: above any grammar's, and below ERROR's.
 PIECE_KINDS = 65000
 
@@ -102,10 +104,15 @@ class Stream:
         self.starts, self.texts, self.sorts = starts, texts, sorts
 
     def roles(self) -> bytearray:
-        sorts = self.sorts
-        for sort in (VARIABLE, MEMBER):
+        sorts = self.sorts.replace(bytes([ACCESSOR, QUOTED]), bytes([ACCESSOR, MEMBER]))
+        for sort in (VARIABLE, MEMBER, QUOTED):
             sorts = sorts.replace(bytes([sort, PARENTHESIS]), bytes([CALL, PARENTHESIS]))
         return sorts.translate(_ROLES)
+
+
+def blank(text: bytearray, start: int, end: int) -> None:
+    """Hide bytes from a parser, keeping the offsets and lines of the rest."""
+    text[start:end] = text[start:end].translate(_BLANKS)
 
 
 def placeholder(number: int) -> str:

@@ -20,6 +20,7 @@ from clonegraph.plugins.chunks_embeddings.grammar import (
     STATEMENTS,
     TEMPLATE,
     Grammar,
+    Tree,
 )
 from clonegraph.plugins.chunks_embeddings.language import Language
 from clonegraph.plugins.chunks_embeddings.stream import (
@@ -50,22 +51,45 @@ _OPENING_QUOTE = re.compile(r"""\w{0,3}(["'`])(?:\1\1)?""")
 _PUNCTUATION = frozenset("(){}[],;:")
 
 
-def read_tokens(grammar: Grammar, root: Node, source: bytes, shown: bytes) -> Stream:
-    stream = grammar.lexer.read(root, source) if grammar.lexer and not root.has_error else None
+def read_tokens(grammar: Grammar, tree: Tree, source: bytes) -> Stream:
+    lexer = None if tree.has_errors else grammar.lexer
+    stream = lexer.read(tree.root, source) if lexer else None
     is_walked = stream is None
-    stream = stream or walk(grammar, root, source, source.decode("latin-1"))
+    stream = stream or _walk_parts(grammar, tree, source)
     if not source.isascii() and stream.texts:
         encoded = "\r".join(stream.texts).encode("latin-1")
         stream.texts = encoded.decode(errors="replace").split("\r")
     if is_walked and not all(stream.texts):  # what the parser made up to recover from an error
         stream.splice((i, i + 1, ()) for i, text in enumerate(stream.texts) if not text)
     if is_walked:
-        _claim_gaps(stream, shown, grammar.language.line_continuation)
+        _claim_gaps(stream, tree.shown, grammar.language.line_continuation)
     if grammar.language.refine:
         grammar.language.refine(stream)
-    if root.has_error:
-        _keep_layout_in_errors(stream, root, grammar)
+    if tree.has_errors:
+        _keep_layout_in_errors(stream, [tree.root, *(root for _, _, root in tree.parts)], grammar)
     _sort_identifiers(stream, grammar)
+    return stream
+
+
+def _walk_parts(grammar: Grammar, tree: Tree, source: bytes) -> Stream:
+    """The tokens of the main tree, with those of each broken part in place of its stand-in."""
+    characters = source.decode("latin-1")
+    stream = walk(grammar, tree.root, source, characters)
+    edits = []
+    for start, end, root in tree.parts:
+        part = walk(grammar, root, source, characters)
+        starts = [min(at, end) for at in part.starts]  # its last layout is at the text's end
+        tokens = [it for it in zip(starts, part.texts, part.sorts, strict=True) if it[0] >= start]
+        first, stop = stream.span(start, end)
+        if first == stop and grammar.language.statement_lists:
+            tokens.insert(0, (start, STATEMENT_END, LAYOUT))
+        edits.append((first, stop, tokens))
+        stream.comments += part.comments
+        stream.nodes += part.nodes
+    if edits:
+        stream.splice(edits)
+        stream.comments.sort()
+        stream.nodes.sort(key=lambda node: node.start_byte)
     return stream
 
 
@@ -188,13 +212,13 @@ def _claim_gaps(stream: Stream, source: bytes, line_continuation: bool) -> None:
     stream.splice(edits)
 
 
-def _keep_layout_in_errors(stream: Stream, root: Node, grammar: Grammar) -> None:
+def _keep_layout_in_errors(stream: Stream, roots: list[Node], grammar: Grammar) -> None:
     """Where there is no tree to say which layout matters, keep all that may."""
     language = grammar.language
     blocks = language.indented_blocks
     lists = grammar.kinds(blocks and f"{blocks} {language.statement_lists}")
     marks: dict[int, str] = {}
-    stack = [root]
+    stack = roots.copy()
     while stack:
         node = stack.pop()
         stack += [child for child in node.children if child.has_error]

@@ -24,6 +24,7 @@ class É(F, k=1):
         if a is  not b: return rb'\\'' "a" f"{a!r:>{b}} {{ {c = }" \\
             """ # "" """
         twice = lambda n: n * 2
+        a.sort(key=lambda r: (r.a, r.b, r.c, r.d, r.e, r.f, r.g, r.h, r.i, r.j, r.k))
         match = [z := a[1:2], lambda q=1: q]
         match a:
             case {"k": v} if v not in b: a >>= 1
@@ -45,7 +46,10 @@ def module_source(name):
 def test_the_fast_lexer_agrees_with_the_tree(content):
     text = SourceText(content)
     assert GRAMMAR.lexer.read(GRAMMAR.parse(text.utf8)[0], text.utf8) is not None
-    fast, plain = FAST.analyze(text, True), PLAIN.analyze(text, True)
+    fast, plain = (
+        FAST.analyze(text, defer=True, snippet=False),
+        PLAIN.analyze(text, defer=True, snippet=False),
+    )
     assert fast.tokens.texts == plain.tokens.texts
     assert fast.tokens.statements == plain.tokens.statements
     assert fast.fragments == plain.fragments
@@ -56,7 +60,7 @@ def test_the_fast_lexer_agrees_with_the_tree(content):
 
 def test_a_string_that_holds_its_own_quote_is_left_to_the_tree():
     text = SourceText(b'a = f"{b["#"]} c"\n')
-    assert FAST.analyze(text, True).tokens.texts == [
+    assert FAST.analyze(text, defer=True, snippet=False).tokens.texts == [
         "a",
         "=",
         'f"',

@@ -87,5 +87,6 @@ def test_each_line_that_does_not_parse_is_a_statement():
 
 def test_a_language_that_declares_nothing_gets_the_usual_bodies_and_imports():
     engine = Engine(replace(java.LANGUAGE, bodies=None, not_statements=None))
-    tokens = engine.analyze(SourceText(b"import a; class B { void c() { d(); } }"), False).tokens
+    text = SourceText(b"import a; class B { void c() { d(); } }")
+    tokens = engine.analyze(text, defer=False, snippet=False).tokens
     assert runs(tokens) == ["classB{voidc(){d();}}", "voidc(){d();}", "d();"]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names, Scope
-from clonegraph.plugins.chunks_embeddings.definitions import Cut
+from clonegraph.plugins.chunks_embeddings.cut import Cut
 from clonegraph.plugins.chunks_embeddings.language import Scoping
 from clonegraph.plugins.chunks_embeddings.stream import (
     ACCESSOR,

@@ -19,6 +19,7 @@ __all__ = ["canonical_forms", "canonical_keys"]
 
 _HEADER = re.compile(r"([ \t]*)(?:async\s+)?(def|class)\s+(\w+)")
 _HEADER_MARGIN = re.compile(r"\n([ \t]*)(?:@|(?:async|def|class)\b)")
+_LAMBDA = re.compile(r"lambda\b")
 
 # A definition's name, first line and last line, by which a tree's node and a fragment are paired.
 _Extent = tuple[str, int, int]
@@ -54,6 +55,8 @@ class _Source:
         if fragment.kind == "file":
             return with_tree(self._text.text, partial(_write_file, found))
         code = self._text.between(fragment.begin_byte, fragment.end_byte)
+        if _LAMBDA.match(code):
+            return with_tree(f"({code}\n)", _write_lambda)
         # The code keeps its margin, since taking that away would change multi-line strings.
         opening = "if 1:\n" if (margin := self._margin(fragment, code)) else "\n"
         write = partial(_write_alone, found, fragment.begin_line - 2, bool(margin))
@@ -94,6 +97,13 @@ def _write_file(found: dict[_Extent, Template], tree: ast.Module) -> Template:
     template = writer.module(tree)
     found.update((_extent(node, 0), inner) for node, inner in writer.definitions)
     return template
+
+
+def _write_lambda(tree: ast.Module) -> Template | None:
+    match tree.body:
+        case [ast.Expr(ast.Lambda())]:
+            return StatementWriter().module(tree)
+    return None
 
 
 def _write_alone(

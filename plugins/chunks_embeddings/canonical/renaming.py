@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from clonegraph.plugins.chunks_embeddings.canonical.binding import Resolver
 from clonegraph.plugins.chunks_embeddings.canonical.own_name import is_inside, is_word, own_name
 from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names, Variable
-from clonegraph.plugins.chunks_embeddings.definitions import Cut
+from clonegraph.plugins.chunks_embeddings.cut import Cut
 from clonegraph.plugins.chunks_embeddings.parsed import Parsed
 from clonegraph.plugins.chunks_embeddings.stream import placeholder, spell
 
@@ -34,7 +34,7 @@ class _Renamer:
         )
         self._mentions = sorted(names.mentions)
         self._labels = sorted(names.stream.labels)
-        self._defined = {cut.name for cut in cuts if cut.name is not None}
+        self._defined = {cut.name for cut in cuts if cut.name is not None and not cut.is_minor}
         self._defined_in_order = sorted(self._defined)
 
     def form(self, cut: Cut) -> str:
@@ -54,6 +54,9 @@ class _Renamer:
                 spellings[variable] = placeholder(count) if is_local else None
             if spelling := spellings[variable]:
                 texts[index - first] = spelling
+        if cut.macro_parameters:
+            numbers = {name: placeholder(n) for n, name in enumerate(cut.macro_parameters, 1)}
+            texts[3:] = [numbers.get(text, text) for text in self._texts[first + 3 : cut.stop]]
         for index in own:
             texts[index - first] = placeholder(0)
         return spell(texts)

@@ -9,15 +9,18 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from clonegraph.plugins.chunks_embeddings.stream import (
+    ACCESSOR,
     LAYOUT,
     LITERAL,
     NO_SPACE,
     OPERATOR,
+    PARENTHESIS,
     QUOTED,
     STATEMENT_END,
     SYNTAX,
     Stream,
     Token,
+    blank,
 )
 
 _COMMENT = rb"//(?:[^\n\\]++|\\\n?)*+|/\*(?s:.*?)(?:\*/|\Z)"
@@ -31,14 +34,15 @@ _BRANCH_ENDS = (b"else", b"elif", b"elifdef", b"elifndef", b"endif")
 _EXPORT_MACRO = re.compile(
     rb"(?:class|struct)\s+([A-Z][A-Z0-9_]{2,})\s+(?!final\b)\w+\s*(?:final\s*)?(?:\{|:(?!:))"
 )
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _SORTS = {"literal": LITERAL, "word": QUOTED, "punctuation": SYNTAX, "operator": OPERATOR}
+# So that the near scorer blinds a macro's variables, and not its keywords, calls and members.
+_KEYWORDS = """break case char const continue default do double else float for goto if int long
+    return short sizeof static struct switch unsigned void while"""
+_MACRO_SORTS = {"(": PARENTHESIS, ".": ACCESSOR, "->": ACCESSOR} | dict.fromkeys(
+    _KEYWORDS.split(), SYNTAX
+)
 
 Span = tuple[int, int]
-
-
-def blank(text: bytearray, start: int, end: int) -> None:
-    text[start:end] = text[start:end].translate(_BLANKS)
 
 
 class Preprocessor:
@@ -114,6 +118,8 @@ class Preprocessor:
                     yield offset, NO_SPACE, LAYOUT
                 if group == "literal" and text.startswith(("$", "@$")):
                     yield from _interpolated(offset, found[group])
+                elif directive == b"define" and count > 2 and text in _MACRO_SORTS:
+                    yield offset, text, _MACRO_SORTS[text]
                 else:
                     yield offset, text, SYNTAX if count < 2 and directive else _SORTS[group]
                 count, position = count + 1, found.end()

@@ -153,6 +153,10 @@ class Lexer:
             node = root.descendant_for_byte_range(starts[index], starts[index + 1] + 1)
             if node and node.kind_id not in self._compound:
                 stream.nodes.append(node)
+        for index in _find(stream.sorts, _LAMBDA):
+            word = root.descendant_for_byte_range(starts[index], starts[index] + 1)
+            if word and (function := word.parent):
+                stream.nodes.append(function)
         stream.sorts = stream.sorts.translate(_SETTLED)
         stream.nodes.sort(key=lambda node: node.start_byte)
 

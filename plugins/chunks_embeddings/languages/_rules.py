@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -38,10 +39,23 @@ def always(_: Node) -> bool:
     return True
 
 
-def inside(*templates: str) -> Callable[[str], Iterable[tuple[str, str]]]:
-    """Surroundings for snippets, each written with `...` where the snippet goes."""
-    halves = [template.partition("...") for template in templates]
-    return lambda _: [(f"{before}\n", f"\n{after}\n") for before, _, after in halves]
+def inside(
+    *templates: str, by_start: Mapping[str, str] | None = None
+) -> Callable[[str], Iterable[tuple[str, str]]]:
+    """Surroundings for snippets, each written with `...` where the snippet goes.
+
+    Each of `by_start` is only for the snippets whose start matches a regular expression.
+    """
+
+    def surroundings(snippet: str) -> Iterator[tuple[str, str]]:
+        for start, template in by_start.items() if by_start else ():
+            if re.match(start, snippet.lstrip()):
+                before, _, after = template.partition("...")
+                yield before, f"\n{after}\n"
+        for before, _, after in (template.partition("...") for template in templates):
+            yield f"{before}\n", f"\n{after}\n"
+
+    return surroundings
 
 
 def is_only(node: Node) -> bool:
@@ -72,6 +86,12 @@ def ancestors(node: Node) -> Iterator[tuple[Node, Node]]:
             return
         yield node, parent
         node = parent
+
+
+def is_text(root: Node, start: int, end: int) -> bool:
+    """Whether these bytes are in a string or a comment, which a repair must leave alone."""
+    node = root.descendant_for_byte_range(start, end)
+    return any(name in kind(node) for name in ("string", "comment", "text", "regex"))
 
 
 def drop_final_line_end(stream: Stream) -> None:

@@ -15,7 +15,11 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Scoping,
     Visible,
 )
-from clonegraph.plugins.chunks_embeddings.languages._macros import hide_macros
+from clonegraph.plugins.chunks_embeddings.languages._macros import (
+    end_macro_headers,
+    hide_macros,
+    macro_function,
+)
 from clonegraph.plugins.chunks_embeddings.languages._preprocessor import Preprocessor
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
@@ -204,9 +208,12 @@ LANGUAGE = Language(
         "function_definition": Definition("function", find=function),
         "struct_specifier union_specifier enum_specifier": Definition("class", find=_record),
     },
+    minor_definitions={"function_definition compound_statement": macro_function},
     surroundings=inside("...;"),
     scoping=SCOPING,
     prepare=_PREPROCESSOR.hide_directives,
     repair=hide_macros,
+    recover=end_macro_headers,
+    errors_are_usual=True,
     refine=_mend,
 )

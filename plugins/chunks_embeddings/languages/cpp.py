@@ -13,6 +13,7 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Visible,
 )
 from clonegraph.plugins.chunks_embeddings.languages import c
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     field,
     inside,
@@ -80,6 +81,18 @@ LANGUAGE = replace(
         "function_definition": Definition("function", find=_function),
         "lambda_expression": Definition("function", find=_bound_lambda),
         f"{_RECORDS} class_specifier": _C.definitions[_RECORDS],
+    },
+    minor_definitions={
+        **_C.minor_definitions,
+        "lambda_expression": Callbacks(
+            "argument_list",
+            {
+                "init_declarator": "declarator",
+                "field_declaration": "declarator",
+                "assignment_expression": "left",
+                "initializer_pair": "",
+            },
+        ),
     },
     wrappers="template_declaration",
     surroundings=inside("...;", "struct W {...};"),

@@ -9,9 +9,11 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._preprocessor import Preprocessor
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     ancestors,
@@ -110,6 +112,11 @@ def _pattern_variable(node: Node, names: Names) -> None:
             return
 
 
+def _event(node: Node, source: bytes) -> Minor | None:
+    name = field(node, "name")
+    return Minor(word(name), name=name) if name else None
+
+
 LANGUAGE = Language(
     name="csharp",
     grammar="tree_sitter_c_sharp",
@@ -143,6 +150,18 @@ LANGUAGE = Language(
         "local_function_statement": Definition("function"),
         "lambda_expression": Definition("function", find=_bound_lambda),
         f"{_TYPES} enum_declaration": Definition("class", ""),
+    },
+    minor_definitions={
+        "lambda_expression anonymous_method_expression": Callbacks(
+            "argument_list",
+            {
+                **dict.fromkeys(
+                    ("variable_declarator", "property_declaration", "argument"), "name"
+                ),
+                "assignment_expression": "left",
+            },
+        ),
+        "event_declaration": _event,
     },
     surroundings=inside("class W {...}"),
     scoping=Scoping(

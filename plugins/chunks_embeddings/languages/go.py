@@ -13,6 +13,7 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     descendants,
     field,
@@ -111,6 +112,14 @@ LANGUAGE = Language(
         "method_declaration": Definition("method", find=_method),
         "func_literal": Definition("function", find=_bound_literal),
         "type_spec": Definition("class", "", _type),
+    },
+    minor_definitions={
+        "func_literal": Callbacks(
+            "argument_list",
+            dict.fromkeys(
+                ("keyed_element", "var_spec", "short_var_declaration", "assignment_statement"), ""
+            ),
+        )
     },
     surroundings=inside("...", "type (...)", "var (...)"),
     refine=_end_at_comments,

@@ -10,9 +10,11 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     ancestors,
     child,
@@ -92,6 +94,11 @@ def _case_label(node: Node, names: Names) -> None:
         names.keep(word(constant), constant.start_byte)
 
 
+def _initializer(block: Node, source: bytes) -> Minor | None:
+    is_member = kind(block.parent) in ("class_body", "enum_body_declarations")
+    return Minor("<initializer>") if is_member else None
+
+
 LANGUAGE = Language(
     name="java",
     grammar="tree_sitter_java",
@@ -114,6 +121,13 @@ LANGUAGE = Language(
         """class_declaration interface_declaration enum_declaration record_declaration
         annotation_type_declaration""": Definition("class"),
         "lambda_expression": Definition("function", find=_bound_lambda),
+    },
+    minor_definitions={
+        "lambda_expression": Callbacks(
+            "argument_list", {"variable_declarator": "name", "assignment_expression": "left"}
+        ),
+        "static_initializer": lambda *_: Minor("<static>"),
+        "block": _initializer,
     },
     surroundings=inside("class W {...}"),
     prepare=_decode_line_ends,

@@ -11,10 +11,13 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
+    ancestors,
     child,
     field,
     has,
@@ -116,6 +119,46 @@ def _jsx_tag(node: Node, names: Names) -> None:
         names.exclude(name)
 
 
+_CALLBACKS = Callbacks(
+    "arguments",
+    {
+        **dict.fromkeys((*_BINDING, "jsx_attribute"), ""),
+        "field_definition": "property",
+        "public_field_definition": "name",
+    },
+)
+# `memo`, `React.memo` or `_.once`, which make a function of a function, as `rows.map` does not.
+_WRAPPER_NAME = re.compile(r"(?:(?:[A-Z]\w*|_)\.)?[\w$]+")
+
+
+def _callback(node: Node, source: bytes) -> Minor | None:
+    if field(node, "name") or kind(node.parent) == "arrow_function":
+        return None  # a chunk already, or the rest of `a => b => c`
+    found = _CALLBACKS(node, source)
+    declarator = _wrapping_declarator(node)
+    name = field(declarator, "name")
+    if not (found and declarator and name and word(name) == found.symbol):
+        return found
+    whole = declarator.parent if is_only(declarator) else declarator
+    return Minor(found.symbol, first=whole, last=whole, name=name)
+
+
+def _wrapping_declarator(value: Node) -> Node | None:
+    """That of `const Fee = memo(forwardRef(() => {}))`, given the function."""
+    for inner, outer in ancestors(value):
+        if outer.type == "variable_declarator":
+            return outer if inner != value else None
+        if outer.type == "arguments":
+            if any(it != inner and it.type in _FUNCTIONS for it in outer.named_children):
+                return None
+        elif outer.type == "call_expression":
+            if not _WRAPPER_NAME.fullmatch(word(field(outer, "function"))):
+                return None
+        elif outer.type not in _WRAPPERS:
+            return None
+    return None
+
+
 FUNCTIONS = (
     f"function_declaration generator_function_declaration method_definition {' '.join(_FUNCTIONS)}"
 )
@@ -173,8 +216,13 @@ LANGUAGE = Language(
     not_statements="import_statement",
     imports=_IMPORT,
     definitions={**DEFINITIONS, "field_definition": Definition("method", "", bound_value)},
+    minor_definitions={
+        " ".join(_FUNCTIONS): _callback,
+        "class_static_block": lambda *_: Minor("<static>"),
+    },
     attributes="decorator",
     surroundings=inside("class W {...}", "({...})"),
     scoping=SCOPING,
+    dialect="clonegraph.plugins.chunks_embeddings.languages._flow",
     splitters={"jsx_element": _jsx_children},
 )

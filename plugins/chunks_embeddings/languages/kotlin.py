@@ -12,9 +12,12 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
+from clonegraph.plugins.chunks_embeddings.languages._kotlin_repairs import hide_newer_syntax
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
     field,
@@ -25,6 +28,7 @@ from clonegraph.plugins.chunks_embeddings.languages._rules import (
 from clonegraph.plugins.chunks_embeddings.stream import (
     LAYOUT,
     LITERAL,
+    QUOTED,
     STATEMENT_END,
     SYNTAX,
     VARIABLE,
@@ -54,6 +58,10 @@ _CLASSES = "class_declaration object_declaration companion_object"
 
 def _string(node: Node, source: bytes) -> Sequence[Node | Piece]:
     """The grammar takes `$a` for text."""
+    if source[node.start_byte - 1 : node.start_byte] == b"$":
+        # In `$$"$a $$b"`, a word may be text or a variable, so it keeps its name.
+        words = re.compile(rb"([\w\x80-\xff]+)|[^\w\x80-\xff]+").finditer(source, *node.byte_range)
+        return [piece(*it.span(), QUOTED if it[1] else LITERAL) for it in words]
     pattern = _TEMPLATE_NAME if node.type == "string_literal" else _RAW_TEMPLATE_NAME
     parts: list[Node | Piece] = []
     position = node.start_byte
@@ -93,6 +101,9 @@ def _restore_modifiers(stream: Stream) -> None:
 
 
 def _mend(stream: Stream) -> None:
+    if " " in stream.texts:  # the commas of `hide_newer_syntax`
+        spaces = [i for i, text in enumerate(stream.texts) if text == " "]
+        stream.splice((i, i + 1, ()) for i in spaces if stream.sorts[i] == SYNTAX)
     _restore_modifiers(stream)
     texts, sorts = stream.texts, stream.sorts
     brackets = ["{"]
@@ -176,6 +187,11 @@ def _subject(node: Node, names: Names) -> None:
         names.bind(declared, Visible.AFTER, node)
 
 
+def _accessor(node: Node, source: bytes) -> Minor | None:
+    name = child(child(node.parent, "variable_declaration"), "identifier")
+    return Minor(f"{word(name)}.{node.type[:3]}") if name else None
+
+
 LANGUAGE = Language(
     name="kotlin",
     grammar="tree_sitter_kotlin",
@@ -197,9 +213,22 @@ LANGUAGE = Language(
         "class_declaration object_declaration": Definition("class", ""),
         "companion_object": Definition("class", "class_body", _keyword),
     },
+    minor_definitions={
+        "lambda_literal anonymous_function": Callbacks(
+            "value_arguments",
+            {
+                "property_declaration": "variable_declaration",
+                "assignment": "",
+                "value_argument": "",
+            },
+            "call_expression infix_expression",
+        ),
+        "getter setter": _accessor,
+        "anonymous_initializer": lambda *_: Minor("init"),
+    },
     # At the top of a file, the grammar may read `@A(b)` as an expression of its own.
     attributes="annotated_expression",
-    surroundings=inside("...", "class W {...}"),
+    surroundings=inside("...", "class W {...}", by_start={r"[gs]et\(": "var w: W\n..."}),
     scoping=Scoping(
         functions="""function_declaration anonymous_function secondary_constructor lambda_literal
             setter function_type""",
@@ -241,5 +270,6 @@ LANGUAGE = Language(
     splitters={"string_literal multiline_string_literal": _string},
     prepare=_hide_modifiers,
     repair=_break_before_braces,
+    recover=hide_newer_syntax,
     refine=_mend,
 )

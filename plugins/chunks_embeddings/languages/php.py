@@ -11,11 +11,14 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     always,
+    child,
     descendants,
     drop_final_line_end,
     field,
@@ -106,6 +109,14 @@ def _surroundings(snippet: str) -> Iterator[tuple[str, str]]:
     yield "<?php\n", ""
     yield "<?php class W {\n", "\n}"
     yield "<?php\n", "\n;"
+    if snippet.startswith(("get", "set")):
+        yield "<?php class W { public $w {\n", "\n}}"
+
+
+def _hook(node: Node, source: bytes) -> Minor | None:
+    declaration = node.parent.parent if node.parent else None
+    name = field(child(declaration, "property_element") or declaration, "name")
+    return Minor(f"{word(name)}.{word(child(node, 'name'))}")
 
 
 LANGUAGE = Language(
@@ -133,6 +144,13 @@ LANGUAGE = Language(
             "class"
         ),
     },
+    minor_definitions={
+        "anonymous_function arrow_function": Callbacks(
+            "arguments",
+            {"assignment_expression": "left", "array_element_initializer": "", "argument": "name"},
+        ),
+        "property_hook": _hook,
+    },
     surroundings=_surroundings,
     scoping=Scoping(
         functions=f"{_FUNCTIONS} property_hook",
@@ -155,5 +173,6 @@ LANGUAGE = Language(
             require_once_expression""": _freeze,
         },
     ),
+    opening_tag="<?php",
     refine=_mend,
 )

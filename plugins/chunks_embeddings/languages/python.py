@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from clonegraph.errors import AnalysisError
 from clonegraph.plugins.chunks_embeddings.language import Definition, Found, Language
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.stream import Piece, literal_piece
 
 if TYPE_CHECKING:
@@ -71,9 +72,16 @@ def _bound_lambda(node: Node) -> Found | None:
 
 def _surroundings(snippet: str) -> Iterator[tuple[str, str]]:
     yield "if 1:\n", ""
+    if snippet.startswith("lambda"):
+        yield "(", "\n)"
     # A decorated method, cut at its first byte, has lost the indentation of its first line only.
     if header := _HEADER.search(snippet, 1):
         yield f"if 1:\n{header[1]}", ""
+
+
+_CALLBACKS = Callbacks(
+    "argument_list", {"assignment": "left", "keyword_argument": "name", "pair": "key"}
+)
 
 
 LANGUAGE = Language(
@@ -101,6 +109,7 @@ LANGUAGE = Language(
         "class_definition": Definition("class"),
         "assignment": Definition("function", body="right", find=_bound_lambda),
     },
+    minor_definitions={"lambda": _CALLBACKS},
     wrappers="decorated_definition",
     surroundings=_surroundings,
     canonicaliser="clonegraph.plugins.chunks_embeddings.canonical.python",

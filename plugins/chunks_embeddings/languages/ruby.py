@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from clonegraph.plugins.chunks_embeddings.language import (
@@ -11,14 +12,17 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     always,
     descendants,
     drop_final_line_end,
     field,
+    inside,
     kind,
     word,
 )
@@ -100,6 +104,16 @@ def _inherited(method: Node, names: Names) -> None:
         names.mentions.append((tokens.start, word(field(method, "name"))))
 
 
+_CALLBACKS = Callbacks(
+    "argument_list", {"assignment": "left", "operator_assignment": "left", "pair": "key"}, "call"
+)
+
+
+def _block(node: Node, source: bytes) -> Minor | None:
+    found = None if kind(node.parent) == "lambda" else _CALLBACKS(node, source)
+    return replace(found, last=_last_heredoc(node)) if found else None
+
+
 _BODIES = "method singleton_method"
 _CLASSES = "class module singleton_class"
 
@@ -130,6 +144,8 @@ LANGUAGE = Language(
         "class module": Definition("class", "", _class),
         "assignment": Definition("function", "", _bound_lambda),
     },
+    minor_definitions={"block do_block lambda": _block},
+    surroundings=inside(by_start={r"do\b|\{": "w ..."}),
     scoping=Scoping(
         functions=_BODIES,
         blocks="block do_block lambda",

@@ -10,9 +10,11 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
     field,
@@ -38,6 +40,7 @@ _EXPRESSION_MACROS = re.compile(
 )
 # These do after a leading format string. Before it, a bare name is a field's.
 _LOGGING_MACROS = ("trace", "debug", "info", "warn", "error")
+_ITEM = re.compile(rb"(?m)^[ \t]*(?:[a-z()]+ )*?(?:fn|static(?: ref)?) (\w+)")
 _PLACEHOLDER = re.compile(r"\{\s*(\w+)|(\w+)\$")
 
 
@@ -97,6 +100,36 @@ def _attribute(node: Node, names: Names) -> None:
         names.keep_within(pattern)  # where it is left out, its name means something else
 
 
+_CALLBACKS = Callbacks(
+    "arguments",
+    {
+        "let_declaration": "pattern",
+        "assignment_expression": "left",
+        "field_initializer": "field",
+        **dict.fromkeys(("const_item", "static_item"), "name"),
+    },
+)
+
+
+def _async_block(node: Node, source: bytes) -> Minor | None:
+    return None if kind(node.parent) == "closure_expression" else _CALLBACKS(node, source)
+
+
+def _item(node: Node, source: bytes) -> Minor | None:
+    """A `macro_rules!`, or a constant that a block computes."""
+    name = field(node, "name")
+    has_code = node.type == "macro_definition" or kind(field(node, "value")) == "block"
+    return Minor(word(name), name=name) if name and has_code else None
+
+
+def _macro_of_items(node: Node, source: bytes) -> Minor | None:
+    """`proptest! { fn a() {} }` or `lazy_static! { static ref A: T = {...}; }`."""
+    if kind(node.parent) not in ("source_file", "declaration_list"):
+        return None
+    item = _ITEM.search(source, *node.byte_range)
+    return Minor(f"{word(field(node, 'macro'))}!({item[1].decode()})") if item else None
+
+
 LANGUAGE = Language(
     name="rust",
     grammar="tree_sitter_rust",
@@ -118,6 +151,12 @@ LANGUAGE = Language(
         "closure_expression": Definition("function", find=_bound_closure),
         "struct_item enum_item union_item trait_item": Definition("class"),
         "impl_item": Definition("class", find=_implementation),
+    },
+    minor_definitions={
+        "closure_expression": _CALLBACKS,
+        "async_block": _async_block,
+        "macro_definition const_item static_item": _item,
+        "macro_invocation": _macro_of_items,
     },
     attributes="attribute_item",
     scoping=Scoping(

@@ -11,9 +11,11 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     ancestors,
     field,
@@ -94,6 +96,35 @@ def _postfix(node: Node, names: Names) -> None:
     names.keep_within(node.children[-1])
 
 
+_CALLBACKS = Callbacks(
+    "arguments",
+    {"val_definition": "pattern", "var_definition": "pattern", "assignment_expression": "left"},
+    "call_expression infix_expression",
+)
+_CALLS = ("call_expression", "infix_expression", "arguments")
+
+
+def _block(node: Node, source: bytes) -> Minor | None:
+    """One that is passed to a method, unlike the body of an `if` or a `def`."""
+    return _CALLBACKS(node, source) if kind(node.parent) in _CALLS else None
+
+
+def _lambda(node: Node, source: bytes) -> Minor | None:
+    """In `a.map { b => c }` the block is the chunk."""
+    block = node.parent if kind(node.prev_sibling) == "{" else None
+    is_all_of_block = block is not None and kind(block.parent) in _CALLS
+    return None if is_all_of_block else _CALLBACKS(node, source)
+
+
+def _value(node: Node, source: bytes) -> Minor | None:
+    """A member that a block computes, such as a `lazy val`."""
+    name = field(node, "pattern") or field(node, "name")
+    value = kind(field(node, "value") or field(node, "body"))
+    is_member = kind(node.parent) not in ("block", "indented_block", "case_clause")
+    has_code = value == "case_block" or (is_member and value in ("block", "indented_block"))
+    return Minor(word(name), name=name) if kind(name) == "identifier" and has_code else None
+
+
 LANGUAGE = Language(
     name="scala",
     grammar="tree_sitter_scala",
@@ -118,7 +149,12 @@ LANGUAGE = Language(
         "val_definition": Definition("function", "", _bound_lambda),
         _CLASSES: Definition("class", ""),
     },
-    surroundings=inside("object W {...}"),
+    minor_definitions={
+        "block case_block colon_argument": _block,
+        "lambda_expression": _lambda,
+        "val_definition var_definition given_definition": _value,
+    },
+    surroundings=inside("object W {...}", by_start={"[{:]": "w..."}),
     splitters={"indented_block": _indented},
     scoping=Scoping(
         functions="""function_definition function_declaration lambda_expression colon_argument

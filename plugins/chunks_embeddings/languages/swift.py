@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -11,13 +12,16 @@ from clonegraph.plugins.chunks_embeddings.language import (
     Definition,
     Found,
     Language,
+    Minor,
     Scoping,
     Visible,
 )
+from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
     field,
     inside,
+    is_text,
     kind,
     word,
 )
@@ -25,6 +29,7 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     MEMBER,
     SYNTAX,
     Piece,
+    blank,
     literal_piece,
     piece,
 )
@@ -154,6 +159,34 @@ def _jump(node: Node, names: Names) -> None:
         names.exclude(node)
 
 
+_CALLBACKS = Callbacks(
+    "value_arguments",
+    {"property_declaration": "name", "assignment": "target", "value_argument": "name"},
+    "call_expression macro_invocation constructor_expression call_suffix constructor_suffix",
+)
+
+
+def _closure(node: Node, source: bytes) -> Minor | None:
+    colon = node.prev_sibling
+    if colon and colon.type == ":" and kind(node.parent) == "call_suffix":
+        return Minor(word(colon.prev_sibling))  # `a { } label: { }`
+    return _CALLBACKS(node, source)
+
+
+def _hide_empty_tuples(shown: bytes, root: Node) -> bytes:
+    """The grammar rejects the value in `.success(())`."""
+    mended = bytearray(shown)
+    for found in re.finditer(rb"(?<=\()\(\)(?=\))", shown):
+        if not is_text(root, *found.span()):
+            blank(mended, *found.span())
+    return bytes(mended)
+
+
+def _observer(node: Node, source: bytes) -> Minor | None:
+    name = field(node.parent.parent if node.parent else None, "name")
+    return Minor(f"{word(name)}.{word(child(node, 'didSet', 'willSet'))}")
+
+
 LANGUAGE = Language(
     name="swift",
     grammar="tree_sitter_swift",
@@ -182,7 +215,9 @@ LANGUAGE = Language(
         "property_declaration": Definition("function", "", _property),
         "class_declaration protocol_declaration": Definition("class", find=_type),
     },
-    surroundings=inside("class W {...}"),
+    minor_definitions={"lambda_literal": _closure, "didset_clause willset_clause": _observer},
+    surroundings=inside("class W {...}", by_start={"(?:did|will)Set": "var w: W {...}"}),
+    recover=_hide_empty_tuples,
     scoping=Scoping(
         functions=f"{_FUNCTIONS} protocol_function_declaration lambda_literal computed_setter",
         blocks="statements if_statement while_statement for_statement switch_entry catch_block",

@@ -48,4 +48,5 @@ LANGUAGE = replace(
     },
     scoping=SCOPING,
     splitters={},
+    dialect=None,
 )

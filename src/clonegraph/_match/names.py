@@ -45,8 +45,8 @@ def is_distinctive(name: str) -> bool:
 
 
 def is_test_case(name: str) -> bool:
-    """No code calls a test, so none can be reused."""
-    return words(name)[:1] == ("test",) and not name.startswith("_")
+    """No code calls a test, or a callback such as `it("a")`, so none can be reused."""
+    return name.endswith(")") or (words(name)[:1] == ("test",) and not name.startswith("_"))
 
 
 def name_signal(a: str, b: str) -> tuple[NameSignal, float] | None:
