@@ -42,6 +42,8 @@ COMMANDS = {
     "verify": "upkeep:verify",
     "rebuild": "upkeep:rebuild",
     "serve": "serving:serve",
+    "hook": "hook:hook",
+    "lsp": "serving:lsp",
 }
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141

@@ -1,4 +1,4 @@
-"""The `serve` command."""
+"""The `serve` and `lsp` commands."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import click
 import clonegraph
 from clonegraph.errors import InputError
 from clonegraph.frontend.cli.endpoint_options import store_or_endpoint_options
-from clonegraph.frontend.cli.options import format_option, settings_for
+from clonegraph.frontend.cli.options import format_option, settings_for, store_option
 from clonegraph.frontend.terminal import warn
 
 _TOKEN_VARIABLE = "CLONEGRAPH_TOKEN"
@@ -62,6 +62,22 @@ def serve(
         server = create_server(store, settings_for(), indexer=indexer, brief=brief)
         gc.freeze()  # or each full collection would walk the SDK's objects, during an answer
         server.run()
+
+
+@click.command()
+@click.option("--no-index", is_flag=True, help="Never write to the store.")
+@click.option("--stdio", is_flag=True, expose_value=False, hidden=True)  # some clients add it
+@store_option
+def lsp(no_index: bool, store: clonegraph.Store) -> None:
+    """Run the language server, on standard input and output.
+
+    It marks the copies in open buffers, and the twins that lack an edit. It indexes a git checkout
+    on first use, and keeps that fresh.
+    """
+    from clonegraph.frontend import language_server
+
+    gc.freeze()
+    language_server.serve(store, index=not no_index)
 
 
 def _serve_http(

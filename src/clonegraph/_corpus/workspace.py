@@ -32,6 +32,12 @@ def workspace_of(view: Snapshot, bundle: StoredBundle) -> "Workspace | None":
     return resource(view.store, key, lambda: Workspace(bundle))
 
 
+def selection_of(bundle: StoredBundle) -> Settings:
+    """The settings that chose a bundle's files."""
+    chosen: dict[str, Any] = json.loads(bundle.selection)
+    return Settings(**chosen)
+
+
 class _Indexed(NamedTuple):
     """What holds until the bundle is indexed again."""
 
@@ -47,8 +53,7 @@ class Workspace:
     """It reads only files that indexing the folder again would read. Threads may share it."""
 
     def __init__(self, bundle: StoredBundle) -> None:
-        chosen: dict[str, Any] = json.loads(bundle.selection)
-        self._settings = Settings(**chosen)
+        self._settings = selection_of(bundle)
         self._name = bundle.name
         self._watch = FolderWatch(Path(bundle.origin), self._settings)
         self._lock = threading.Lock()

@@ -51,6 +51,11 @@ def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
     return Listing((SourceFile(name, status.st_size, None, read),))
 
 
+def is_listed(root: str, path: str, settings: Settings) -> bool:
+    """Whether a folder's listing would have a file at this path, which need not exist yet."""
+    return _Walk(Path(root), settings).would_list(path)
+
+
 class _Folder(NamedTuple):
     folder: str
     prefix: str
@@ -86,6 +91,20 @@ class _Walk:
                 else:
                     files.append(found)
         return Listing.of(files, skipped, ignored)
+
+    def would_list(self, path: str) -> bool:
+        rules = IgnoreRules.above(self._root) if self._honour_ignores else IgnoreRules()
+        prefix = ""
+        for name in path.split("/"):
+            folder = os.path.join(self._root, prefix)
+            rules = self._rules_at(_Folder(folder, prefix, rules), _markers_in(folder))
+            if prefix + name == path:
+                break
+            prefix += f"{name}/"
+            is_entered = name not in VERSION_CONTROL and self._selection.enters(prefix[:-1])
+            if not is_entered or rules.ignores(prefix):
+                return False
+        return self._selection.takes(path) and not rules.ignores(path)
 
     def _folders(self, visit: Callable[[_Folder], _Contents]) -> Iterator[_Contents]:
         inherited = IgnoreRules.above(self._root) if self._honour_ignores else IgnoreRules()

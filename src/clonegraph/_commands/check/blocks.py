@@ -52,9 +52,7 @@ def _block_findings(gate: Gate, reported: Sequence[Finding]) -> Iterator[Finding
 
     def is_settled(chunk: ChunkRef) -> bool:
         """Whether a finding covers a chunk, or a change left it as it was."""
-        return chunk in findings or (
-            subject.only_new and chunk.is_function and chunk not in checked
-        )
+        return chunk in findings or (chunk.is_function and chunk not in checked)
 
     def are_reported(ours: ChunkRef, theirs: ChunkRef) -> bool:
         return ours in findings or theirs in findings

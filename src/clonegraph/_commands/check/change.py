@@ -238,10 +238,7 @@ class _Run:
         for chunk in edited:
             if chunk is whole and whole.size < self.change.settings.min_tokens:
                 continue
-            # A file or class with older functions in it is judged by its functions.
-            if chunk.is_function or not any(
-                inner.is_function and inner in continued for inner in chunk.descendants()
-            ):
+            if earlier.is_judged_itself(chunk, continued):
                 yield chunk
 
     def _unchanged(self, sources: Sequence[SourceFile], languages: frozenset[str]) -> Layer:

@@ -19,6 +19,7 @@ from clonegraph.errors import InputError
 from clonegraph.model._text import labelled
 
 UNNAMED = "<code>"
+_LONGEST_PATH = 4096
 _ALIASES = {"c++": "cpp", "c#": "csharp", "golang": "go", "shell": "bash", "python3": "python"}
 
 
@@ -33,6 +34,12 @@ class Draft:
     @property
     def label(self) -> str:
         return printable_path(self.path) if self.path else UNNAMED
+
+
+def require_path(path: str) -> None:
+    is_text = not any("\ud800" <= c < "\udc80" or "\udd00" <= c <= "\udfff" for c in path)
+    if len(path) > _LONGEST_PATH or "\0" in path or not is_text:
+        raise InputError(f"path must be text of at most {_LONGEST_PATH} characters, with no NUL")
 
 
 def encoded(code: str | bytes) -> bytes:
@@ -65,12 +72,12 @@ def read_draft(path: str, language: str | None, most_bytes: int) -> Draft:
 def analyses(
     drafts: Sequence[Draft], settings: Settings, executor: Executor
 ) -> list[FreshAnalysis | Failure]:
-    jobs = [_job(draft, settings) for draft in drafts]
+    jobs = [job_for(draft, settings) for draft in drafts]
     results = executor.map(analyze, (job for job in jobs if isinstance(job, AnalysisJob)))
     return [next(results) if isinstance(job, AnalysisJob) else job for job in jobs]
 
 
-def _job(draft: Draft, settings: Settings) -> AnalysisJob | Failure:
+def job_for(draft: Draft, settings: Settings) -> AnalysisJob | Failure:
     if draft.unreadable:
         return draft.unreadable
     if len(draft.content) > settings.max_file_size:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clonegraph._commands.check import wording
 from clonegraph._commands.check.earlier import is_edited
 from clonegraph._commands.check.hints import calls_of
-from clonegraph._commands.check.report import MATCHES_FOR_EACH, brief_differences
+from clonegraph._commands.check.report import brief_differences
 from clonegraph._commands.check.results import Drift
 from clonegraph._commands.check.verdict import Gate
 from clonegraph._core.chunks import ChunkRef
@@ -28,7 +28,7 @@ def drift(gate: Gate) -> Iterator[Drift]:
             last = new
             yield Drift(
                 changed=new.result(),
-                twins=tuple(_twin(old, hit) for hit in twins[:MATCHES_FOR_EACH]),
+                twins=tuple(_twin(old, hit) for hit in twins[: gate.subject.most_listed]),
                 message=wording.drifted(new, twins[0].chunk, len(twins)),
             )
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from itertools import islice
 
 from clonegraph._commands.check.allowances import fingerprint
@@ -16,6 +16,12 @@ _MOST_RIVALS = 50  # that are scored as one chunk's earlier version
 
 def is_edited(new: ChunkRef, old: ChunkRef | None) -> bool:
     return old is None or fingerprint(old.fragment) != fingerprint(new.fragment)
+
+
+def is_judged_itself(chunk: ChunkRef, continued: Container[ChunkRef]) -> bool:
+    """A file or class with older functions in it is judged by its functions."""
+    inside = chunk.descendants()
+    return chunk.is_function or not any(c.is_function and c in continued for c in inside)
 
 
 def in_change(before: Sequence[File], after: Sequence[File]) -> dict[ChunkRef, ChunkRef]:

@@ -15,7 +15,6 @@ from clonegraph._core.results import Chunk, Difference
 from clonegraph._match.differences import differences
 
 # An answer has to fit an agent's context.
-MATCHES_FOR_EACH = 3
 _HINTS = 10
 _HINTED = 300  # candidates that are tried for one
 _DIFFERENCES = 10
@@ -42,7 +41,8 @@ def build_report(
         for finding in family
         for match in _matches(gate, finding, family[0])
     ]
-    hints = tuple(islice(chain(_hints(gate, cosines or {}), _routine_hints(gate)), _HINTS))
+    found = chain(_hints(gate, cosines or {}), _routine_hints(gate))
+    hints = tuple(islice(found, _HINTS)) if gate.subject.wants_hints else ()
     notes = gate.notes
     checked_files = {(file.bundle, file.path): file for file in gate.subject.files}
     return CheckReport(
@@ -67,12 +67,13 @@ def build_report(
 def _matches(gate: Gate, finding: Finding, first: Finding) -> Iterator[CheckMatch]:
     """A further copy in a family lists only its best match, since `first` lists the others."""
     candidate, hits, is_complete = finding
-    if finding is not first and gate.is_substantial(candidate):
+    if finding is not first and gate.is_substantial(candidate) and not gate.subject.in_editor:
         hits, is_complete = hits[:1], True
-    unlisted = str(len(hits) - MATCHES_FOR_EACH) if is_complete else "many"
-    for n, ((other, level, score), named) in enumerate(hits[:MATCHES_FOR_EACH]):
+    most = gate.subject.most_listed
+    unlisted = str(len(hits) - most) if is_complete else "many"
+    for n, ((other, level, score), named) in enumerate(hits[:most]):
         short = not gate.is_substantial(candidate, other)
-        more = None if n or (is_complete and len(hits) <= MATCHES_FOR_EACH) else unlisted
+        more = None if n or (is_complete and len(hits) <= most) else unlisted
         where = _located(gate, other)
         yield CheckMatch(
             **other.fields(),

@@ -19,6 +19,13 @@ class Subject:
     earlier_files: Collection[File]  # all that `files` replace
     only_new: bool = False  # two chunks that were copies before are no finding
     foreign: Collection[str] = ()  # the bundles of other repositories
+    wants_hints: bool = True
+    in_editor: bool = False  # each finding is read alone, and has room for its copies
+
+    @property
+    def most_listed(self) -> int:
+        """Of each candidate's matches. An agent's answer has to fit its context."""
+        return 20 if self.in_editor else 3
 
     def before(self, chunk: ChunkRef) -> ChunkRef | None:
         is_checked = chunk.file in self.files

@@ -1,0 +1,89 @@
+"""Open buffers, and what the language server makes of their reports."""
+
+import pytest
+from lsprotocol import types
+
+import clonegraph
+from clonegraph.frontend.language_server import features
+from clonegraph.frontend.language_server.comments import COMMENT_FORMS
+from clonegraph.frontend.language_server.findings import Text, findings_of
+from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker
+from support.gate import OTHER, RETRY, TOTAL
+
+BODY = "".join(TOTAL.splitlines(keepends=True)[1:-1])
+SCRIPT = """\
+export const fee = (order, rates) => {
+  const base = rates.lookup(order.region, order.weight * 2) + order.items.length * 3;
+  if (base > rates.ceiling && !order.express) { return roundFee(rates.ceiling, 2); }
+  return roundFee(base - discountFor(order.customer, base), 2);
+};
+"""
+
+
+def copies(report):
+    return sorted((m.candidate.symbol, m.path, m.begin_line) for m in report.matches)
+
+
+def test_a_quick_check_agrees_with_a_whole_one_after_each_edit(shop):
+    store, repo = shop
+    quick, path = clonegraph.Buffers(store), repo.path / "a.py"
+    assert copies(quick.check(path, TOTAL + OTHER)) == [("total", "b.py", 1)]
+    for text, count in [
+        ("\n" + TOTAL + OTHER, 1),
+        (TOTAL + "def half(\n" + OTHER, None),
+        (TOTAL + OTHER + RETRY, 2),
+        (OTHER + RETRY + OTHER.replace("read_rows", "rows"), 2),
+        (OTHER, 0),
+    ]:
+        found = copies(quick.check(path, text, quick=True))
+        if count is not None:
+            assert found == copies(clonegraph.Buffers(store).check(path, text))
+            assert len(found) == count
+
+
+def test_a_twin_lacks_the_edit_until_its_own_unsaved_buffer_has_it(shop):
+    store, repo = shop
+    buffers, a, b = clonegraph.Buffers(store), repo.path / "a.py", repo.path / "b.py"
+    fixed = TOTAL.replace("> 0", ">= 1")
+    assert not buffers.check(a, TOTAL + OTHER).drift
+    (drift,) = buffers.check(a, fixed + OTHER, quick=True).drift
+    assert [(twin.path, twin.symbol) for twin in drift.twins] == [("b.py", "total")]
+    buffers.check(b, TOTAL)
+    assert not buffers.check(b, "\n" + fixed).drift
+    report = buffers.check(a, fixed + OTHER)
+    assert (copies(report), report.drift) == ([("total", "b.py", 2)], ())
+    buffers.close(b)
+    assert buffers.check(a, fixed + OTHER).drift
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("d.py", "@cached\n" + RETRY),
+        ("d.py", f"def other(items):\n    yield from prepare(items, *range(9))\n{BODY}".rstrip()),
+        ("d.js", SCRIPT + SCRIPT.replace("fee =", "charge =")),
+    ],
+    ids=["function", "block at the end", "script"],
+)
+def test_the_ignore_action_silences_its_finding(shop, name, text):
+    store, repo = shop
+    buffers, path = clonegraph.Buffers(store), repo.path / name
+
+    def findings(source):
+        return findings_of(buffers.check(path, source), {str(path): Text("uri", source)}, len)
+
+    first, *_ = found = findings(text)
+    context = types.CodeActionContext([])
+    asked = types.CodeActionParams(types.TextDocumentIdentifier("uri"), first.range, context)
+    (action,) = features.actions(found, "uri", asked, None)
+    lines = [*text.splitlines(keepends=True), ""]
+    for edit in reversed(action.edit.changes["uri"]):
+        lines.insert(edit.range.start.line, edit.new_text)
+    assert findings("".join(lines)) == []
+
+
+def test_every_comment_form_is_a_comment_in_its_language():
+    chunker = TreeSitterChunker()
+    for language, form in COMMENT_FORMS.items():
+        source = "<?php\n" * (language == "php") + form.format("clonegraph: ignore-file") + "\nx\n"
+        assert chunker.analyze(source.encode(), language).fragments[0].ignored, language
