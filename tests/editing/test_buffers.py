@@ -8,9 +8,9 @@ from clonegraph.frontend.language_server import features
 from clonegraph.frontend.language_server.comments import COMMENT_FORMS
 from clonegraph.frontend.language_server.findings import Text, findings_of
 from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker
+from support import blocks
 from support.gate import OTHER, RETRY, TOTAL
 
-BODY = "".join(TOTAL.splitlines(keepends=True)[1:-1])
 SCRIPT = """\
 export const fee = (order, rates) => {
   const base = rates.lookup(order.region, order.weight * 2) + order.items.length * 3;
@@ -60,7 +60,7 @@ def test_a_twin_lacks_the_edit_until_its_own_unsaved_buffer_has_it(shop):
     ("name", "text"),
     [
         ("d.py", "@cached\n" + RETRY),
-        ("d.py", f"def other(items):\n    yield from prepare(items, *range(9))\n{BODY}".rstrip()),
+        ("d.py", blocks.BLOCK.rstrip()),
         ("d.js", SCRIPT + SCRIPT.replace("fee =", "charge =")),
     ],
     ids=["function", "block at the end", "script"],
@@ -73,6 +73,7 @@ def test_the_ignore_action_silences_its_finding(shop, name, text):
         return findings_of(buffers.check(path, source), {str(path): Text("uri", source)}, len)
 
     first, *_ = found = findings(text)
+    assert (first.chunk.kind == "block") == text.startswith("weights")
     context = types.CodeActionContext([])
     asked = types.CodeActionParams(types.TextDocumentIdentifier("uri"), first.range, context)
     (action,) = features.actions(found, "uri", asked, None)

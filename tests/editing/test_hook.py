@@ -1,6 +1,7 @@
 """`clonegraph hook`, with the calls that agents send."""
 
 import json
+import textwrap
 from contextlib import nullcontext
 
 import pytest
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 
 import clonegraph
 from clonegraph.frontend.cli import cli
+from support import blocks
 from support.cli import run
 from support.gate import OTHER, RETRY, TOTAL
 from support.git import GitRepo
@@ -91,9 +93,9 @@ def test_a_call_that_adds_no_duplication_passes_in_silence(hook, tool, tool_inpu
 
 
 def test_pasted_statements_are_refused_too(hook):
-    body = "".join(RETRY.splitlines(keepends=True)[1:])
-    result = hook("Edit", file_path="a.py", old_string=LAST_LINE, new_string=LAST_LINE + body)
-    assert result.exit_code == 2 and "c.py:2" in result.stderr
+    pasted = textwrap.indent(blocks.BLOCK, "    ")
+    result = hook("Edit", file_path="a.py", old_string=LAST_LINE, new_string=LAST_LINE + pasted)
+    assert result.exit_code == 2 and f"job.py:{blocks.FIRST}" in result.stderr
 
 
 def test_without_a_blocking_policy_the_agent_is_told_what_exists(hook):

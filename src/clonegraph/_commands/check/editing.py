@@ -31,6 +31,7 @@ from clonegraph._sources.folder import is_listed
 from clonegraph._sources.path_kinds import is_code_language
 from clonegraph._sources.screening import nature_of, refusal
 from clonegraph._store.store import Store
+from clonegraph.model._text import labelled
 
 
 def check_edit(
@@ -191,7 +192,7 @@ class _EditRun(CheckRun):
                 repository=bundle,
                 path=path,
                 analysis=analysis,
-                read=partial(bytes, draft.content),
+                read=partial(labelled, draft.content, policy.settings.encoding),
                 sha256=hashlib.sha256(draft.content).hexdigest(),
             )
         return None
