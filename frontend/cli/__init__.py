@@ -29,6 +29,8 @@ COMMANDS = {
     "chunks": "lookup:chunks",
     "moves": "history:moves",
     "history": "history:history",
+    "unpatched": "fixes:unpatched",
+    "origin": "fixes:origin",
     "check": "gate:check",
     "allow": "gate:allow",
     "group": "grouping:group",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import click
 
@@ -35,10 +36,25 @@ def report_lines(report: clonegraph.MoveReport) -> Iterator[str]:
             yield click.style(kind, fg=colour, bold=True)
             yield from _section_lines(changes)
             yield ""
+    if report.statements:
+        yield click.style("statements outside functions", bold=True)
+        yield from _statement_lines(report.statements)
+        yield ""
     totals = [f"{count:,} {kind}" for kind, count in report.counts.items() if count]
     revisions = printable(f"{report.old.name} to {report.new.name}")
     unread = f" ({counted(len(report.skipped), 'file')} not compared)" if report.skipped else ""
     yield f"Functions from {revisions}: {', '.join(totals) or 'no changes'}{unread}."
+
+
+def _statement_lines(changes: Iterable[clonegraph.Change]) -> Iterator[str]:
+    for files, listed in groupby(changes, lambda change: _arrow(c.path for c in _sides(change))):
+        yield f"  {click.style(files, bold=True)}"
+        for change in listed:
+            block = _latest(change)
+            owner = "top level" if block.symbol == "<file>" else printable(block.qualified_name)
+            kind = click.style(change.change, fg=COLOURS[change.change])
+            lines = counted(block.end_line - block.begin_line + 1, "line")
+            yield f"  {block.begin_line:>6}  {owner}: {lines} {kind}{_remarks(change)}"
 
 
 def _section_lines(changes: list[clonegraph.Change]) -> Iterator[str]:

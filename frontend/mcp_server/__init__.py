@@ -5,6 +5,7 @@ from typing import Any
 import clonegraph
 from clonegraph.frontend.mcp_server import (
     clone_tools,
+    fix_tools,
     gate_tools,
     grouping_tools,
     history_tools,
@@ -13,7 +14,15 @@ from clonegraph.frontend.mcp_server import (
 )
 from clonegraph.frontend.mcp_server.toolbox import Toolbox
 
-_TOOL_MODULES = (lookup_tools, gate_tools, clone_tools, sparql_tools, history_tools, grouping_tools)
+_TOOL_MODULES = (
+    lookup_tools,
+    gate_tools,
+    clone_tools,
+    sparql_tools,
+    history_tools,
+    fix_tools,
+    grouping_tools,
+)
 
 INSTRUCTIONS = """\
 clonegraph knows the functions, methods and classes (chunks) of indexed repositories (bundles).

@@ -14,6 +14,7 @@ from clonegraph.frontend.mcp_server.toolbox import BundleName, Limit, Offset, To
 class MovesPage(clonegraph.MoveReport):
     total: int
     total_skipped: int
+    total_statements: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,7 +37,8 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
 
         "Moved unchanged" is `moved` at level exact or lexical. A function that only shifted within
         its file is not listed. `counts` covers every change. `containers` has the files and
-        classes that moved, came or went as a whole with this page's functions.
+        classes that moved, came or went as a whole with this page's functions. `statements` has
+        the changes outside functions, such as a constant's.
         """
         report = clonegraph.moves(store, old, new, changes=[change] if change else [])
         page = report.changes[offset : offset + limit]
@@ -47,10 +49,12 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
             "changes": page,
             "containers": (*holders, *empty),
             "skipped": report.skipped[:limit],
+            "statements": report.statements[offset : offset + limit],
         }
         totals: dict[str, Any] = {
             "total": len(report.changes),
             "total_skipped": len(report.skipped),
+            "total_statements": len(report.statements),
         }
         return MovesPage(**(_values(report) | paged | totals))
 

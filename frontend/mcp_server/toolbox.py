@@ -55,7 +55,7 @@ class Toolbox(MCPServer[None]):
     ) -> None:
         super().__init__(*args, **options)
         self._store, self._indexer = store, indexer
-        self._is_brief, self._is_remote = is_brief, is_remote
+        self._is_brief, self.is_remote = is_brief, is_remote
         self._entries: dict[str, _Entry] = {}
         self._whereabouts = self._numbering = None
         if isinstance(store, clonegraph.Store):
@@ -160,7 +160,7 @@ class Toolbox(MCPServer[None]):
             if entry.more_help and not arguments:
                 raise ToolError(f"{name} needs arguments. {entry.more_help}")
             if entry.uses_store and self._whereabouts:
-                roots = [] if self._is_remote else await client_roots(context)
+                roots = [] if self.is_remote else await client_roots(context)
                 if isinstance(roots, InputRequiredResult):
                     return roots
                 call = await self._whereabouts.prepare(arguments, roots, context)

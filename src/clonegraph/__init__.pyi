@@ -36,6 +36,15 @@ from ._commands.clones.scan import scan as scan
 from ._commands.export import export as export
 from ._commands.find import Duplicates as Duplicates
 from ._commands.find import find as find
+from ._commands.fixes.origin import origin as origin
+from ._commands.fixes.results import Copy as Copy
+from ._commands.fixes.results import Edit as Edit
+from ._commands.fixes.results import EvidenceLine as EvidenceLine
+from ._commands.fixes.results import FixReport as FixReport
+from ._commands.fixes.results import Origin as Origin
+from ._commands.fixes.results import OriginReport as OriginReport
+from ._commands.fixes.results import SourceLine as SourceLine
+from ._commands.fixes.unpatched import unpatched as unpatched
 from ._commands.group.drafts import Draft as Draft
 from ._commands.group.drafts import read_drafts as read_drafts
 from ._commands.group.group import DraftGroup as DraftGroup

@@ -55,6 +55,7 @@ def test_every_tool_has_schemas_annotations_and_docs(indexed):
     assert {tool.name for tool in tools} == {
         *("semantic_duplicates", "list_bundles", "list_chunks", "chunk_detail", "find_by_hash"),
         *("clone_groups", "moved_chunks", "chunk_history", "check_code", "group_texts", "sparql"),
+        "unpatched_copies",
     }
     manual = (FIXTURES.parent / "docs/mcp.md").read_text()
     for tool in tools:

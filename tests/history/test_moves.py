@@ -19,7 +19,7 @@ def both_ways(store, repo, old="HEAD~1", new="HEAD", settings=None):
     direct = clonegraph.moves(store, old, new, repo=repo, settings=settings)
     documents = [stored.to_json(), direct.to_json()]
     for document in documents:
-        for change in document["changes"] + document["containers"]:
+        for change in document["changes"] + document["containers"] + document["statements"]:
             for chunk in filter(None, (change["before"], change["after"])):
                 del chunk["bundle"], chunk["chunk_idx"]
         del document["old"]["name"], document["new"]["name"]
@@ -137,6 +137,8 @@ def test_text_folds_what_moved_together_and_json_lists_each_function(repo):
     arguments = "moves", "HEAD~", "HEAD", "--repo", "."
     document = run(*arguments, "--format", "json", cwd=repo).json
     (edited,) = (change for change in document["changes"] if change["level"] == "near")
+    (page,) = document["statements"]
+    line, alike = page["after"]["begin_line"], int(100 * page["score"])
     assert len(document["changes"]) == 9
     assert (edited["after"]["bundle"], edited["after"]["chunk_idx"]) == (".", None)
     assert run(*arguments, cwd=repo).stdout.splitlines() == [
@@ -148,6 +150,10 @@ def test_text_folds_what_moved_together_and_json_lists_each_function(repo):
         "       1  class Wire  (2 functions, unchanged)",
         "  a.py -> lib/a.py  (whole file, 2 functions, 1 of them changed)",
         f"       1  total  ({int(100 * edited['score'])}% alike)",
+        "",
+        "statements outside functions",
+        "  b.py",
+        f"{line:>8}  Page: 2 lines modified  ({alike}% alike)",
         "",
         "Functions from HEAD~ to HEAD: 9 moved.",
     ]

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from clonegraph._analysis.reading import FileReader
@@ -38,23 +38,17 @@ class CommitReader:
 
     def compare(self, old: Listing, new: Listing, base: Commit) -> FileChanges:
         """Compare files that differ. The other files of `base` can only be originals of copies."""
-        results = self.read([*old.files, *new.files])
-        sides = results[: len(old.files)], results[len(old.files) :]
-        skipped = merge_skips(
-            [*old.skipped, *(result for result in sides[0] if isinstance(result, Skip))],
-            [*new.skipped, *(result for result in sides[1] if isinstance(result, Skip))],
-            (result.path for result in results if isinstance(result, File)),
-        )
-        unread = {skip.path for skip in skipped}
-        before, after = (
-            [r for r in side if isinstance(r, File) and r.path not in unread] for side in sides
-        )
-        return FileChanges(before, after, partial(self._holders, base, old), skipped)
+        reader = replace(self._reader, cache={})
+        changes = read_changes(old, new, (reader, reader), self.settings)
+        return replace(changes, unchanged_holders=partial(self._holders, base, old))
+
+    @property
+    def _reader(self) -> FileReader:
+        return FileReader(executor=self.executor, bundle=self.label, progress=self.progress)
 
     def read(self, sources: Sequence[SourceFile]) -> list[File | Skip]:
         """Each file's analysis, or why it has none. Equal contents are analysed once."""
-        reader = FileReader(executor=self.executor, bundle=self.label, progress=self.progress)
-        return reader.read(sources, self.settings)
+        return self._reader.read(sources, self.settings)
 
     def _holders(self, base: Commit, changed: Listing, copies: Sequence[ChunkRef]) -> list[File]:
         """Searching the text is a hundred times quicker than parsing, and rules out most files."""
@@ -67,6 +61,23 @@ class CommitReader:
                     if word_filter.passes(source.read()):
                         likely.append(source)
         return [result for result in self.read(likely) if isinstance(result, File)]
+
+
+def read_changes(
+    old: Listing, new: Listing, readers: tuple[FileReader, FileReader], settings: Settings
+) -> FileChanges:
+    """Two listings of files that differ. What one side cannot read is left out of both."""
+    sides = readers[0].read(old.files, settings), readers[1].read(new.files, settings)
+    skipped = merge_skips(
+        [*old.skipped, *(result for result in sides[0] if isinstance(result, Skip))],
+        [*new.skipped, *(result for result in sides[1] if isinstance(result, Skip))],
+        (result.path for side in sides for result in side if isinstance(result, File)),
+    )
+    unread = {skip.path for skip in skipped}
+    before, after = (
+        [r for r in side if isinstance(r, File) and r.path not in unread] for side in sides
+    )
+    return FileChanges(before, after, skipped=skipped)
 
 
 @contextmanager

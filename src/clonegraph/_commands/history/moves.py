@@ -15,6 +15,7 @@ from clonegraph._commands.history.results import (
     MoveReport,
     Revision,
 )
+from clonegraph._commands.history.statements import statement_changes
 from clonegraph._commands.history.stored import stored_changes
 from clonegraph._core.bundles import Commit, StoredBundle
 from clonegraph._core.results import Progress, require_choice
@@ -40,6 +41,7 @@ def moves(
 
     `old` and `new` name two stored bundles or, with `repo`, two revisions of that git repository
     or URL, in which case the store is not used. `changes` keeps only those kinds.
+    The statements outside functions that changed are in `statements`.
     """
     changes = (changes,) if isinstance(changes, str) else changes  # type: ignore[assignment]
     for kind in changes:
@@ -101,6 +103,7 @@ def _report(files: FileChanges, old: Revision, new: Revision) -> MoveReport:
         counts={kind: counts[kind] for kind in CHANGE_KINDS},
         skipped=files.skipped,
         warnings=tuple(syntax_warnings(files, changes)),
+        statements=tuple(sorted(statement_changes(comparison), key=_order)),
     )
 
 
@@ -137,4 +140,5 @@ def _only(report: MoveReport, kinds: Collection[ChangeKind]) -> MoveReport:
         changes=tuple(change for change in report.changes if change.change in kinds),
         containers=tuple(containers),
         counts=dict(report.counts),
+        statements=tuple(change for change in report.statements if change.change in kinds),
     )

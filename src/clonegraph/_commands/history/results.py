@@ -46,6 +46,7 @@ class MoveReport(Result):
     counts: dict[str, int]  # of all the changes, by kind, whatever was asked for
     skipped: tuple[Skip, ...]  # not read on one side or both, so not compared
     warnings: tuple[str, ...]
+    statements: tuple[Change, ...] = ()  # runs of statements outside functions, as blocks
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

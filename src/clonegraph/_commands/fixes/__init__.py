@@ -1,0 +1,1 @@
+"""`unpatched` and `origin`: which copies lack a fix, and which release a copy is."""
