@@ -38,6 +38,14 @@ def test_a_block_is_found_whole_with_its_level_and_differences(scan, copy, level
     assert (group.level, {d.kind for d in group.members[1].differences}) == (level, kinds)
 
 
+@pytest.mark.parametrize("edited", ["a.py", "b.py"])
+def test_a_short_first_statement_is_joined_over_a_gap_on_either_side(scan, edited):
+    texts = dict.fromkeys(("a.py", "b.py"), "start(a, b)\n" + BLOCK)
+    texts[edited] = "start(a, b)\nx = other.check(depot, 3, strict)\n" + BLOCK
+    (group,) = scan({path: host(path[0], text) for path, text in texts.items()}).groups
+    assert [member.begin_line for member in group.members] == [FIRST, FIRST]
+
+
 def test_stored_blocks_are_those_of_a_scan_at_the_bytes_as_saved(scan, store, tmp_path):
     saved = ("# é\n" + host("beta", BLOCK)).replace("\n", "\r\n").encode("utf-16")
     scanned = scan({"a.py": host("alpha", BLOCK), "b.py": saved})

@@ -105,7 +105,7 @@ def _weight(tokens: str) -> float:
 def _shortest_gap(a: str, b: str) -> tuple[int, int] | None:
     """How many tokens of each to pass over, after which they agree again."""
     shortest, size = None, _LONGEST_GAP * 3 // 2
-    for x in _GAP_TRIES:
+    for x in sorted((*_GAP_TRIES, max(0, a.find(b[:_RESUME])))):
         if x >= size or x + _RESUME > len(a):
             break
         if 0 <= (y := b.find(a[x : x + _RESUME])) < size - x:

@@ -2,7 +2,7 @@
 
 Each pair of copies is grown alone, so one stretch of code comes out with slightly different ends
 for each partner. Those are first made one block. The blocks are then linked as functions are, and
-a group is dropped if one other group covers all its members.
+a group is dropped if others cover all its members.
 """
 
 from collections import Counter, defaultdict
@@ -16,13 +16,14 @@ from clonegraph._corpus.grouping.judging import judged
 from clonegraph._corpus.grouping.near import GroupTest
 from clonegraph._corpus.grouping.outermost import Finding
 from clonegraph._corpus.grouping.search import CloneSearch
-from clonegraph._match.criteria import Criteria
+from clonegraph._match.criteria import Criteria, similarity
 from clonegraph._match.linkage import cliques
 from clonegraph._match.routine import Judge
 from clonegraph._match.seeds import SeedTable
 
 _SAME_STRETCH = 0.75  # of the longer block's tokens, that two blocks share
 _SCORE_POWER = 4  # a verbatim copy beats a half longer one that scores 0.9
+_CLOSE_COPY = 0.95
 _COVERED = 0.75  # of a block's tokens, that another group has
 
 
@@ -138,14 +139,20 @@ def _uncovered(groups: Iterable[set[ChunkRef]]) -> Iterator[set[ChunkRef]]:
     """Those that the groups before them do not cover."""
     kept: defaultdict[File, list[tuple[ChunkRef, int]]] = defaultdict(list)
     for number, group in enumerate(groups):
-        covering = (
+        covering = [
             {n for other, n in kept[b.file] if _shared(b, other) >= _COVERED * _length(b)}
             for b in group
-        )
-        if not set.intersection(*covering):
+        ]
+        # A looser group is dropped even if it takes several others to cover it.
+        if not (set.intersection(*covering) or (all(covering) and _is_loose(group))):
             for block in group:
                 kept[block.file].append((block, number))
             yield group
+
+
+def _is_loose(group: set[ChunkRef]) -> bool:
+    first, *others = sorted(group, key=by_position)
+    return any(similarity(first, other).score < _CLOSE_COPY for other in others)
 
 
 def _extent(block: ChunkRef) -> tuple[int, int]:
