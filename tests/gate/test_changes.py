@@ -302,3 +302,16 @@ def test_a_revision_that_cannot_be_compared_is_an_error(repo, store, revision, m
 def test_a_folder_outside_git_is_an_error(store, tmp_path):
     with pytest.raises(InputError, match="not in a git repository"):
         clonegraph.check_change(store, tmp_path)
+
+
+def test_a_pasted_component_in_a_wrapper_is_caught(change):
+    component = """export const Item = React.forwardRef<Ref<typeof P.Item>, Props<typeof P.Item>>(
+  ({ className, ...props }, ref) => (
+    <P.Item ref={ref} className={cn("border-b", className)} {...props} />
+  ),
+);
+"""
+    report = change({"b.tsx": f"let other = 1;\n{component}"}, before={"a.tsx": component})
+    assert [(it.candidate.symbol, it.path, it.level) for it in report.matches] == [
+        ("Item", "a.tsx", "exact")
+    ]
