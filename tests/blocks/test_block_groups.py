@@ -40,8 +40,8 @@ def test_a_block_is_found_whole_with_its_level_and_differences(scan, copy, level
 
 @pytest.mark.parametrize("edited", ["a.py", "b.py"])
 def test_a_short_first_statement_is_joined_over_a_gap_on_either_side(scan, edited):
-    texts = dict.fromkeys(("a.py", "b.py"), "start(a, b)\n" + BLOCK)
-    texts[edited] = "start(a, b)\nx = other.check(depot, 3, strict)\n" + BLOCK
+    texts = dict.fromkeys(("a.py", "b.py"), "start(a.first, b.last, [c])\n" + BLOCK)
+    texts[edited] = "start(a.first, b.last, [c])\nx = other.check(depot, 3, strict)\n" + BLOCK
     (group,) = scan({path: host(path[0], text) for path, text in texts.items()}).groups
     assert [member.begin_line for member in group.members] == [FIRST, FIRST]
 
