@@ -31,6 +31,7 @@ COMMANDS = {
     "history": "history:history",
     "unpatched": "fixes:unpatched",
     "origin": "fixes:origin",
+    "trend": "trend:trend",
     "check": "gate:check",
     "allow": "gate:allow",
     "group": "grouping:group",

@@ -130,9 +130,10 @@ def duplicates(
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @_report_options
+@click.option("--blame", is_flag=True, help="Say which commit brought each copy, and when.")
 @reading_options
 @unused_store_option
-def scan(paths: tuple[str, ...], between: bool, **flags: Any) -> None:
+def scan(paths: tuple[str, ...], between: bool, blame: bool, **flags: Any) -> None:
     """Report the clone groups in folders or files, storing nothing.
 
     Groups are ranked by what merging them would save.
@@ -143,6 +144,8 @@ def scan(paths: tuple[str, ...], between: bool, **flags: Any) -> None:
       clonegraph scan api web --level canonical -o clones.html
     """
     request = _take_request(flags)
+    if blame and request.format not in (*_FOR_READING, "json"):
+        raise click.UsageError("--blame shows in text, markdown and json: pass one as --format")
     settings = settings_for(*paths, **flags)
     _warn_of_idle_flags(flags, settings.level)
     with progress_bar() as progress:
@@ -152,6 +155,7 @@ def scan(paths: tuple[str, ...], between: bool, **flags: Any) -> None:
             path_settings=partial(settings_for, **flags),
             limit=request.groups,
             routine=request.routine,
+            blame=blame,
             between=between,
             progress=progress,
         )

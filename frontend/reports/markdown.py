@@ -86,6 +86,8 @@ def _copies(report: clonegraph.CloneReport, group: clonegraph.Group) -> Iterator
             line += f" {code(wording.name(member))}"
         if index and group.level != "exact":
             line += f", {wording.likeness(member.level, member.score)}"
+        if member.blame is not None:
+            line += f", {wording.arrival(member.blame)}"
         if member.differences:
             changes = wording.changes(member.differences, _CHANGES)
             line += ": " + ", ".join([*map(code, changes[:_CHANGES]), *changes[_CHANGES:]])

@@ -17,7 +17,7 @@ _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 def write_pairs(report: clonegraph.CloneReport, stream: TextIO) -> None:
     """Write each row as it comes: a group of n copies has about n * n / 2 of them."""
-    cell = cache(_cell)
+    cell = cache(inert_cell)
 
     def side(chunk: clonegraph.Chunk) -> tuple[str, str, int, int]:
         return cell(chunk.bundle), cell(chunk.path), chunk.begin_line, chunk.end_line
@@ -27,6 +27,6 @@ def write_pairs(report: clonegraph.CloneReport, stream: TextIO) -> None:
     csv.writer(stream, lineterminator="\n").writerows(rows)
 
 
-def _cell(text: str) -> str:
+def inert_cell(text: str) -> str:
     text = printable(text, keep="\n")
     return f"'{text}" if _FORMULA.match(text) else text

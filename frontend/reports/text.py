@@ -76,6 +76,8 @@ def _group_lines(
         notes = [] if member is shown[0] or group.level == "exact" else [_likeness(member)]
         if member.category not in ("source", group.category):
             notes.append(click.style(member.category, dim=True))
+        if member.blame is not None:
+            notes.append(wording.arrival(member.blame))
         symbol = "" if member.kind == "file" else wording.name(member)
         yield "   " + _copy_line(where, symbol, *notes, width=width)
         yield from _change_lines(member, in_full)

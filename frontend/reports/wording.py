@@ -71,6 +71,13 @@ def changes(
     return [*shown, f"and {more:,} more"] if more else shown
 
 
+def arrival(blame: clonegraph.Blame) -> str:
+    """`2024-03-01 1a2b3c4 (original)`"""
+    if blame.commit is None or blame.date is None:
+        return "not committed"
+    return f"{blame.date[:10]} {blame.commit[:7]}" + " (original)" * blame.original
+
+
 def line_count(chunk: clonegraph.Chunk) -> int:
     return chunk.end_line - chunk.begin_line + 1
 

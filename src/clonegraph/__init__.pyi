@@ -25,6 +25,7 @@ from ._commands.chunks import ChunkReport as ChunkReport
 from ._commands.chunks import NormalizedChunk as NormalizedChunk
 from ._commands.chunks import chunks as chunks
 from ._commands.clones.duplicates import duplicates as duplicates
+from ._commands.clones.results import Blame as Blame
 from ._commands.clones.results import CloneReport as CloneReport
 from ._commands.clones.results import FileCoverage as FileCoverage
 from ._commands.clones.results import Group as Group
@@ -84,6 +85,11 @@ from ._commands.publish import Publication as Publication
 from ._commands.publish import publish as publish
 from ._commands.publish import unpublish as unpublish
 from ._commands.sparql import sparql as sparql
+from ._commands.trend.trend import Trend as Trend
+from ._commands.trend.trend import TrendGroup as TrendGroup
+from ._commands.trend.trend import TrendMember as TrendMember
+from ._commands.trend.trend import TrendPoint as TrendPoint
+from ._commands.trend.trend import trend as trend
 from ._commands.upkeep import Rebuild as Rebuild
 from ._commands.upkeep import Removal as Removal
 from ._commands.upkeep import Verification as Verification

@@ -76,6 +76,7 @@ def bundle_report(
     limit: int | None = None,
     routine: bool = True,
     between: bool = False,
+    brief: bool = False,
     progress: Progress | None = None,
 ) -> CloneReport:
     ordered = layer.bundles
@@ -85,7 +86,7 @@ def bundle_report(
     last: dict[object, CloneReport] = view.keep("clone report", dict, ())
     vectors = view.state if settings.level == "embedding" else None
     searched = layer.overlays, tuple(layer.skipped), vectors
-    question = tuple(own.items()), searched, settings, limit, routine, between, accepted
+    question = tuple(own.items()), searched, settings, limit, routine, between, accepted, brief
     if (report := last.get(question)) is None:
         last.clear()
         corpus = layer.corpus
@@ -103,6 +104,7 @@ def bundle_report(
             routine=routine,
             between=between,
             accepted=accepted,
+            brief=brief,
             progress=progress,
         )
     stale = layer.warnings + (layer.without_vectors() if vectors else ())

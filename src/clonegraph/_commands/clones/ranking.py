@@ -64,7 +64,9 @@ def _with_overlaps_folded(ranking: Sequence[Ranked]) -> list[Ranked]:
     return folded
 
 
-def described(search: CloneSearch, ranking: Sequence[Ranked]) -> tuple[Group, ...]:
+def described(search: CloneSearch, ranking: Sequence[Ranked], brief: bool) -> tuple[Group, ...]:
+    if brief:
+        return tuple(_group(rank, {}, search) for rank in ranking)
     # In order of file, since a store keeps only recent files' tokens cached.
     clusters = {r.id: r.finding.cluster for r in ranking}
     by_file = sorted(clusters, key=lambda group_id: clusters[group_id].members[0].position)

@@ -62,8 +62,12 @@ def clone_report(
     between: bool,
     accepted: frozenset[CloneId],
     progress: Progress | None,
+    brief: bool = False,
 ) -> CloneReport:
-    """`ages` has every bundle, as `Selection` takes it. `vectors` embeds chunks of code."""
+    """`ages` has every bundle, as `Selection` takes it. `vectors` embeds chunks of code.
+
+    `brief` groups lack the differences and the deferred hashes, which are costly.
+    """
     if progress is not None:
         progress("Matching", 0, None)
     criteria = Criteria.from_settings(settings)
@@ -95,7 +99,7 @@ def clone_report(
         return analysis.tokens.expanded() if analysis.has_tokens else None
 
     return CloneReport(
-        groups=described(search, [r for r in ranking if routine or not r.routine][:limit]),
+        groups=described(search, [r for r in ranking if routine or not r.routine][:limit], brief),
         summary=_summary(search, tuple(ages), ranking, coverage),
         skipped=corpus.skipped,
         warnings=tuple(corpus.warnings),

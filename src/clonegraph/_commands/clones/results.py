@@ -10,6 +10,15 @@ from clonegraph.model import Tokens
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Blame(Result):
+    """The commit that brought a copy. It and its date are None for one that is not committed."""
+
+    commit: str | None
+    date: str | None  # the committer's, in UTC
+    original: bool  # it came before every other member of its group
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Member(Chunk):
     """A copy. Its level, score and differences compare it with the first member of its group."""
 
@@ -17,6 +26,7 @@ class Member(Chunk):
     level: Level
     score: float
     differences: tuple[Difference, ...]
+    blame: Blame | None = None  # only if it was asked for
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

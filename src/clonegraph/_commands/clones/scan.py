@@ -9,6 +9,7 @@ from clonegraph._analysis.analysis import encoding_warnings
 from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers
 from clonegraph._commands.clones.allowed import accepted_ids
+from clonegraph._commands.clones.blame import require_checkouts, with_blame
 from clonegraph._commands.clones.report import clone_report, collector_paused, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
 from clonegraph._core.chunks import ChunkRef
@@ -37,13 +38,14 @@ def scan(
     limit: int | None = None,
     routine: bool = True,
     between: bool = False,
+    blame: bool = False,
     progress: Progress | None = None,
 ) -> CloneReport:
     """The groups that `duplicates` would give for these folders and files, storing nothing.
 
     A chunk's `bundle` is its folder as it was typed, or for a file the folder part of its path.
     `path_settings`, such as `Settings.load`, gives each path its own patterns and choice of files.
-    `between` keeps only the groups that span folders.
+    `between` keeps only the groups that span folders. `blame` dates each member by git.
     """
     settings = settings or Settings()
     require_group_limit(limit)
@@ -54,6 +56,8 @@ def scan(
     folders = _folders(typed, path_settings or (lambda _: settings), is_one_folder)
     if between and len(folders) < 2:
         raise InputError("--between needs two folders or more, none of them inside another")
+    if blame:
+        require_checkouts(typed)
     accepted = accepted_ids(typed, settings)
     if settings.level == "embedding":
         from clonegraph._analysis.embedding_models import load_model
@@ -82,7 +86,7 @@ def scan(
         corpus.warnings.extend(encoding_warnings(corpus.files))
         if not corpus.files:
             corpus.warnings.append("no file was read, so none was compared")
-        return clone_report(
+        report = clone_report(
             corpus,
             settings,
             ages=dict.fromkeys(folders, 0),
@@ -95,6 +99,7 @@ def scan(
             accepted=accepted,
             progress=progress,
         )
+    return with_blame(report, settings.jobs, progress) if blame else report
 
 
 @dataclass(slots=True)

@@ -28,7 +28,7 @@ from clonegraph.errors import InputError
 # as properties of their own.
 _NOT_RECORDED = frozenset(
     {"exclude", "include", "no_ignore", "include_generated", "include_minified", "max_file_size"}
-    | {"jobs", "max_parse_seconds", "on_duplicate", "override_groups"}
+    | {"jobs", "max_parse_seconds", "on_duplicate", "block_routine", "encoding", "override_groups"}
     | {"level", "threshold", "min_tokens"}
 )
 
@@ -125,7 +125,7 @@ class _Run:
         bundles = without_other_worktrees(map(self.view.bundle, scope.bundles), None)
         layer = current_layer(self.view, *bundles).as_indexed()
         report = bundle_report(
-            self.view, layer, self.settings, self.path_settings, between=is_across
+            self.view, layer, self.settings, self.path_settings, between=is_across, brief=True
         )
         self.warnings += report.warnings
         by_scope = defaultdict(list, {} if is_across else {scope: []})

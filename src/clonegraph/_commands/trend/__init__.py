@@ -1,0 +1,1 @@
+"""`trend`: duplication over a repository's history."""
