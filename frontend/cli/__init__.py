@@ -8,6 +8,8 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -44,6 +46,8 @@ COMMANDS = {
     "remove": "upkeep:remove",
     "verify": "upkeep:verify",
     "rebuild": "upkeep:rebuild",
+    "backup": "upkeep:backup",
+    "restore": "upkeep:restore",
     "serve": "serving:serve",
     "hook": "hook:hook",
     "lsp": "serving:lsp",
@@ -65,7 +69,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _unwinding_on_interrupt():
+                return super().invoke(ctx)
         except ClonegraphError as error:
             _complain(str(error))
             ctx.exit(1 if isinstance(error, ConformanceError) else 2)
@@ -79,6 +84,30 @@ class _Commands(click.Group):
                 ctx.exit(_BROKEN_PIPE)
             _complain(str(error))
             ctx.exit(2)
+
+
+@contextmanager
+def _unwinding_on_interrupt() -> Iterator[None]:
+    """While a command runs, Ctrl-C lets it clear up. Before and after, it ends the process."""
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_DFL:  # it is ignored, or someone else's
+        yield
+        return
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception:
+        if interrupted:  # an extension module that was being imported makes it an ImportError
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class _Warnings(logging.Handler):

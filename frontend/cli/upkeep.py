@@ -84,3 +84,43 @@ def rebuild(jobs: int | None, store: clonegraph.Store, output_format: str) -> No
     else:
         what, sources = counted(len(result.bundles), "bundle"), result.analyzed_files
         click.echo(f"Rebuilt {what} from {counted(sources, 'stored source')}.")
+
+
+@click.command()
+@click.argument("file")
+@store_option
+@format_option()
+def backup(file: str, store: clonegraph.Store, output_format: str) -> None:
+    """Copy the store to one file, for `restore`.
+
+    Other commands may run meanwhile. A damaged store never replaces an earlier backup.
+    """
+    result = clonegraph.backup(store, file)
+    if output_format == "json":
+        print_json(result)
+    else:
+        click.echo(printable(f"Backed {counted(len(result.bundles), 'bundle')} up to {file}."))
+
+
+@click.command()
+@click.argument("file")
+@click.option("--force", is_flag=True, help="Replace a store that has bundles and no damage.")
+@click.option("--jobs", "-j", type=int, metavar="N", help="Worker processes. [default: one a core]")
+@store_option
+@format_option()
+def restore(
+    file: str, force: bool, jobs: int | None, store: clonegraph.Store, output_format: str
+) -> None:
+    """Make the store what a file of `backup` holds.
+
+    It takes about as long as indexing did, and needs no checkout.
+    """
+    with progress_bar() as progress:
+        settings = clonegraph.Settings(jobs=jobs)
+        result = clonegraph.restore(store, file, force=force, settings=settings, progress=progress)
+    for warning in result.warnings:
+        warn(warning)
+    if output_format == "json":
+        print_json(result)
+    else:
+        click.echo(printable(f"Restored {counted(len(result.bundles), 'bundle')} from {file}."))

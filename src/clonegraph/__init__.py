@@ -5,13 +5,26 @@ The names in `__init__.pyi`, with `clonegraph.model`, `clonegraph.protocols` and
 command line quick to start.
 """
 
-import lazy_loader as _lazy_loader
+from functools import cache as _cache
 
 __version__ = "0.1.0"
-_load, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)
+
+
+@_cache
+def _stub():
+    import lazy_loader  # not at the top: the program's handling of Ctrl-C comes first
+
+    return lazy_loader.attach_stub(__name__, __file__)
+
+
+def __dir__() -> list[str]:
+    return _stub()[1]()
 
 
 def __getattr__(name: str) -> object:
-    if name in __all__:
+    load, _, names = _stub()
+    if name == "__all__":
+        return names
+    if name in names:
         import clonegraph._core.posix  # noqa: F401  (on Windows, this raises a clear error)
-    return _load(name)
+    return load(name)

@@ -1,5 +1,8 @@
 # The public API. `__init__.py` reads this file to import each name on first use.
 
+from ._commands.backup import Backup as Backup
+from ._commands.backup import backup as backup
+from ._commands.backup import restore as restore
 from ._commands.browse import Bundle as Bundle
 from ._commands.browse import Bundles as Bundles
 from ._commands.browse import ChunkDetail as ChunkDetail

@@ -7,9 +7,9 @@ from clonegraph._core.bundles import StoredBundle
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress, Result
 from clonegraph._core.settings import Settings
-from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph._store import generations
 from clonegraph._store.catalog import Catalog
+from clonegraph._store.connection import DamagedCatalogError, has_catalog, store_errors
 from clonegraph._store.rehash import missing_languages, rehash
 from clonegraph._store.store import Store, other_scheme, snapshot
 from clonegraph._store.writer import writing
@@ -56,27 +56,40 @@ def _exactly(catalog: Catalog, name: str) -> StoredBundle:
 
 def verify(store: Store) -> Verification:
     """Read every byte of a store against its checksums."""
-    _require_store(store)
+    try:
+        require_store(store)
+        problems = _problems(store)
+    except DamagedCatalogError as error:
+        problems = [str(error)]
+    return Verification(intact=not problems, problems=tuple(problems))
+
+
+def catalog_problems(catalog: Catalog) -> list[str]:
+    problems = [f"the catalog is damaged: {line}" for line in catalog.integrity_problems()]
+    for sha256 in catalog.source_hashes():
+        try:
+            catalog.content(sha256)
+        except StoreError as error:
+            problems.append(str(error))
+    return problems
+
+
+def _problems(store: Store) -> list[str]:
     with snapshot(store) as view:
-        problems = [f"the catalog is damaged: {line}" for line in view.integrity_problems()]
-        for _, sha256, _ in view.analyses():
-            try:
-                view.content(sha256)
-            except StoreError as error:
-                problems.append(str(error))
+        problems = catalog_problems(view)
         path = generations.generation_path(view.store.directory, view.generation)
         if damage := generations.find_damage(path, view.meta("manifest", {}), thorough=True):
             problems.append(str(generations.damaged(store.directory, damage)))
         if view.bundles and view.scheme != chunker().scheme:
             problems.append(str(other_scheme(store.directory, view.scheme)))
-    return Verification(intact=not problems, problems=tuple(problems))
+    return problems
 
 
 def rebuild(
     store: Store, *, settings: Settings | None = None, progress: Progress | None = None
 ) -> Rebuild:
     """Hash every stored source again, and write the graph and the near-match index afresh."""
-    _require_store(store)
+    require_store(store)
     settings = settings or Settings()
     with writing(store, progress, repairing=True) as writer:
         if missing := missing_languages(writer):
@@ -95,6 +108,8 @@ def rebuild(
     )
 
 
-def _require_store(store: Store) -> None:
-    if not (store.directory / CATALOG_NAME).exists():
+def require_store(store: Store) -> None:
+    with store_errors(store.directory):
+        exists = has_catalog(store.directory)
+    if not exists:
         raise InputError(f"there is no store at {store.directory}: pass --store, or index first")

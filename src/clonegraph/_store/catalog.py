@@ -178,6 +178,13 @@ class Catalog:
             {"files": _json((file.first_idx, file.analysis_id) for file in files), "kind": kind},
         ).fetchall()
 
+    def has_bundles(self) -> bool:
+        return self.db.execute("SELECT 1 FROM bundles").fetchone() is not None
+
+    def source_hashes(self) -> list[str]:
+        """Those of the sources that are in use. This holds for every format."""
+        return [sha256 for (sha256,) in self.db.execute("SELECT DISTINCT sha256 FROM analyses")]
+
     def integrity_problems(self) -> list[str]:
         return [line for (line,) in self.db.execute("PRAGMA integrity_check(10)") if line != "ok"]
 

@@ -7,12 +7,36 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from clonegraph._core.store_layout import CATALOG_NAME
+from clonegraph._store import generations
 from clonegraph._store.schema import schema_script
 from clonegraph.errors import StoreError
 
 # SQLite's `user_version`. Raise it, with a migration, whenever an older release could misread.
 FORMAT = 2
 _BUSY_SECONDS = 60
+_SMALLEST_DATABASE = 512
+
+
+class DamagedCatalogError(StoreError):
+    def __init__(self, directory: Path, cause: object) -> None:
+        self.cause = str(cause)
+        super().__init__(
+            f"the catalog of the store {directory} is damaged ({cause}): run `clonegraph restore"
+            " BACKUP`, or delete the store and index again"
+        )
+
+
+def has_catalog(directory: Path) -> bool:
+    """A catalog is made whole, and before any graph. So an empty or lost one is damage."""
+    file = directory / CATALOG_NAME
+    if not file.exists():
+        # The first writer may have made both since the line above.
+        if generations.numbers(directory) and not file.exists():
+            raise DamagedCatalogError(directory, f"{CATALOG_NAME} is missing")
+        return False
+    if (size := file.stat().st_size) < _SMALLEST_DATABASE:  # SQLite would take it for a new one
+        raise DamagedCatalogError(directory, f"{CATALOG_NAME} has {size} bytes")
+    return True
 
 
 def open_for_reading(directory: Path) -> sqlite3.Connection:
@@ -20,19 +44,18 @@ def open_for_reading(directory: Path) -> sqlite3.Connection:
     file = directory / CATALOG_NAME
     if directory.exists() and not directory.is_dir():
         raise StoreError(f"the store {directory} is not a folder: pass another with --store")
-    if file.exists():
+    if has_catalog(directory):
         # Readers of a write-ahead log share a file beside it, which a read-only folder cannot hold.
         immutable = not os.access(directory, os.W_OK) and not Path(f"{file}-wal").exists()
         db = _connect(file.as_uri() + ("?immutable=1" if immutable else "?mode=rw"))
         try:
             db.execute("PRAGMA query_only = ON")
             db.execute("BEGIN")
-            if _checked_format(db, directory):
-                return db
+            _check_format(db, directory)
         except BaseException:
             db.close()
             raise
-        db.close()
+        return db
     db = _connect("file::memory:")
     db.executescript(schema_script())
     return db
@@ -45,12 +68,11 @@ def is_outdated(db: sqlite3.Connection) -> bool:
 def open_for_writing(directory: Path) -> sqlite3.Connection:
     """The catalog, made if it is new, inside a write transaction. The caller holds the lock."""
     file = directory / CATALOG_NAME
-    if not file.exists() or file.stat().st_size == 0:
+    if not has_catalog(directory):
         _create(file)
     db = _connect(file.as_uri() + "?mode=rw")
     try:
-        if not _checked_format(db, directory):
-            raise StoreError(f"{file} is not a clonegraph catalog: pass another --store")
+        _check_format(db, directory)
         db.execute("PRAGMA synchronous = FULL")
         db.execute("PRAGMA cache_size = -32000")
         db.execute("BEGIN IMMEDIATE")
@@ -67,11 +89,9 @@ def store_errors(directory: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise StoreError(
-                f"the catalog of the store {directory} is damaged ({error}): restore it from a"
-                " backup, or delete the store and index again"
-            ) from error
+        # Python's own error for a text that is not UTF-8 has no name.
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "not decode" in str(error):
+            raise DamagedCatalogError(directory, error) from error
         if name.startswith(("SQLITE_ERROR", "SQLITE_CONSTRAINT")) or not name:
             raise  # a bug in clonegraph
         raise _unusable(directory, error) from error
@@ -104,11 +124,12 @@ def _connect(uri: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
 
 
-def _checked_format(db: sqlite3.Connection, directory: Path) -> int:
+def _check_format(db: sqlite3.Connection, directory: Path) -> None:
     found: int = db.execute("PRAGMA user_version").fetchone()[0]
     if found > FORMAT:
         raise StoreError(
             f"the store {directory} has format {found}, newer than this release's {FORMAT}:"
             " upgrade clonegraph, or pass another --store"
         )
-    return found
+    if found <= 0:
+        raise DamagedCatalogError(directory, f"{CATALOG_NAME} is not a catalog of clonegraph")

@@ -25,6 +25,12 @@ def generation_path(directory: Path, number: int) -> Path:
     return directory / GENERATIONS_NAME / str(number)
 
 
+def numbers(directory: Path) -> list[int]:
+    """Those of the generations on disk."""
+    names = (path.name.partition(".")[0] for path in (directory / GENERATIONS_NAME).glob("*"))
+    return [int(name) for name in names if name.isdecimal()]
+
+
 def damaged(directory: Path, cause: object) -> StoreError:
     return StoreError(
         f"the graph of the store {directory} is damaged ({cause}): run `clonegraph rebuild`"
@@ -70,10 +76,10 @@ def seal(path: Path, previous: Manifest) -> Manifest:
         elif file.suffix == ".sst" and file.name in previous:
             manifest[file.name] = previous[file.name]  # a hard link to a file that never changes
         else:
-            _sync(file)
+            sync(file)
             manifest[file.name] = [file.stat().st_size, _checksum(file)]
-    _sync(path)
-    _sync(path.parent)
+    sync(path)
+    sync(path.parent)
     return manifest
 
 
@@ -100,7 +106,7 @@ def _checksum(file: Path) -> int:
     return checksum
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
