@@ -15,12 +15,20 @@ import clonegraph
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def printable(text: str, keep: str = "") -> str:
-    """Text with what a terminal would obey written as escapes, except the characters in `keep`."""
-    return _UNPRINTABLE.sub(
-        lambda found: found[0] if found[0] in keep else found[0].encode("unicode_escape").decode(),
-        text,
-    )
+def printable(text: str, keep: str = "", escape: str | None = None) -> str:
+    """Text with what a terminal would obey written as escapes, except the characters in `keep`.
+
+    `escape` formats a character's number. By default the escapes are Python's.
+    """
+
+    def escaped(found: re.Match[str]) -> str:
+        if found[0] in keep:
+            return found[0]
+        return (
+            escape.format(ord(found[0])) if escape else found[0].encode("unicode_escape").decode()
+        )
+
+    return _UNPRINTABLE.sub(escaped, text)
 
 
 def place(chunk: clonegraph.Chunk) -> str:

@@ -14,7 +14,7 @@ import clonegraph
 from clonegraph.errors import InputError
 from clonegraph.frontend.cli.endpoint_options import endpoint_options, store_or_endpoint_options
 from clonegraph.frontend.cli.options import F, format_option, print_json, store_option
-from clonegraph.frontend.cli.sparql_text import describe_queries, table
+from clonegraph.frontend.cli.sparql_text import describe_queries, harmless, table
 from clonegraph.frontend.reports.output import opened, require_writable
 from clonegraph.frontend.terminal import counted, printable, progress_bar, warn
 
@@ -114,8 +114,7 @@ def _print_answer(result: clonegraph.QueryResult, output_format: str) -> None:
         click.echo(table(result))
     else:
         written = result.serialize("turtle" if output_format == "text" else output_format)
-        shown = printable(written.decode(), "\r\n\t") if sys.stdout.isatty() else written
-        click.echo(shown, nl=False)
+        click.echo(harmless(written.decode(), output_format).encode(), nl=False)
     if result.hint is not None:
         warn(result.hint)
     if result.truncated:

@@ -11,7 +11,7 @@ from contextlib import nullcontext
 import click
 
 import clonegraph
-from clonegraph.errors import InputError
+from clonegraph.errors import InputError, UnavailableError
 from clonegraph.frontend.cli.endpoint_options import store_or_endpoint_options
 from clonegraph.frontend.cli.options import format_option, settings_for, store_option
 from clonegraph.frontend.terminal import warn
@@ -48,6 +48,7 @@ def serve(
     Over HTTP it answers MCP at /mcp, checks at /bundles/BUNDLE/dedup-check and SPARQL at /sparql.
     Every request needs a bearer token: $CLONEGRAPH_TOKEN, else one that is printed at the start.
     """
+    _require_mcp_2()
     if port is not None:
         return _serve_http(store, "127.0.0.1" if host is None else host, port, output_format, brief)
     if host is not None:
@@ -78,6 +79,17 @@ def lsp(no_index: bool, store: clonegraph.Store) -> None:
 
     gc.freeze()
     language_server.serve(store, index=not no_index)
+
+
+def _require_mcp_2() -> None:
+    """Installing codebase-mapper's `frontend` extra beside clonegraph downgrades it."""
+    from importlib.metadata import version
+
+    if (found := version("mcp")).startswith(("0.", "1.")):
+        raise UnavailableError(
+            f"serving needs version 2 of the mcp package, and this environment has {found}:"
+            " install clonegraph in an environment of its own"
+        )
 
 
 def _serve_http(

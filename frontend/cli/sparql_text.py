@@ -30,6 +30,16 @@ def table(result: clonegraph.QueryResult) -> str:
     return "\n".join([*map(str.rstrip, lines), f"({ending})"])
 
 
+def harmless(written: str, output_format: str) -> str:
+    """An answer with no character that a terminal obeys, even one at the end of a pipe.
+
+    Each format's own escape keeps its values as they are. CSV has none.
+    """
+    escape = {"csv": None, "xml": "&#x{:x};"}.get(output_format, "\\u{:04x}")
+    lines = (printable(line, "\n\t", escape) for line in written.split("\r\n"))
+    return "\r\n".join(lines)
+
+
 def _prefixed(iri: str) -> str:
     from clonegraph.model import PREFIXES
 

@@ -83,6 +83,13 @@ def test_the_recipes_pass_their_schemas_and_stand_in_the_docs(recipes, tmp_path)
     assert all(f"| `{name}` |" in page for name in ACTION["inputs"])
 
 
+def test_the_commands_in_the_recipes_for_agents_exist(recipes):
+    (server,) = json.loads(recipes["mcp"])["mcpServers"].values()
+    (hook,) = json.loads(recipes["agent-hook"])["hooks"]["PreToolUse"][0]["hooks"]
+    for arguments in (server["args"], hook["command"].split()[1:]):
+        assert CliRunner().invoke(cli, [*arguments, "--help"]).exit_code == 0
+
+
 def test_the_action_and_its_workflow_pass_actionlint(recipes, tmp_path):
     # actionlint reads no step of a composite action, so they are linted as a workflow's too.
     inputs = {name: {**facts, "type": "string"} for name, facts in ACTION["inputs"].items()}

@@ -38,3 +38,10 @@ def test_a_bad_list_is_refused(store, tmp_path, content, says):
         (tmp_path / "list").write_bytes(content)
     with pytest.raises(InputError, match=says):
         clonegraph.index_list(store, tmp_path / "list")
+
+
+def test_no_line_replaces_the_repository_of_an_earlier_one(store, tmp_path):
+    write_tree(tmp_path, {"shop/a.py": TOTAL, "b/b.py": "", "list": "shop\nb\tshop\nshop/\tshop\n"})
+    report = clonegraph.index_list(store, tmp_path / "list")
+    assert [(f.line, f.reason[:26]) for f in report.failed] == [(2, "line 1 has the name 'shop'")]
+    assert {chunk.path for chunk in clonegraph.list_chunks(store).chunks} == {"a.py"}

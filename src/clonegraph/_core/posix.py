@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import stat
+import sys
 from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
@@ -43,6 +44,26 @@ def disable_core_dumps() -> None:
 def limit_memory(megabytes: int) -> None:
     with suppress(ValueError):  # the system's own limit is lower
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+    if sys.platform != "linux":  # macOS does not count mapped memory, which is nearly all of it
+        watch_memory(megabytes)
+
+
+def watch_memory(megabytes: int) -> None:
+    """Kill this process soon after its resident memory passes a limit."""
+    import threading
+    import time
+
+    def peak() -> int:
+        unit = 1 if sys.platform == "darwin" else 1024
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+    def watch(limit: int) -> None:
+        while peak() <= limit:
+            time.sleep(0.05)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    # Some systems start a child at its parent's peak.
+    threading.Thread(target=watch, args=(max(megabytes << 20, peak()),), daemon=True).start()
 
 
 def limit_cpu_time(seconds: float) -> None:

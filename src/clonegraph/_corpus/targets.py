@@ -3,7 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from clonegraph._core import bundles as naming
@@ -59,12 +60,29 @@ class Target:
         if "::" in text:
             path, _, symbol = text.partition("::")
             return Target(path=path, symbol=symbol)
+        return Target._in_file(text)
+
+    @staticmethod
+    def _in_file(text: str) -> "Target":
         if found := re.fullmatch(r"(.+):([0-9]{1,18})-([0-9]{1,18})", text, re.DOTALL):
             return Target(path=found[1], line=int(found[2]), end_line=int(found[3]))
         # Compilers and grep add a column, or a last colon.
         if found := re.fullmatch(r"(.+?):([0-9]{1,18})(?::[0-9]+)?:?", text, re.DOTALL):
             return Target(path=found[1], line=int(found[2]))
         return Target(path=text)
+
+    def readings(self) -> Iterator["Target"]:
+        """Itself, and then what its text means if the path holds `::` or ends like a line."""
+        yield self
+        if self.symbol is not None and self.line is None:
+            text = f"{self.path}::{self.symbol}"
+            for found in re.finditer("(?=::)", text):
+                if found.start() > len(self.path or ""):
+                    yield Target(path=text[: found.start()], symbol=text[found.start() + 2 :])
+            yield from Target._in_file(text).readings()
+        elif self.symbol is None and self.line is not None:
+            lines = f"{self.line}-{self.end_line}" if self.end_line else self.line
+            yield Target(path=f"{self.path}:{lines}")
 
 
 def normal_hash(text: str) -> str:
@@ -81,7 +99,26 @@ def resolve(layer: BundleLayer, target: Target, bundle: str | None) -> ChunkRef:
         if bundle is None and len(layer.bundles) == 1:  # the number can be from no other
             bundle = layer.bundles[0].name
         return layer.chunk_at(meant_bundle(layer, bundle).name, target.chunk_idx)
-    return pick(named_file(layer, meant_bundle(layer, bundle, target.path), target.path), target)
+    return pick_in_file(
+        target, lambda path: named_file(layer, meant_bundle(layer, bundle, path), path)
+    )
+
+
+def pick_in_file(target: Target, file_at: Callable[[str], File]) -> ChunkRef:
+    """The chunk of the first reading that names one. `file_at` raises for a path with no file."""
+    no_file, no_chunk = [], []
+    for reading in target.readings():
+        assert reading.path is not None
+        try:
+            file = file_at(reading.path)
+        except InputError as error:
+            no_file.append(error)
+            continue
+        try:
+            return pick(file, reading)
+        except InputError as error:
+            no_chunk.append(error)
+    raise (no_chunk or no_file)[0]
 
 
 def meant_bundle(layer: BundleLayer, name: str | None, path: str | None = None) -> StoredBundle:
@@ -110,10 +147,14 @@ def named_file(layer: BundleLayer, bundle: BundleIdentity, typed: str) -> File:
     for path in spellings:
         if file := layer.file(bundle.name, path):
             return file
+    paths = layer.paths(bundle.name)
+    spellings += in_other_forms(spellings, paths)
+    if file := layer.file(bundle.name, spellings[-1]):
+        return file
     reasons = {skip.path: skip.reason for skip in layer.only(bundle.name).skipped}
     for path in filter(reasons.__contains__, spellings):
         raise InputError(f"{path} is skipped in {bundle.name!r}: {reasons[path]}")
-    hint = _hint(layer.paths(bundle.name), spellings)
+    hint = _hint(paths, spellings)
     raise InputError(f"{bundle.name!r} has no file {typed!r}: {hint}")
 
 
@@ -135,6 +176,16 @@ def path_spellings(typed: str, origin: str) -> list[str]:
     if place is not None and os.path.isabs(origin) and place.is_relative_to(origin):
         spellings.insert(0, printable_path(place.relative_to(origin).as_posix()))
     return list(dict.fromkeys(spellings))
+
+
+def in_other_forms(spellings: Sequence[str], paths: Iterable[str]) -> list[str]:
+    """The paths that look like one of these. macOS may store `é` as `e` and an accent."""
+    wanted = set(map(_composed, spellings))
+    return [path for path in paths if _composed(path) in wanted and path not in spellings]
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def pick(file: File, target: Target) -> ChunkRef:
@@ -186,6 +237,11 @@ def _named(file: File, symbol: str) -> list[ChunkRef]:
         return found
     last_two = ".".join(spellings[1].split(".")[-2:])  # of `Outer.Inner.method`
     if found := [c for c in chunks if c.fragment.parent_symbol and c.qualified_name == last_two]:
+        return found
+    typed = _composed(spellings[1])
+    if found := [
+        c for c in chunks if typed in map(_composed, (c.fragment.symbol, c.qualified_name))
+    ]:
         return found
     import difflib
 

@@ -12,14 +12,14 @@ from clonegraph._commands.history.origins import Origin, origin_among, plain_ori
 from clonegraph._commands.history.results import Lineage, Version
 from clonegraph._commands.history.stored import stored_changes
 from clonegraph._core.bundles import Commit, StoredBundle, recency, working_in
-from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
 from clonegraph._corpus.current import CurrentLayer, current_layer
 from clonegraph._corpus.homes import place_of
 from clonegraph._corpus.stored_layer import stored_layer
-from clonegraph._corpus.targets import Target, path_spellings, pick, resolve
+from clonegraph._corpus.targets import Target, in_other_forms, path_spellings, pick_in_file, resolve
 from clonegraph._store.store import Snapshot, Store, snapshot
 from clonegraph.errors import InputError
 
@@ -90,16 +90,21 @@ def _function_at(reader: CommitReader, tip: Commit, target: Target, revision: st
     listing = reader.repository.listing(tip, reader.settings)
     entries = {entry.path: entry for entry in listing.files}
     skips = {skip.path: skip for skip in listing.skipped}
-    for path in path_spellings(target.path, reader.repository.origin):
-        found = reader.read([entries[path]])[0] if path in entries else skips.get(path)
-        if isinstance(found, Skip):
-            raise InputError(f"{path} is skipped at {revision}: {found.reason}")
-        if found is not None:
-            return _require_function(pick(found, target))
-    name = "/" + target.path.rpartition("/")[2]
-    alike = [path for path in entries if f"/{path}".endswith(name)][:5]
-    hint = f"did you mean {' or '.join(alike)}?" if alike else "give a committed file's path"
-    raise InputError(f"{reader.label} has no file {target.path!r} at {revision}: {hint}")
+
+    def file_at(typed: str) -> File:
+        spellings = path_spellings(typed, reader.repository.origin)
+        for path in (*spellings, *in_other_forms(spellings, entries)):
+            found = reader.read([entries[path]])[0] if path in entries else skips.get(path)
+            if isinstance(found, Skip):
+                raise InputError(f"{path} is skipped at {revision}: {found.reason}")
+            if found is not None:
+                return found
+        name = "/" + typed.rpartition("/")[2]
+        alike = [path for path in entries if f"/{path}".endswith(name)][:5]
+        hint = f"did you mean {' or '.join(alike)}?" if alike else "give a committed file's path"
+        raise InputError(f"{reader.label} has no file {typed!r} at {revision}: {hint}")
+
+    return _require_function(pick_in_file(target, file_at))
 
 
 def _require_function(chosen: ChunkRef) -> ChunkRef:

@@ -2,13 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from clonegraph._commands.index.embedding import embed_stored, model_if
 from clonegraph._commands.index.index import executor_for
-from clonegraph._commands.index.indexing import IndexedBundle, already_indexed, index_listings
+from clonegraph._commands.index.indexing import (
+    BundleSource,
+    IndexedBundle,
+    already_indexed,
+    index_listings,
+)
 from clonegraph._commands.index.origins import bundle_sources
 from clonegraph._core.results import Progress, Result
 from clonegraph._core.settings import Settings
@@ -56,6 +61,7 @@ def index_list(
     model = model_if(embed, settings_for("."))
     bundles: list[IndexedBundle] = []
     failed = []
+    claims = _Claims()
     with executor_for(settings_for("."), scheduler) as executor:
         for done, (line, place, name) in enumerate(entries):
             report = _labelled(progress, f"[{done + 1}/{len(entries)}]")
@@ -63,12 +69,13 @@ def index_list(
             try:
                 own = settings_for(place)
                 if not revisions and (same := _unchanged_remote(store, place, name, own)):
+                    claims.add(line, same.bundle, Remote.parse(place).url)
                     bundles.append(same)
                     continue
                 with bundle_sources(place, name, revisions, own) as sources:
                     storing = True
                     indexed = index_listings(
-                        store, sources, own, progress=report, executor=executor
+                        store, claims.of(line, sources), own, progress=report, executor=executor
                     )
                 bundles += indexed.bundles
             except (InputError, ConformanceError, UnavailableError) as error:
@@ -78,6 +85,25 @@ def index_list(
                 failed.append(FailedSource(line=line, source=shown, reason=str(error)))
     embedded = embed_stored(store, bundles, model, settings_for("."), progress)
     return ListReport(bundles=tuple(bundles), failed=tuple(failed), embedded=embedded)
+
+
+class _Claims:
+    """The names that the list's lines have taken, since storing one again would replace it."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, tuple[int, str]] = {}
+
+    def add(self, line: int, name: str, origin: str) -> None:
+        first_line, first_origin = self._first.setdefault(name, (line, origin))
+        if first_origin != origin:
+            raise InputError(
+                f"line {first_line} has the name {name!r} too: give this one another, after a tab"
+            )
+
+    def of(self, line: int, sources: Iterable[BundleSource]) -> Iterator[BundleSource]:
+        for source in sources:
+            self.add(line, source.identity.repository, source.identity.origin)
+            yield source
 
 
 def _unchanged_remote(
