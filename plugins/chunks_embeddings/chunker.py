@@ -14,7 +14,7 @@ from clonegraph.model import FileAnalysis, Fragment, NormalForms, SourceText
 from clonegraph.plugins.chunks_embeddings.detection import FALLBACK, Detector, installed_languages
 from clonegraph.plugins.chunks_embeddings.language import Language
 from clonegraph.plugins.chunks_embeddings.lexed.table import (
-    FORMATS_WITH_LINES,
+    HASHED_AS,
     LexedLanguage,
     lexed_languages,
 )
@@ -70,7 +70,7 @@ class TreeSitterChunker:
         return {
             it.name: it
             for it in lexed_languages()
-            if it.name not in self._languages or it.name in FORMATS_WITH_LINES
+            if it.name not in self._languages or HASHED_AS.get(it.name) == it.name
         }
 
     @cached_property
@@ -88,11 +88,11 @@ class TreeSitterChunker:
         from clonegraph.plugins.chunks_embeddings.lexed.engine import LexedEngine
 
         languages = self._languages
-        if name in self._lexed and name in HOSTS:
-            hasher = Engine(languages[HOSTS[name].hashed_as])
-            return HostEngine(self._lexed[name], hasher, self._engine_of_label)
         if name in self._lexed:
-            return LexedEngine(self._lexed[name], Engine(languages.get(name, languages[FALLBACK])))
+            hasher = Engine(languages[HASHED_AS.get(name, FALLBACK)])
+            if name in HOSTS:
+                return HostEngine(self._lexed[name], hasher, self._engine_of_label)
+            return LexedEngine(self._lexed[name], hasher)
         if name in languages:
             return Engine(languages[name])
         raise InputError(

@@ -9,7 +9,7 @@ from importlib.metadata import entry_points
 from clonegraph.errors import PluginError
 from clonegraph.plugins.chunks_embeddings import languages
 from clonegraph.plugins.chunks_embeddings.language import Language
-from clonegraph.plugins.chunks_embeddings.lexed.table import LexedLanguage
+from clonegraph.plugins.chunks_embeddings.lexed.table import HASHED_AS, LexedLanguage
 
 ENTRY_POINT_GROUP = "clonegraph.languages"
 FALLBACK = "text"
@@ -21,6 +21,7 @@ _STEMS = frozenset({"dockerfile", "containerfile", "makefile", "jenkinsfile"})  
 # Lock files, translations and recorded answers are data, in whichever format they are written.
 _DATA_PATH = re.compile(
     r"""(?ix) (?:^|/) (?: locales? | i18n | l10n | translations? | (?:vcr_)?cassettes ) /
+    | (?: (?:^|/)messages | _(?-i:[a-z]{2}(?:_[A-Z]{2})?) ) \.properties $
     | (?: [-.]lock | (?:^|/) (?: pylock(?:\.[^/]+)? | clonegraph-allowed ) ) \.\w+ $"""
 )
 # Labels that are neither a language's name nor one of its extensions.
@@ -32,6 +33,7 @@ _LABELS = {
     "f#": "fsharp",
     "docker": "dockerfile",
     "golang": "go",
+    "latex": "tex",
     "makefile": "make",
     "octave": "matlab",
     "shell": "bash",
@@ -105,7 +107,7 @@ class Detector:
             or self._lexed_language(filename, extension, content)
         )
         if (language == "yaml" or language in self._verbatim) and _DATA_PATH.search(path):
-            return "yamldata" if language == "yaml" else FALLBACK
+            return "yamldata" if language == "yaml" else HASHED_AS.get(language, FALLBACK)
         return language
 
     def named(self, label: str) -> str:

@@ -148,8 +148,10 @@ class Grammar:
         module = self.language.dialect
         return Grammar(import_module(module).LANGUAGE) if module else None
 
-    def root_of(self, text: bytes) -> Node:
-        return tree_sitter.Parser(self.parser_language).parse(text).root_node
+    def root_of(self, text: bytes, ranges: list[tree_sitter.Range] | None = None) -> Node:
+        # A grammar takes a NUL for the end of the text, even inside a string.
+        parser = tree_sitter.Parser(self.parser_language, included_ranges=ranges)
+        return parser.parse(text.replace(b"\0", b"\1")).root_node
 
     def parse(self, source: bytes) -> Tree:
         language = self.language

@@ -100,7 +100,7 @@ def _parse_only(grammar: Grammar, text: bytes, spans: Sequence[tuple[int, int]])
         return text.count(b"\n", 0, offset), offset - text.rfind(b"\n", 0, offset) - 1
 
     ranges = [tree_sitter.Range(point(start), point(end), start, end) for start, end in spans]
-    return tree_sitter.Parser(grammar.parser_language, included_ranges=ranges).parse(text).root_node
+    return grammar.root_of(text, ranges)
 
 
 class _Search:

@@ -328,3 +328,13 @@ def test_a_comment_that_quotes_the_ignore_marker_ignores_nothing():
     text = "# Write `clonegraph: ignore` above it.\ndef f(): pass\n"
     assert not analyze(text, "python").fragments[1].ignored
     assert analyze(text.replace("`", ""), "python").fragments[1].ignored
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("javascript", 'const f = (a) => a + "{}";'), ("c", 'char *f() {{ return "{}"; }}')],
+)
+def test_a_nul_in_a_string_is_no_error_and_counts(language, text):
+    one, other = (analyze(text.format(control), language).fragments[1] for control in "\0\1")
+    assert (one.symbol, one.has_errors) == ("f", False)
+    assert one.canonical != other.canonical

@@ -36,6 +36,9 @@ end
         ("ci.yml", b"", "yaml"),
         ("config/locales/de.yml", b"", "yamldata"),
         ("conda-lock.yml", b"", "yamldata"),
+        ("i18n/de.json5", b"", "json"),
+        ("app.properties", b"", "properties"),
+        ("Labels_pt_BR.properties", b"", "text"),
         ("locales/load.lua", b"", "lua"),
         *((name, b"", "text") for name in ("i18n/de.toml", ".terraform.lock.hcl", "a.csv", "a.po")),
         ("clonegraph-allowed.toml", b"", "text"),
@@ -107,9 +110,20 @@ def test_names_that_are_called_or_selected_are_not_variables(language, text):
     assert (roles["v"], roles.get("m", Role.MEMBER)) == (Role.VARIABLE, Role.MEMBER)
 
 
-@pytest.mark.parametrize("language", ["lua", "toml", "scss", "vue", "markdown"])
-def test_a_file_has_the_hashes_of_plain_text(language):
-    ours, plain = (CHUNKER.analyze(LUA.encode(), name).fragments[0] for name in (language, "text"))
+def test_a_command_in_yaml_counts_as_its_words_and_keeps_its_spaces():
+    texts = CHUNKER.analyze(b"run: make  A=1 b", "yaml").tokens.texts
+    assert list(texts[1:-1]) == ["run", ":", "make  ", "A", "=", "1 ", "b"]
+
+
+@pytest.mark.parametrize(
+    ("language", "format"),
+    [
+        *((name, "text") for name in ("lua", "toml", "scss", "vue", "markdown")),
+        *(("xslt", "xml"), ("json5", "json"), ("yaml", "yamldata")),
+    ],
+)
+def test_a_file_has_the_hashes_of_its_format(language, format):
+    ours, plain = (CHUNKER.analyze(LUA.encode(), name).fragments[0] for name in (language, format))
     assert (ours.exact, ours.lexical, ours.canonical) == (plain.exact, plain.lexical, None)
 
 

@@ -26,7 +26,6 @@ from clonegraph.plugins.chunks_embeddings.lexed.table import LexedLanguage
 class Host:
     # Given the text and the tokens that were hashed, the regions in order.
     regions: Callable[[SourceText, Tokens], Iterable[Region]]
-    hashed_as: str = "text"
     # An error in its code is a fault. A page may hold a server's template, and a fence a `...`.
     is_strict: bool = False
     # Its code is out of context, and the file as a whole matches only by its hashes.
@@ -39,7 +38,7 @@ HOSTS = {
     "astro": Host(lambda text, _: pages.astro_regions(text), is_strict=True),
     "html": Host(lambda text, _: pages.page_regions(text)),
     "markdown": Host(lambda text, _: markdown.fences(text), is_prose=True),
-    "jupyter": Host(notebook.cells, hashed_as="json"),
+    "jupyter": Host(notebook.cells),
 }
 # The host counts as code, so a template's or a style's values need a role that is not blinded.
 _UNBLINDED = bytes.maketrans(bytes([Role.LITERAL]), bytes([Role.MEMBER]))

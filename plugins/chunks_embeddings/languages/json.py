@@ -18,7 +18,7 @@ _TOKEN = rb"""
 LANGUAGE = Language(
     name="json",
     is_code=False,
-    extensions=".json .jsonc .json5 .jsonl .ndjson .jsonld .geojson .webmanifest .avsc",
+    extensions=".json .jsonc .jsonl .ndjson .jsonld .geojson .webmanifest .avsc",
     filenames=".babelrc .jshintrc composer.lock pipfile.lock flake.lock",
     tokenize=lambda text, _: lex(_TOKEN, text.utf8),
 )

@@ -113,7 +113,7 @@ def _tokenize(text: SourceText, _: object) -> list[Lexeme]:
 LANGUAGE = Language(
     name="xml",
     is_code=False,
-    extensions=".xml .xsd .xsl .xslt .wsdl .dtd .rng .sch .svg .xhtml .rdf .owl .rss .atom .plist "
+    extensions=".xml .xsd .wsdl .dtd .rng .sch .svg .xhtml .rdf .owl .rss .atom .plist "
     ".pom .xaml .fxml .resx .csproj .vbproj .fsproj .vcxproj .props .targets .nuspec .xlf .xliff "
     ".kml .gpx .bpmn .xmi .iml .storyboard .xib",
     tokenize=_tokenize,

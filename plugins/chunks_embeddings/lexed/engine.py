@@ -1,17 +1,21 @@
 """The chunker's work for a language with no grammar: one chunk a file, and lines for blocks."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from clonegraph.model import FileAnalysis, Fragment, NormalForms, Role, SourceText, Tokens
 from clonegraph.plugins.chunks_embeddings.engine import Engine, canonical_hashes_of
 from clonegraph.plugins.chunks_embeddings.languages import css
+from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme
 from clonegraph.plugins.chunks_embeddings.lexed.lexemes import lexemes
 from clonegraph.plugins.chunks_embeddings.lexed.lines import line_statements, tokens_of
 from clonegraph.plugins.chunks_embeddings.lexed.table import LexedLanguage
 
 # They get the tokens of CSS, so that a rule matches between the three.
 _CSS_DIALECTS = frozenset({"less", "scss"})
+# A word keeps the spaces after it, so that no two scalars give the same words.
+_WORD = re.compile(r"\s*[^\s,=]+\s*|.\s*", re.DOTALL)
 # Only code has variables.
 _VERBATIM_ROLES = bytes.maketrans(
     bytes([Role.VARIABLE, Role.NAME]), bytes([Role.MEMBER, Role.MEMBER])
@@ -32,6 +36,8 @@ class LexedEngine:
         # Mere words or lines, as plain text and a template of YAML have, tell no comments.
         if tokens.roles.count(Role.LITERAL) == len(tokens.roles):
             tokens = self._lex(text)
+        elif language.name == "yaml":
+            tokens = tokens_of(text.utf8, list(_scalars_in_words(tokens)))
         tokens = with_lines(text.utf8, tokens, language.is_code)
         whole = covering(hashed.fragments[0], tokens)
         return FileAnalysis(language.name, (whole,), tokens, language.is_code)
@@ -49,6 +55,17 @@ class LexedEngine:
         if self._language.name in _CSS_DIALECTS:
             return tokens_of(text.utf8, list(css.tokenize_dialect(text)))
         return tokens_of(text.utf8, lexemes(text.text, self._language.lexer))
+
+
+def _scalars_in_words(tokens: Tokens) -> Iterator[Lexeme]:
+    """A scalar may be a whole command, which must weigh more than one token."""
+    for start, text, role in zip(tokens.starts, tokens.texts, map(Role, tokens.roles), strict=True):
+        if role is not Role.LITERAL:
+            yield start, text, role
+            continue
+        for word in _WORD.findall(text):
+            yield start, word, role
+            start += len(word.encode())
 
 
 def with_lines(source: bytes, tokens: Tokens, is_code: bool) -> Tokens:

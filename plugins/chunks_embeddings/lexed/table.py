@@ -16,8 +16,13 @@ class LexedLanguage(NamedTuple):
     patterns: list[str]
 
 
-# These are built-in languages too. Their own lexers give their hashes, and their tokens.
-FORMATS_WITH_LINES = frozenset({"css", "sql", "yaml"})
+# The built-in format whose lexer gives a language its hashes and tokens. For others it is `text`.
+HASHED_AS = {
+    **{name: name for name in ("css", "sql", "yaml")},
+    "json5": "json",
+    "jupyter": "json",
+    "xslt": "xml",
+}
 
 _CODE = """
 abap .abap; actionscript .as; ada .ada .adb .ads; agda .agda; alloy .als
@@ -83,7 +88,8 @@ smarty:html+smarty .tpl; smithy .smithy; soy:html .soy; sparql .rq .sparql; styl
 tablegen .td; templatetoolkit:html .tt .tt2; thrift .thrift; toml .toml pipfile; vcl .vcl
 ttcn:java .ttcn .ttcn3 .ttcnpp; twig:html+twig .twig; velocity .vm .vtl; webassembly:wast .wat .wast
 webidl .webidl; yang .yang; yara .yar .yara
-css; sql; yaml:yaml+jinja
+ini .ini .cfg; properties .properties; tex .tex .ltx .sty; turtle .ttl
+css; json5 .json5; sql; xslt .xsl .xslt; yaml:yaml+jinja
 """
 
 # These have their code cut out of them. The lexer is for what is left, which `text` leaves out.
