@@ -20,8 +20,6 @@ _SENTENCE = r"""(?: ^\W* | [.!:;,*(-]\s+ | \( | \bnote\ that\ | \b(?:warning|not
 _ITSELF = r"""(?: this | the\ (?:following|contents?\ of\ this) | (?=code|file|it\b) )
     [\w ]{0,30}? \b (?: is | was | (?:has|have)\ been | are | were ) \ (?:an?\ )?"""
 _BY_MACHINE = r"(?: automatically\ | auto[- ]? | machine[- ] | mechanically\ )"
-# Not "generated files" or "generated code must".
-_GENERATED = r"generated\b (?! \ \w+s\b | \ \w+\ (?: must | should | needs | has | keeps )\b )"
 _GENERATED_MARK = re.compile(
     rf"""(?ix) {_SENTENCE}
     (?: (?:{_ITSELF}|file\ )? {_BY_MACHINE}? @generated\b | <auto-?generated
@@ -31,10 +29,11 @@ _GENERATED_MARK = re.compile(
     | ^\W*generated\ by\ (?:the\ protocol\ buffer|cython|django|gnu\ autoconf)
     | \bmade\ by\ gnu\ bison\b"""
 )
-# This counts only together with an order not to edit.
+# With an order not to edit, the word is enough, except in "generated files must" and the like.
 _GENERATED_CLAIM = re.compile(
-    rf"""(?ix) (?: {_SENTENCE} (?:{_ITSELF}|(?:this\ )?(?:code|file|source)\ )? | \bthis\ )
-    {_BY_MACHINE}? {_GENERATED}"""
+    r"""(?ix) \b (?<!\bthe\ ) (?<!\bany\ ) (?<!\beach\ ) (?<!\bevery\ ) (?:auto)? generated\b
+    (?! \ (?: files | sources | headers | ones )\b
+      | (?:\ \w+)? \ (?: must | should | needs? | keeps? | ha(?:s|ve) )\b )"""
 )
 _DO_NOT_EDIT = re.compile(r"(?i)\bdo not (?:edit|modify)\b")
 _QUOTATION = re.compile(r"""(?<![\w"'`])(["'`])(?!\1)[^"'`]+\1(?!\w)""")
