@@ -31,7 +31,7 @@ def test_one_module_holds_every_posix_only_call():
 
 @pytest.mark.parametrize("arguments", [["scan", "."], ["bundles"], ["serve"]], ids=str)
 def test_the_command_line_says_that_windows_is_unsupported(arguments, tmp_path):
-    done = as_on_windows("import clonegraph.__main__", *arguments, cwd=tmp_path)
+    done = as_on_windows("from clonegraph.__main__ import main; main()", *arguments, cwd=tmp_path)
     assert done.returncode == 2
     assert re.fullmatch("error: Windows is not supported: .*\n", done.stderr)
 
