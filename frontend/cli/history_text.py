@@ -40,7 +40,7 @@ def report_lines(report: clonegraph.MoveReport) -> Iterator[str]:
         yield click.style("statements outside functions", bold=True)
         yield from _statement_lines(report.statements)
         yield ""
-    totals = [f"{count:,} {kind}" for kind, count in report.counts.items() if count]
+    totals = [_total(report, kind) for kind, count in report.counts.items() if count]
     revisions = printable(f"{report.old.name} to {report.new.name}")
     unread = f" ({counted(len(report.skipped), 'file')} not compared)" if report.skipped else ""
     yield f"Functions from {revisions}: {', '.join(totals) or 'no changes'}{unread}."
@@ -55,6 +55,12 @@ def _statement_lines(changes: Iterable[clonegraph.Change]) -> Iterator[str]:
             kind = click.style(change.change, fg=COLOURS[change.change])
             lines = counted(block.end_line - block.begin_line + 1, "line")
             yield f"  {block.begin_line:>6}  {owner}: {lines} {kind}{_remarks(change)}"
+
+
+def _total(report: clonegraph.MoveReport, kind: str) -> str:
+    reformatted = sum(c.formatting_only for c in report.changes if c.change == kind)
+    total = f"{report.counts[kind]:,} {kind}"
+    return f"{total} ({reformatted:,} formatting only)" if reformatted else total
 
 
 def _section_lines(changes: list[clonegraph.Change]) -> Iterator[str]:
@@ -135,6 +141,8 @@ def _remarks(change: clonegraph.Change) -> str:
 
 
 def _extent(change: clonegraph.Change | clonegraph.Version) -> str:
+    if change.formatting_only:
+        return "formatting only"
     if change.level == "near":
         return f"{int(100 * (change.score or 0))}% alike"
     return "same logic" if change.level == "canonical" else "unchanged"

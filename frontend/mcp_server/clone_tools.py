@@ -135,7 +135,7 @@ def _brief_member(member: clonegraph.Member) -> BriefMember:
             from_=wording.clipped(difference.from_, _LONGEST_SIDE),
             to=wording.clipped(difference.to, _LONGEST_SIDE),
         )
-        for difference in wording.telling_first(member.differences)[:_DIFFERENCES]
+        for difference in member.differences[:_DIFFERENCES]
     )
     values = _values(member, differences=differences)
     return BriefMember(**values, total_differences=len(member.differences))

@@ -88,10 +88,14 @@ def _copies(report: clonegraph.CloneReport, group: clonegraph.Group) -> Iterator
             line += f", {wording.likeness(member.level, member.score)}"
         if member.blame is not None:
             line += f", {wording.arrival(member.blame)}"
-        if member.differences:
-            changes = wording.changes(member.differences, _CHANGES)
+        if differences := wording.other_differences(member):
+            changes = wording.changes(differences, _CHANGES)
             line += ": " + ", ".join([*map(code, changes[:_CHANGES]), *changes[_CHANGES:]])
         yield line
+        if missing := wording.missing(member):
+            rest = f", and {len(missing) - _CHANGES:,} more" if missing[_CHANGES:] else ""
+            statements = ", ".join(map(code, missing[:_CHANGES]))
+            yield f"  - **{wording.lacks(group)}:** {statements}{rest}"
     if more := len(group.members[_MEMBERS:]):
         yield f"- and {counted(more, 'more copy', 'more copies')}"
     for chunk in group.related[:_MEMBERS]:

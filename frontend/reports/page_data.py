@@ -101,7 +101,7 @@ def page_data(report: clonegraph.CloneReport) -> tuple[dict[str, Any], list[str]
 def _changes(member: clonegraph.Member) -> list[Any]:
     """The number of distinct differences, and the first ones with their line on each side."""
     lines: dict[tuple[str, str, str], tuple[int, int]] = {}
-    for found in wording.telling_first(member.differences):
+    for found in member.differences:
         lines.setdefault((found.kind, *wording.sides(found)), (found.from_line, found.line))
     return [len(lines), [change + at for change, at in lines.items()][:_MOST_DIFFERENCES]]
 

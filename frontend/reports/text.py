@@ -13,6 +13,7 @@ from clonegraph.frontend.terminal import counted, place
 
 _MEMBERS = 8
 _CHANGES, _CHANGES_WIDTH = 4, 72
+_MISSING = 2
 _CODE_LINES = 40
 _WIDEST_ALIGNED = 64
 _LEVEL_COLOURS = {
@@ -80,6 +81,7 @@ def _group_lines(
             notes.append(wording.arrival(member.blame))
         symbol = "" if member.kind == "file" else wording.name(member)
         yield "   " + _copy_line(where, symbol, *notes, width=width)
+        yield from _missing_lines(group, member, in_full)
         yield from _change_lines(member, in_full)
         yield from map(_code_line, listing.capped(lines, None if in_full else _CODE_LINES))
     if more := len(group.members) - len(shown):
@@ -97,11 +99,23 @@ def _related_lines(
         yield "   " + click.style(f"and {more:,} more like some of these", dim=True)
 
 
+def _missing_lines(
+    group: clonegraph.Group, member: clonegraph.Member, in_full: bool
+) -> Iterator[str]:
+    statements = wording.missing(member)
+    shown = statements if in_full else statements[:_MISSING]
+    for statement in shown:
+        yield f"       {click.style(wording.lacks(group), fg='red')}: {statement}"
+    if more := len(statements) - len(shown):
+        yield f"       and {counted(more, 'more such statement')}"
+
+
 def _change_lines(member: clonegraph.Member, in_full: bool) -> Iterator[str]:
+    differences = wording.other_differences(member)
     if in_full:
-        lines = wording.changes(member.differences, None)
+        lines = wording.changes(differences, None)
     else:
-        lines = ["; ".join(wording.changes(member.differences, _CHANGES, _CHANGES_WIDTH))]
+        lines = ["; ".join(wording.changes(differences, _CHANGES, _CHANGES_WIDTH))]
     return ("       " + click.style(line, dim=True) for line in lines if line)
 
 

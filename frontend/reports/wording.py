@@ -12,6 +12,7 @@ import clonegraph
 from clonegraph.frontend.terminal import counted, printable
 
 _LONGEST_SIDE = 60
+_LONGEST_MISSING = 100
 _PARTS = 4
 _SCORED = ("near", "embedding")
 UNDER_THRESHOLD = (
@@ -49,21 +50,34 @@ def sides(difference: clonegraph.Difference) -> tuple[str, str]:
 def change(difference: clonegraph.Difference) -> str:
     """`literal 16 -> 8`, `statement added: x = 1` or `statement removed: x = 1`."""
     old, new = sides(difference)
+    if difference.kind == "formatting":
+        return "formatting only"
     if old and new:
         return f"{difference.kind} {old} -> {new}"
     return f"{difference.kind} {'added' if new else 'removed'}: {old or new}".removesuffix(": ")
 
 
-def telling_first(differences: Iterable[clonegraph.Difference]) -> list[clonegraph.Difference]:
-    """In the order of the code, but with renamed variables last, as they change no behaviour."""
-    return sorted(differences, key=lambda difference: difference.kind == "variable")
+def lacks(group: clonegraph.Group) -> str:
+    """What comes before a statement in a member's `missing`."""
+    others = len(group.members) - 1
+    return f"lacks what {'both' if others == 2 else f'all {others:,}'} other copies have"
+
+
+def missing(member: clonegraph.Member) -> list[str]:
+    return [printable(clipped(found.statement, _LONGEST_MISSING)) for found in member.missing]
+
+
+def other_differences(member: clonegraph.Member) -> list[clonegraph.Difference]:
+    """Those that its missing statements do not already tell."""
+    told = {(found.statement, "") for found in member.missing}
+    return [found for found in member.differences if (found.from_, found.to) not in told]
 
 
 def changes(
     differences: Iterable[clonegraph.Difference], limit: int | None = 3, width: int | None = None
 ) -> list[str]:
     """The distinct changes, and a count of those past the limit or past this many characters."""
-    distinct = list(dict.fromkeys(map(change, telling_first(differences))))
+    distinct = list(dict.fromkeys(map(change, differences)))
     shown = distinct[:limit]
     while width is not None and len(shown) > 1 and sum(map(len, shown)) > width:
         shown.pop()

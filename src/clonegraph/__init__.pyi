@@ -107,6 +107,7 @@ from ._core.results import Difference as Difference
 from ._core.results import Hashes as Hashes
 from ._core.results import Level as Level
 from ._core.results import Match as Match
+from ._core.results import Missing as Missing
 from ._core.results import Progress as Progress
 from ._core.results import Result as Result
 from ._core.results import Scope as Scope

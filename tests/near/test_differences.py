@@ -21,17 +21,33 @@ LOG = '    log.info("total for %s", region)\n'
         ("16", "RATE", [("literal", "16", "RATE")]),
         ("lookup_tax", "lookup_vat", [("call", "lookup_tax", "lookup_vat")]),
         ("> 0", ">= 0", [("operator", ">", ">=")]),
-        ("if item", "if not item", [("operator", "", "not")]),
+        ("if item", "if not item", [("operator", "item.quantity > 0", "not item.quantity > 0")]),
         ("quantity", "count", [("member", "quantity", "count")]),
         ("amount", "due", [("variable", "amount", "due")]),
         ("def total", "def subtotal", [("variable", "total", "subtotal")]),
-        ("16)", "16, strict=True)", [("statement", "", ", strict=True")]),
+        ("16)", "16, strict=True)", [("argument", "", "strict=True")]),
+        ("(region, 16)", "(16)", [("argument", "region", "")]),
+        ("total(cart, region", "gross(cart, region, day", [("argument", "", "day")]),
+        ("def", "@cache\ndef", [("statement", "", "@cache")]),
         (LOG, "", [("statement", LOG.strip(), "")]),
-        (LOG, LOG + "    audit(cart)\n    flush()\n", [("statement", "", "audit(cart); flush()")]),
+        (LOG, LOG + "    audit(cart)\n    flush()\n", [
+            ("statement", "", "audit(cart)"), ("statement", "", "flush()"),
+        ]),
         (LOG, "    if verbose:\n    " + LOG, [("statement", "", "if verbose:")]),
-        ("item.price * item.quantity", "item.price * max(1, item.quantity)", [
-            ("statement", "amount += item.price * item.quantity",
-             "amount += item.price * max(1, item.quantity)"),
+        (LOG, LOG + "    if late:\n        warn(cart)\n        flush()\n", [
+            ("statement", "", "if late: warn(cart); flush()"),
+        ]),
+        ("* item.quantity", "* max(1, item.quantity)", [
+            ("expression", "item.quantity", "max(1, item.quantity)"),
+        ]),
+        ("1 + rate", "1 + rate / 100", [("expression", "1 + rate", "1 + rate / 100")]),
+        ("cart.items", "cart.lines.items", [("expression", "cart.items", "cart.lines.items")]),
+        ("    rate =", "        rate =", [
+            ("moved", "rate = lookup_tax(region, 16)", "into for item in cart.items"),
+        ]),
+        ("            amount +=", "            pass\n        amount +=", [
+            ("statement", "", "pass"),
+            ("moved", "amount += item.price * item.quantity", "out of if item.quantity > 0"),
         ]),
     ],
 )  # fmt: skip
@@ -39,12 +55,32 @@ def test_one_edit_is_one_difference(old, new, expected):
     assert told(TOTAL, TOTAL.replace(old, new)) == expected
 
 
-def test_a_statement_that_only_moved_into_a_block_is_told():
-    moved = TOTAL.replace("    rate =", "        rate =")
-    assert told(TOTAL, moved) == [
-        ("statement", "<dedent> <dedent>", "<dedent>"),
-        ("statement", "<newline>", "<dedent>"),
+def test_a_reordered_statement_has_moved():
+    moved = TOTAL.replace(LOG, "").replace("    for item", LOG + "    for item")
+    assert told(TOTAL, moved) == [("moved", LOG.strip(), "after amount = 0")]
+
+
+def test_a_new_guard_is_not_spliced_into_the_statement_under_it():
+    code = "class A { void f(T t) { open(t); t.put(value); close(t); } }"
+    guarded = code.replace("t.put", "if (value.length() > 0) t.put")
+    ((kind, before, after),) = told(code, guarded, "java")
+    assert kind == "statement" and after == f"if (value.length() > 0) {before}".strip()
+
+
+def test_a_new_block_among_lookalikes_is_one_statement():
+    def go(*calls):
+        checks = (f"err = {call}()\nif err != nil {{\nreturn err\n}}\n" for call in calls)
+        return f"func f() error {{\n{''.join(checks)}return nil\n}}"
+
+    assert sorted(told(go("open", "close"), go("open", "flush", "close"), "go")) == [
+        ("statement", "", "err = flush()"),
+        ("statement", "", "if err != nil { return err }"),
     ]
+
+
+def test_changes_of_logic_come_before_texts_and_names():
+    edited = TOTAL.replace("total for", "sum of").replace("round(", "ceil(").replace(", 2)", ", 3)")
+    assert [after for _, _, after in told(TOTAL, edited)] == ["3", "ceil", '"sum of %s"']
 
 
 def test_renames_come_last_and_the_own_name_is_left_out():
@@ -83,5 +119,7 @@ def test_code_with_other_tokens_always_has_a_visible_difference():
         assert listed
         for difference in listed:
             assert difference.from_ != difference.to
+            for text in (difference.from_, difference.to):
+                assert "…" in text or all(text.count(x) == text.count(y) for x, y in ("()", "[]"))
             assert b.fragment.begin_line <= difference.line <= b.fragment.end_line
             assert a.fragment.begin_line <= difference.from_line <= a.fragment.end_line

@@ -134,11 +134,22 @@ class Chunk(Result):
 class Difference(Result):
     """One thing that a match has in place of what the compared chunk has. A missing side is ""."""
 
-    kind: Literal["literal", "call", "operator", "member", "type", "variable", "statement"]
+    kind: Literal[
+        "literal", "call", "operator", "member", "type", "variable", "keyword",
+        "expression", "argument", "statement", "moved", "formatting",
+    ]  # fmt: skip
     from_: str
     to: str
     line: int  # in the match's file
     from_line: int  # in the compared chunk's file
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Missing(Result):
+    """A statement that one copy lacks, and every other copy of a group of three or more has."""
+
+    statement: str
+    line: int  # where it would go, in the file of the copy that lacks it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,6 +8,7 @@ from clonegraph._core.results import HASH_LEVELS, LEVELS, Level
 from clonegraph._core.settings import SMALLEST_BLOCK, Settings
 from clonegraph._core.tokens import TokenSpan
 from clonegraph._match import scorer
+from clonegraph._match.formatting import unformatted
 
 if TYPE_CHECKING:
     from clonegraph._match.vectors import Vectors
@@ -80,7 +81,8 @@ class Criteria:
         if level is None:
             return None
         if level == "near":
-            return Verdict(level, scorer.score(*_spans(a, b)))
+            spans = _one_family(unformatted(a).span, unformatted(b).span)
+            return Verdict(level, scorer.score(*spans))
         return Verdict(level, self._cosine(a, b) if level == "embedding" else 1.0)
 
     def match_level(self, a: ChunkRef, b: ChunkRef) -> Level | None:
@@ -94,7 +96,7 @@ class Criteria:
             return None
         # The noise rules make up for blinding, and nothing is blinded in data.
         noise_rules = self.noise_rules and a.file.analysis.is_code
-        if scorer.is_match(*_spans(a, b), self.threshold, noise_rules=noise_rules):
+        if scorer.is_match(*_one_family(a.span, b.span), self.threshold, noise_rules=noise_rules):
             return "near"
         return "embedding" if self._cosine(a, b) >= self.cosine else None
 
@@ -120,9 +122,8 @@ def similarity(a: ChunkRef, b: ChunkRef) -> Verdict:
     return _ANYTHING.compare(a, b) or Verdict("near", 0.0)
 
 
-def _spans(a: ChunkRef, b: ChunkRef) -> tuple[TokenSpan, TokenSpan]:
+def _one_family(first: TokenSpan, second: TokenSpan) -> tuple[TokenSpan, TokenSpan]:
     """Chunks of different kinds are both scored as functions."""
-    first, second = a.span, b.span
     if first.family == second.family:
         return first, second
     return replace(first, family="function"), replace(second, family="function")

@@ -41,9 +41,11 @@ def is_match(a: TokenSpan, b: TokenSpan, threshold: float, *, noise_rules: bool 
 
 
 def score(a: TokenSpan, b: TokenSpan) -> float:
-    """The reported score of a near match, which is below 1."""
+    """The reported score of a near match, which is below 1. It takes unformatted spans."""
     from rapidfuzz.distance import Indel
 
+    if a.verbatim == b.verbatim:
+        return HIGHEST_SCORE
     edits = Indel.distance(a.blinded, b.blinded)
     hidden_edits = max(0, Indel.distance(a.verbatim, b.verbatim) - edits)
     cost = edits * (1 - _credit(a, b)) + hidden_edits * _BLINDED_COST

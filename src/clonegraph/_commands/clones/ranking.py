@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 from clonegraph._commands.clones.results import Group, Member, Part
 from clonegraph._core.chunks import ChunkRef
-from clonegraph._core.results import Difference
+from clonegraph._core.results import HASH_LEVELS
 from clonegraph._corpus.grouping.clusters import Cluster, member_verdict, weakest
 from clonegraph._corpus.grouping.outermost import Finding
 from clonegraph._corpus.grouping.search import CloneSearch
 from clonegraph._corpus.grouping.selection import Selection
 from clonegraph._match.criteria import Criteria, Verdict
-from clonegraph._match.differences import differences
+from clonegraph._match.differences import Described, group_differences
 from clonegraph._sources.path_kinds import CATEGORIES, Category
 
 _ID_DIGITS = 16
 
-_Changes = dict[ChunkRef, tuple[Difference, ...]]
+_Changes = dict[ChunkRef, Described]
 
 
 class Ranked(NamedTuple):
@@ -103,11 +103,10 @@ def _valued(finding: Finding, selection: Selection) -> Ranked:
 
 
 def _changes(cluster: Cluster) -> _Changes:
-    return {
-        chunk: differences(cluster.members[0], chunk)
-        for chunk, verdict in cluster.verdicts.items()
-        if verdict.level == "near"
-    }
+    edited = [chunk for chunk, verdict in cluster.verdicts.items() if verdict.level == "near"]
+    unedited = sum(cluster.verdicts[chunk].level in HASH_LEVELS for chunk in cluster.members[1:])
+    is_complete = 1 + unedited + len(edited) == len(cluster.members)  # else a model matched some
+    return group_differences(cluster.members[0], edited, unedited if is_complete else None)
 
 
 def _group(rank: Ranked, changes: _Changes, search: CloneSearch) -> Group:
@@ -117,7 +116,7 @@ def _group(rank: Ranked, changes: _Changes, search: CloneSearch) -> Group:
             **chunk.fields(),
             **cluster.verdicts[chunk]._asdict(),
             category=search.selection.categories[chunk],
-            differences=changes.get(chunk, ()),
+            **changes.get(chunk, Described())._asdict(),
         )
         for chunk in cluster.members
     )

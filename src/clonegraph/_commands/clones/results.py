@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from clonegraph._core.results import NOT_IN_JSON, Chunk, Difference, Level, Result
+from clonegraph._core.results import NOT_IN_JSON, Chunk, Difference, Level, Missing, Result
 from clonegraph._core.skips import Skip
 from clonegraph._sources.path_kinds import Category
 from clonegraph.model import Tokens
@@ -27,6 +27,7 @@ class Member(Chunk):
     score: float
     differences: tuple[Difference, ...]
     blame: Blame | None = None  # only if it was asked for
+    missing: tuple[Missing, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,6 +12,7 @@ from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
 from clonegraph._corpus.matcher import Matcher
 from clonegraph._match.criteria import Criteria, similarity
+from clonegraph._match.formatting import is_reformatted
 from clonegraph._match.pairing.functions import Link, pair_functions
 
 # Short functions are equal by chance. One with another name must be longer to count as a copy,
@@ -123,4 +124,5 @@ def describe(
         level=level,
         score=score,
         confidence=confidence,
+        formatting_only=bool(old and new and is_reformatted(old, new)),
     )

@@ -76,6 +76,7 @@ def _lineage(steps: Iterable[Step], until: str | None, progress: Progress | None
             valid_from=commit.date if commit else None,
             valid_until=until,
             confidence=change.confidence,
+            formatting_only=change.formatting_only,
             copied_from=change.before if change.change == "copied" else None,
         )
         versions.append(version)

@@ -20,6 +20,7 @@ class Change(Result):
     level: Level | None  # `near` for any edit that changes all three hashes
     score: float | None
     confidence: float  # that the two sides are one function, from 0 to 1
+    formatting_only: bool = False  # the tokens differ, but only as a formatter would change them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +63,7 @@ class Version(Result):
     valid_until: str | None  # None while no later commit is known to change it
     confidence: float
     copied_from: Chunk | None = None
+    formatting_only: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
