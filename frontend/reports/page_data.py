@@ -9,20 +9,24 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 import zlib
 from bisect import bisect_left
 from collections import defaultdict
-from itertools import chain, count, groupby
+from collections.abc import Iterable
+from itertools import chain, compress, count, groupby, islice
 from operator import attrgetter, sub
 from typing import Any
 
 import clonegraph
 from clonegraph.frontend.reports import listing, wording
 from clonegraph.frontend.terminal import printable
-from clonegraph.model import SourceText, Tokens
+from clonegraph.model import Role, SourceText, Tokens
 
 _BLOCK_SIZE = 256 * 1024
 _MOST_DIFFERENCES = 200
+# The layout tokens that open and close an indented block get roles of their own.
+_NESTING_ROLES = {"\v": len(Role), "\f": len(Role) + 1}
 
 _Key = tuple[int, int]  # a block, and a position in it
 _file_of = attrgetter("bundle", "path")
@@ -58,78 +62,145 @@ def page_data(report: clonegraph.CloneReport) -> tuple[dict[str, Any], list[str]
     bundles = {name: number for number, name in enumerate(report.summary.bundles)}
     files = {_file_of(file): number for number, file in enumerate(report.files)}
     lexical_classes: defaultdict[str, int] = defaultdict(count().__next__)
+    members = [member for group in report.groups for member in group.members]
+    folders = _local_folders(report, members)
 
-    def member_row(member: clonegraph.Member) -> list[Any]:
-        return [
-            files[_file_of(member)],
-            wording.name(member),
-            member.kind,
-            member.begin_line,
-            member.end_line,
-            member.level,
-            wording.likeness(member.level, member.score),
-            member.category,
-            lexical_classes[member.hashes.lexical],
-            snippets[_text_of(member)],
-            blocks.add(_changes(member)) if member.differences else None,
-        ]
+    def copy(member: clonegraph.Member) -> dict[str, Any]:
+        snippet, definitions = snippets[_text_of(member)]
+        return {
+            "file": files[_file_of(member)],
+            "name": wording.name(member),
+            "kind": member.kind,
+            "language": member.language,
+            "begin": member.begin_line,
+            "end": member.end_line,
+            "level": member.level,
+            "likeness": wording.likeness(member.level, member.score),
+            "category": member.category,
+            "lexical": lexical_classes[member.hashes.lexical],
+            "snippet": snippet,
+            "definitions": [name for name in definitions if name != member.symbol],
+            "changes": blocks.add(_changes(member)) if member.differences else None,
+            "missing": [(printable(found.statement), found.line) for found in member.missing],
+        }
 
-    groups = [
-        [
-            group.id,
-            group.level,
-            group.score,
-            wording.likeness(group.level, group.score),
-            group.category,
-            {"tokens": group.saved_tokens, "lines": group.saved_lines},
-            " ".join(wording.score_notes(report.summary, [group])),
-            ": ".join(wording.shared_parts(group)) if group.parts else "",
-            list(map(member_row, group.members)),
-        ]
-        for group in report.groups
-    ]
+    def facts(group: clonegraph.Group) -> dict[str, Any]:
+        return {
+            "id": group.id,
+            "level": group.level,
+            "score": group.score,
+            "likeness": wording.likeness(group.level, group.score),
+            "category": group.category,
+            "routine": group.routine,
+            "savedTokens": group.saved_tokens,
+            "savedLines": group.saved_lines,
+            "note": " ".join(wording.score_notes(report.summary, [group])),
+            "parts": ": ".join(wording.shared_parts(group)) if group.parts else "",
+            "lacks": wording.lacks(group) if any(m.missing for m in group.members) else "",
+            "size": len(group.members),
+        }
+
+    def coverage(file: clonegraph.FileCoverage) -> dict[str, Any]:
+        return {
+            "bundle": bundles[file.bundle],
+            "path": printable(file.path),
+            "lines": file.lines,
+            "duplicated": file.duplicated_lines,
+            "actionable": file.actionable_lines,
+        }
+
     index = {
-        "bundles": list(map(printable, bundles)),
-        "files": [
-            [bundles[f.bundle], printable(f.path), f.language, f.lines] for f in report.files
-        ],
-        "groups": groups,
+        "bundles": [{"name": printable(name), "folder": folders.get(name)} for name in bundles],
+        "workingFolder": _working_folder(),
+        "leftOut": report.summary.groups - len(report.groups),
+        "files": _table(map(coverage, report.files)),
+        "groups": _table(map(facts, report.groups)),
+        "copies": _table(map(copy, members)),
     }
     return index, blocks.finish()
 
 
+def _working_folder() -> str:
+    try:
+        return printable(os.getcwd())
+    except FileNotFoundError:
+        return ""
+
+
+def _table(records: Iterable[dict[str, Any]]) -> list[list[Any]]:
+    """The fields' names, and then a row of values for each record."""
+    rows: list[list[Any]] = []
+    for record in records:
+        rows += [list(record.values())] if rows else [list(record), list(record.values())]
+    return rows
+
+
+def _local_folders(
+    report: clonegraph.CloneReport, members: Iterable[clonegraph.Member]
+) -> dict[str, str]:
+    """For each bundle that is on disk, what goes before its paths to open them from here."""
+    folders = {}
+    for member in members:
+        if member.bundle not in folders:
+            path = report.local_path(member)
+            if path is not None and path.endswith(member.path):
+                folders[member.bundle] = printable(path.removesuffix(member.path))
+    return folders
+
+
 def _changes(member: clonegraph.Member) -> list[Any]:
     """The number of distinct differences, and the first ones with their line on each side."""
-    lines: dict[tuple[str, str, str], tuple[int, int]] = {}
-    for found in member.differences:
-        lines.setdefault((found.kind, *wording.sides(found)), (found.from_line, found.line))
-    return [len(lines), [change + at for change, at in lines.items()][:_MOST_DIFFERENCES]]
+    distinct = {}
+    for found in wording.other_differences(member):
+        if (change := (found.kind, found.from_, found.to)) not in distinct:
+            distinct[change] = found
+    return [len(distinct), _table(map(_change, islice(distinct.values(), _MOST_DIFFERENCES)))]
 
 
-def _add_snippets(report: clonegraph.CloneReport, blocks: _Blocks) -> dict[Any, _Key]:
-    """Add each distinct text once, reading each file once."""
+def _change(found: clonegraph.Difference) -> dict[str, Any]:
+    old, new = wording.sides(found)
+    whole = printable(found.from_), printable(found.to)
+    return {
+        "kind": found.kind,
+        "from": old,
+        "to": new,
+        "whole": None if whole == (old, new) else whole,
+        "fromLine": found.from_line,
+        "line": found.line,
+    }
+
+
+def _add_snippets(
+    report: clonegraph.CloneReport, blocks: _Blocks
+) -> dict[Any, tuple[_Key, list[str]]]:
+    """Add each distinct text once, reading each file once. Each comes with the names it defines."""
     distinct = {_text_of(member): member for group in report.groups for member in group.members}
-    keys = {}
+    added = {}
     for _, in_file in groupby(sorted(distinct.values(), key=_file_of), key=_file_of):
         members = list(in_file)
         source, tokens = SourceText(report.content(members[0])), report.tokens(members[0])
         for member in members:
-            keys[_text_of(member)] = blocks.add(_snippet(source, tokens, member))
-    return keys
+            snippet, definitions = _snippet(source, tokens, member)
+            added[_text_of(member)] = blocks.add(snippet), definitions
+    return added
 
 
-def _snippet(source: SourceText, tokens: Tokens | None, chunk: clonegraph.Chunk) -> list[Any]:
+def _snippet(
+    source: SourceText, tokens: Tokens | None, chunk: clonegraph.Chunk
+) -> tuple[list[Any], list[str]]:
     """The text, then for each token its bytes from the one before, its size and its role."""
     begin, end = source.utf8_offset(chunk.begin_byte), source.utf8_offset(chunk.end_byte)
     indent = listing.indent_at(source, begin)
     text = indent + source.utf8[begin:end].decode()
     if tokens is None:
-        return [text]
+        return [text], []
     inside = slice(bisect_left(tokens.starts, begin), bisect_left(tokens.starts, end))
-    starts = tokens.starts[inside]
-    return [
+    starts, texts, roles = tokens.starts[inside], tokens.texts[inside], tokens.roles[inside]
+    snippet = [
         text,
         list(map(sub, starts, chain([begin - len(indent)], starts))),
-        list(map(len, map(str.encode, tokens.texts[inside]))),
-        list(tokens.roles[inside]),
+        list(map(len, map(str.encode, texts))),
+        list(map(_NESTING_ROLES.get, texts, roles)),
     ]
+    names = compress(texts, map(int(Role.NAME).__eq__, roles))
+    return snippet, list(map(printable, dict.fromkeys(names)))

@@ -40,8 +40,9 @@ def test_the_copy_that_lacks_it_is_named_wherever_it_stands():
             RENAMED,
             TOTAL.replace("    amount = 0", "    require_open(cart)\n    amount = 0"),
         ),
+        [code.replace("require_open(cart)", "import taxes") for code in (CHECKED, RENAMED, TOTAL)],
     ],
-    ids=["two copies", "two lack it", "replaced", "moved"],
+    ids=["two copies", "two lack it", "replaced", "moved", "an import"],
 )
 def test_nothing_is_missing_unless_one_copy_alone_has_dropped_it(codes):
     assert lacking(*codes) == {}

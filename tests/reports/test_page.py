@@ -1,76 +1,33 @@
 """The HTML report, in a real browser."""
 
 import io
-import os
 import re
-import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import clonegraph
 from clonegraph.frontend.reports.page import write_page
+from support.browser import launched, listed, page_opener, texts
 from support.report_samples import EDITED_PARSE, MARKUP, PARSE, with_many_copies, with_many_groups
 from support.trees import write_tree
-
-expect.set_options(timeout=30_000)  # a busy machine is slow, not wrong
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("no `chromium` on PATH: install Debian's package to test the HTML report")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+    with launched() as running:
+        yield running
 
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Opens a report's page, which must log no error, raise no dialog and request nothing."""
-    file, trouble, pages = tmp_path / "clones.html", [], []
-
-    def open_page(report, level=None, **options):
-        with file.open("w", encoding="utf-8") as stream:
-            write_page(report, stream)
-        pages.append(page := browser.new_page(offline=True, **options))
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(error.stack))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda r: r.url.startswith(file.as_uri()) or trouble.append(r.url))
-        address = "".join(f"#{group.id}" for group in report.groups if group.level == level)
-        page.goto(file.as_uri() + address)
-        if level:
-            expect(page.locator("#code table")).to_be_visible()
-        return page
-
-    open_page.trouble = trouble
-    yield open_page
-    for page in pages:
-        page.close()
-    assert trouble == []
+    with page_opener(browser, tmp_path) as open_page:
+        yield open_page
 
 
 def scanned(root, files):
     return clonegraph.scan([write_tree(root, files)], settings=clonegraph.Settings(jobs=1))
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
-def listed(page):
-    return sorted(texts(page, "#groups .symbol"))
 
 
 def test_the_page_is_the_same_every_time_and_names_no_other_file(report):
@@ -168,9 +125,10 @@ def test_filters_narrow_the_list(opened, report, label, value, names):
 
 def test_the_map_agrees_with_the_summary_and_narrows_the_list(opened, report):
     page, summary = opened(report), report.summary
-    expect(page.locator("#pointed")).to_contain_text(
-        f"{summary.duplicated_lines} of {summary.lines}"
-    )
+    pointed = page.locator("#pointed")
+    expect(pointed).to_contain_text(f"{summary.actionable_lines} of {summary.lines}")
+    page.get_by_label("What the map counts").select_option("duplicated")
+    expect(pointed).to_contain_text(f"{summary.duplicated_lines} of {summary.lines}")
     areas = page.eval_on_selector_all(
         "#treemap > *", "cells => cells.map(cell => cell.offsetWidth * cell.offsetHeight)"
     )
@@ -178,8 +136,9 @@ def test_the_map_agrees_with_the_summary_and_narrows_the_list(opened, report):
     assert areas[0] / sum(areas) == pytest.approx(in_shop / summary.lines, abs=0.01)
     page.locator("#treemap").get_by_text("web/").click()
     assert listed(page) == ["debounce", "parse_colour"]
-    page.get_by_role("button", name="All", exact=True).click()
+    page.get_by_role("link", name="All", exact=True).click()
     page.locator("#links").get_by_title("shop ↔ tools").click()
+    expect(page.locator("#tally")).to_have_text("1 of 4 groups")
     assert listed(page) == ["retry"]
 
 
@@ -228,7 +187,7 @@ def test_it_fits_a_phone(opened, report):
 
 def test_without_scripts_it_still_lists_the_groups(opened, report):
     shown = opened(report, java_script_enabled=False).inner_text("body")
-    assert "[shop] web/theme.py:5" in shown and "1 binary" in shown
+    assert "shop/web/theme.py:5" in shown and "1 binary" in shown
 
 
 def test_an_empty_report_says_so(opened, tmp_path):

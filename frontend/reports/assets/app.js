@@ -1,24 +1,14 @@
-// Filters, the list of groups, the address of a group, the theme and the keys.
+// The list of groups, drawing the view that the address names, the theme and the keys.
 
-const ORDERS = {
-  rank: (group) => group.rank,
-  copies: (group) => -group.copies.length,
-  lines: (group) => -group.copies[0].lines,
-  score: (group) => Object.keys(MEANINGS).indexOf(group.level) + 1 - group.score,
-};
-const FILTERS = {
-  level: (group) => [group.level],
-  language: (group) => group.copies.map((copy) => copy.file.language),
-  repository: (group) => group.copies.map((copy) => copy.file.bundle),
-  category: (group) => [group.category],
-};
+const CONTROLS = ["order", "count", "area", ...Object.keys(MENUS)];
 
-const state = { folder: root, link: undefined, group: undefined, matching: groups, stale: true };
+// What is on show. `filters` is the address without its group.
+const shown = { address: undefined, filters: undefined, selection: undefined, group: undefined };
 const groupView = new GroupView();
-const treemap = new Treemap((node) => narrow({ folder: node, link: undefined }));
 const groupList = new ListBox(byId("groups"), {
   rowRem: 4.25,
   render: groupRow,
+  addressOf: (group) => addressWith({ group: group.id }),
   choose: goTo,
   enter: (group) => {
     goTo(group);
@@ -28,130 +18,82 @@ const groupList = new ListBox(byId("groups"), {
 
 function groupRow(group) {
   const [first] = group.copies;
-  const saved = counted(group.saved.tokens, "token");
-  const facts = `${number(group.copies.length)} copies, saves ${saved}`;
+  const holder = group.copies.find((copy) => shown.selection.definitionIn(copy));
+  const facts = holder
+    ? `holds ${shown.selection.definitionIn(holder)}`
+    : `saves ${counted(group.savedTokens, "token")}`;
+  const noun = first.kind === "block" ? "blocks" : "copies";
   return [
     span("rank", number(group.rank)),
     span("symbol", first.name),
     levelBadge(group),
     pathLabel(placeOf(first)),
-    span("facts", facts),
-    categoryBadge(group),
+    span("foot", span("facts", `${number(group.size)} ${noun}, ${facts}`), groupBadges(group)),
   ];
 }
 
-const searchText = (copy) => (copy.searchText ??= `${copy.name} ${placeOf(copy)}`.toLowerCase());
-const searchWords = () => byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-
-function matchingGroups() {
-  const words = searchWords();
-  const chosen = Object.entries(FILTERS).filter(([id]) => byId(id).value);
-  const tests = chosen.map(([id, valuesOf]) => {
-    const { value } = byId(id);
-    return (group) => valuesOf(group).includes(value);
-  });
-  for (const word of words) {
-    tests.push(
-      (group) => group.id === word || group.copies.some((c) => searchText(c).includes(word)),
-    );
-  }
-  return groups.filter((group) => tests.every((test) => test(group)));
-}
-
-/** Whether a copy is one that the filters ask for, to open it among many. */
-function isSought(copy) {
-  const repository = byId("repository").value;
-  return (
-    searchWords().every((word) => searchText(copy).includes(word)) &&
-    (!repository || copy.file.bundle === repository) &&
-    isWithin(copy.file, state.folder) &&
-    (!state.link || [state.link.a, state.link.b].some((place) => isWithin(copy.file, place)))
-  );
-}
-
-const inFolder = (group) => group.copies.some((copy) => isWithin(copy.file, state.folder));
-
-function narrow(change) {
-  Object.assign(state, change);
-  state.matching = matchingGroups();
-  state.stale = true;
-  const key = ORDERS[byId("order").value];
-  const listed = state.matching.filter(
-    (group) => inFolder(group) && (state.link?.groups.has(group) ?? true),
-  );
-  groupList.show(
-    listed.sort((a, b) => key(a) - key(b)),
-    state.group,
-  );
-  const all = counted(groups.length, "group");
-  const filtered = listed.length < groups.length;
-  byId("tally").textContent = filtered ? `${number(listed.length)} of ${all}` : all;
-  byId("reset").hidden = !filtered;
-  byId("scopes").replaceChildren(
-    state.folder === root ? "" : scopeChip(`in ${placeName(state.folder)}`, { folder: root }),
-    state.link ? scopeChip(linkName(state.link), { link: undefined }) : "",
-  );
-  refresh();
-}
-
 function scopeChip(label, undoing) {
-  const onclick = () => {
-    narrow(undoing);
-    groupList.box.focus();
+  const attributes = {
+    onclick: () => choose(undoing),
+    "aria-label": `Remove the filter: ${label}`,
   };
-  const attributes = { onclick, "aria-label": `Remove the filter: ${label}` };
   return element("button", attributes, pathLabel(label), span("muted", "×"));
 }
 
-function crumbs(node) {
-  const onclick = () => {
-    narrow({ folder: node, link: undefined });
-    byId("crumbs").lastChild.focus();
-  };
-  const crumb = element("button", { class: "link", onclick }, node.name || "All");
-  return node.parent ? [...crumbs(node.parent), span("muted", "/"), crumb] : [crumb];
+function showList({ choices, listed, folder, pair, isFiltered }) {
+  if (byId("search").value !== (choices.search ?? "")) byId("search").value = choices.search ?? "";
+  for (const id of CONTROLS) setMenu(byId(id), choices[id]);
+  groupList.show(listed);
+  const all = counted(groups.length, "group");
+  const isNarrowed = isFiltered || folder !== root || Boolean(pair);
+  byId("tally").textContent = isNarrowed ? `${number(listed.length)} of ${all}` : all;
+  byId("reset").hidden = !isNarrowed;
+  byId("no-match").hidden = listed.length > 0;
+  byId("scopes").replaceChildren(
+    folder === root ? "" : scopeChip(`in ${placeName(folder)}`, inFolder(root)),
+    pair ? scopeChip(linkName(pair), NO_PAIR) : "",
+  );
 }
 
-function refresh() {
+/** Say what a link asked for that this report does not have. */
+function showAbsent(choices, group) {
+  const places = [choices.folder, choices.a, choices.b].filter((path) => path && !nodeAt(path));
+  const absent = choices.group && !group ? `group ${choices.group}` : places[0];
+  byId("absent").hidden = !absent;
+  byId("absent-name").textContent = absent ?? "";
+}
+
+function showView() {
+  const choices = currentChoices();
+  const filters = addressWith({ group: undefined });
+  const group = groups.find(({ id }) => id === choices.group);
+  if (filters !== shown.filters) showList((shown.selection = new Selection(choices)));
+  showAbsent(choices, group);
+  byId("overview").hidden = Boolean(group);
+  byId("group").hidden = !group;
+  Object.assign(byId("to-overview"), { href: filters, ariaCurrent: group ? "false" : "page" });
+  groupList.mark(group);
   byId("previous-group").disabled = !groupList.neighbour(-1);
   byId("next-group").disabled = !groupList.neighbour(1);
-  if (state.group || !state.stale) return;
-  state.stale = false;
-  countDuplicated(state.matching);
-  treemap.show(state.folder);
-  byId("crumbs").replaceChildren(...crumbs(state.folder.isFile ? state.folder : treemap.folder));
-  showSharing(state.matching.filter(inFolder), state.folder, (link) => {
-    narrow({ link });
-    groupList.box.focus();
-  });
+  if (group !== shown.group) byId("main").scrollTop = 0;
+  if (!group) showOverview(shown.selection);
+  else if (group !== shown.group) groupView.show(group, shown.selection);
+  Object.assign(shown, { filters, group });
+}
+
+function followAddress() {
+  if (shown.address === location.hash) return;
+  shown.address = location.hash;
+  const wasOnMap = byId("where").contains(document.activeElement);
+  keepingFocus(
+    () => (wasOnMap && !shown.group ? byId("crumbs").lastChild : groupList.box),
+    showView,
+  );
 }
 
 /** Show a group, or with none the overview. Back returns from any group to the overview. */
 function goTo(group) {
-  if (group === state.group) return;
-  const address = `#${group?.id ?? ""}`;
-  if (group && state.group) location.replace(address);
-  else location.assign(address);
-  display(group);
-}
-
-function display(group) {
-  const hadFocus = byId("main").contains(document.activeElement);
-  const switched = !group !== !state.group;
-  state.group = group;
-  byId("overview").hidden = Boolean(group);
-  byId("group").hidden = !group;
-  byId("to-overview").ariaCurrent = group ? "false" : "page";
-  groupList.mark(group);
-  if (group) groupView.show(group, isSought);
-  refresh();
-  byId("main").scrollTop = 0;
-  if (hadFocus && switched) groupList.box.focus();
-}
-
-function followAddress() {
-  const group = groups.find(({ id }) => id === location.hash.slice(1));
-  if (group !== state.group) display(group);
+  choose({ group: group?.id }, { replace: Boolean(group && shown.group) });
 }
 
 function stepGroup(direction) {
@@ -165,7 +107,7 @@ function setDark(dark) {
 }
 
 const toggleTheme = () => setDark(byId("theme").ariaPressed !== "true");
-const inGroup = (action) => () => state.group && action();
+const inGroup = (action) => () => shown.group && action();
 const KEYS = new Map([
   ["/", () => byId("search").select()],
   ["j", () => stepGroup(1)],
@@ -190,20 +132,28 @@ function onKey(event) {
   KEYS.get(event.key)();
 }
 
-function fillFilter(id, valuesOf) {
-  const counts = new Map();
-  for (const group of groups) {
-    for (const value of new Set(valuesOf(group))) counts.set(value, (counts.get(value) ?? 0) + 1);
-  }
-  for (const [value, count] of [...counts].sort(([, a], [, b]) => b - a)) {
-    byId(id).append(element("option", { value }, `${value} (${number(count)})`));
-  }
+function clearFilters() {
+  const cleared = ["search", ...Object.keys(MENUS)].map((id) => [id, undefined]);
+  choose({ ...Object.fromEntries(cleared), ...inFolder(root) });
+  byId("search").focus();
 }
 
-function clearFilters() {
-  for (const id of ["search", ...Object.keys(FILTERS)]) byId(id).value = "";
-  narrow({ folder: root, link: undefined });
-  byId("search").focus();
+function startSearch(box) {
+  // One search is one step for Back, however many keys it takes.
+  let typedAt;
+  box.addEventListener("input", () => {
+    choose({ search: box.value }, { replace: Boolean(box.value) && typedAt === location.hash });
+    typedAt = box.value ? location.hash : undefined;
+  });
+  box.addEventListener("keydown", (event) => {
+    if (!["Enter", "ArrowDown"].includes(event.key) || event.isComposing) return;
+    const [first] = groupList.items;
+    if (!first) return;
+    event.preventDefault();
+    if (first === shown.group) groupView.show(first, shown.selection);
+    goTo(first);
+    groupList.box.focus();
+  });
 }
 
 function start() {
@@ -211,33 +161,27 @@ function start() {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   setDark(prefersDark.matches);
   prefersDark.addEventListener("change", ({ matches }) => setDark(matches));
-  for (const [id, valuesOf] of Object.entries(FILTERS)) fillFilter(id, valuesOf);
+  Object.keys(MENUS).forEach(fillMenu);
   byId("repository").hidden = !severalBundles;
+  byId("routine").hidden = !groups.some((group) => group.routine);
   byId("where").hidden = !root.lines;
-  for (const id of ["search", "order", ...Object.keys(FILTERS)]) {
-    byId(id).addEventListener("input", () => narrow({}));
-  }
+  for (const id of CONTROLS)
+    byId(id).addEventListener("input", () => choose({ [id]: byId(id).value }));
   const clicks = {
     reset: clearFilters,
     theme: toggleTheme,
     "show-keys": KEYS.get("?"),
     "hide-keys": () => byId("keys").close(),
+    "show-editor": () => byId("editor-settings").showModal(),
+    "hide-editor": () => byId("editor-settings").close(),
     "previous-group": KEYS.get("k"),
     "next-group": KEYS.get("j"),
   };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
-  byId("search").addEventListener("keydown", (event) => {
-    if (!["Enter", "ArrowDown"].includes(event.key) || event.isComposing || !groupList.items.length)
-      return;
-    event.preventDefault();
-    display(undefined);
-    goTo(groupList.items[0]);
-    groupList.box.focus();
-  });
+  startSearch(byId("search"));
+  startEditorSettings();
   addEventListener("hashchange", followAddress);
   addEventListener("keydown", onKey);
-  narrow({});
-  display(undefined);
   followAddress();
 }
 

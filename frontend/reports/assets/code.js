@@ -1,7 +1,11 @@
 // A copy's text as lines of pieces. A piece is a token, or one line of one, or what lies between.
+// A token's depth counts the blocks around it that only indentation marks.
 
-// In the order of `clonegraph.model.Role`.
-const ROLES = "syntax operator variable call member type literal layout name".split(" ");
+// In the order of `clonegraph.model.Role`, and then the two that `page_data.py` adds.
+const ROLES = "syntax operator variable call member type literal layout name indent dedent".split(
+  " ",
+);
+const NESTING = { layout: 0, indent: 1, dedent: -1 };
 const BETWEEN_TOKENS = new Set(["space", "comment"]);
 
 // Data formats come without tokens. Their copies have equal hashes, so this only colours them.
@@ -32,13 +36,15 @@ function* tokenPieces(text, steps, sizes, roles) {
     bytes.length === text.length
       ? text.slice(begin, end)
       : decoder.decode(bytes.subarray(begin, end));
-  let [start, reached] = [0, 0];
+  let [start, reached, depth] = [0, 0, 0];
   for (const [k, step] of steps.entries()) {
     start += step;
-    if (ROLES[roles[k]] === "layout" || start < reached) continue;
+    const role = ROLES[roles[k]];
+    depth += NESTING[role] ?? 0;
+    if (role in NESTING || start < reached) continue;
     yield [slice(reached, start), "comment"];
     reached = start + sizes[k];
-    yield [slice(start, reached), ROLES[roles[k]]];
+    yield [slice(start, reached), role, depth];
   }
   yield [slice(reached), "comment"];
 }
@@ -57,15 +63,13 @@ function dedent(lines) {
 /** `{lines, tokens}`: the same pieces by line, and in one list without comments and space. */
 async function codeOf(copy) {
   const [text, ...tokens] = await packed(copy.snippet);
-  const pieces = tokens.length
-    ? tokenPieces(text, ...tokens)
-    : dataPieces(text, copy.file.language);
+  const pieces = tokens.length ? tokenPieces(text, ...tokens) : dataPieces(text, copy.language);
   const lines = [[]];
-  for (const [whole, role] of pieces) {
+  for (const [whole, role, depth] of pieces) {
     for (const [k, part] of whole.split("\n").entries()) {
       if (k) lines.push([]);
       const line = lines.length - 1;
-      if (part) lines[line].push({ text: part, role: part.trim() ? role : "space", line });
+      if (part) lines[line].push({ text: part, role: part.trim() ? role : "space", line, depth });
     }
   }
   if (text.endsWith("\n")) lines.pop();

@@ -13,7 +13,7 @@ function lineNodes(pieces) {
   let open;
   for (const [k, piece] of pieces.slice(0, MOST_PIECES_IN_LINE).entries()) {
     const joins = piece.role === "space" && open?.className === pieces[k + 1]?.mark;
-    const mark = joins ? open?.className : piece.mark;
+    const mark = piece.mark ?? (joins ? open?.className : undefined);
     if (!mark) open = undefined;
     else if (open?.className !== mark)
       nodes.push((open = element(MARK_TAGS[mark], { class: mark })));
@@ -40,13 +40,23 @@ function lineState(pieces) {
   return marks.has("renamed") ? "renamed" : "same";
 }
 
+/** Whether two lines lie at different depths of indented blocks. Marks the deeper one's indent. */
+function markNesting(lines) {
+  const [a, b] = lines.map((pieces) => pieces?.find((piece) => piece.depth !== undefined)?.depth);
+  if (a === undefined || b === undefined || a === b) return false;
+  const [indent] = lines[a > b ? 0 : 1];
+  if (indent.role === "space") indent.mark = "changed";
+  return true;
+}
+
 class Comparison {
   /** Each side is `{copy, code}`. */
   constructor(left, right) {
     this.sides = [left, right];
     const equal = left.copy.lexical === right.copy.lexical;
     this.rows = alignedRows(left.code, right.code, equal).map((lines) => {
-      const states = lines.map((line, side) => lineState(this.sides[side].code.lines[line]));
+      const pieces = lines.map((line, side) => this.sides[side].code.lines[line]);
+      const states = !equal && markNesting(pieces) ? ["changed", "changed"] : pieces.map(lineState);
       return {
         lines,
         states,
@@ -59,11 +69,11 @@ class Comparison {
     this.body = element("tbody");
     this.draw();
     const columns = ["gutter", "", "gutter", ""].map((name) => element("col", { class: name }));
-    const heads = this.sides.map(({ copy }) =>
+    const heads = this.sides.map(({ copy }, side) =>
       element(
         "th",
         { colspan: 2, scope: "colgroup" },
-        element("div", {}, pathLabel(placeOf(copy))),
+        element("div", {}, pathLabel(placeOf(copy)), pathActions(copy, side ? "right" : "left")),
       ),
     );
     const head = element("thead", {}, element("tr", {}, heads));
@@ -135,15 +145,29 @@ class Comparison {
     return element("tr", { class: "fold" }, cell);
   }
 
-  goTo(index) {
-    if (index < 0) return;
+  /** Scroll to a row, unfolding it if need be. */
+  reveal(index) {
     this.cursor = index;
     if (!this.rows[index].shown) {
       this.unfold(index - CONTEXT_ROWS, index + OPENING_ROWS);
       this.draw();
     }
-    this.rows[index].node.focus({ preventScroll: true });
     this.rows[index].node.scrollIntoView({ block: "center" });
+    return this.rows[index].node;
+  }
+
+  goTo(index) {
+    if (index >= 0) this.reveal(index).focus({ preventScroll: true });
+  }
+
+  /** Show where a name is defined. The focus stays in the list or the search. */
+  showDefinition(side, name) {
+    const { tokens } = this.sides[side].code;
+    const token = tokens.find(({ role, text }) => role === "name" && text === name);
+    if (!token) return;
+    this.reveal(this.rows.findIndex((row) => row.lines[side] === token.line)).classList.add(
+      "found",
+    );
   }
 
   goToLine(side, line) {

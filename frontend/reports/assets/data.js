@@ -3,40 +3,65 @@
 const stored = JSON.parse(byId("index").textContent);
 const severalBundles = stored.bundles.length > 1;
 
-const newNode = (name, parent) => ({ name, parent, children: new Map(), lines: 0, duplicated: 0 });
+/** The objects of a table, whose first row names their fields. */
+const records = ([fields, ...rows]) =>
+  rows.map((row) => Object.fromEntries(fields.map((field, k) => [field, row[k]])));
+
+// Of a node's lines, `duplicated` and `actionable` cover every group that was found, `held` those
+// on this page, and `counted` whatever the map shows now.
+const TOTALS = ["lines", "duplicated", "actionable"];
+const NO_LINES = { lines: 0, duplicated: 0, actionable: 0, held: 0, counted: 0 };
+const newNode = (name, parent) => ({ name, parent, children: new Map(), ...NO_LINES });
 const root = newNode("", null);
 
-/** A file is a leaf of the tree. With several repositories, they are the root's folders. */
-const files = stored.files.map(([bundleNumber, path, language, lines]) => {
-  const bundle = stored.bundles[bundleNumber];
+/** The folders that a bundle's files lie under: its name among several, else where it is. */
+function bundleFolders({ name, folder }) {
+  if (severalBundles) return [name];
+  return folder && !folder.startsWith("/") ? [folder.slice(0, -1)] : [];
+}
+
+/** A file is a leaf of the tree. */
+const files = records(stored.files).map((file) => {
+  const bundle = stored.bundles[file.bundle];
   let node = root;
-  root.lines += lines;
-  for (const name of [...(severalBundles ? [bundle] : []), ...path.split("/")]) {
+  for (const name of [...bundleFolders(bundle), ...file.path.split("/")]) {
     if (!node.children.has(name)) node.children.set(name, newNode(name, node));
     node = node.children.get(name);
-    node.lines += lines;
   }
-  return Object.assign(node, { bundle, language, isFile: true });
+  for (let holder = node; holder; holder = holder.parent)
+    for (const total of TOTALS) holder[total] += file[total];
+  return Object.assign(node, { bundle, pathInBundle: file.path, isFile: true });
 });
 
-const unpackCopy = ([file, name, kind, begin, end, level, likeness, category, ...rest]) => {
-  const [lexical, snippet, changes] = rest;
-  const place = { file: files[file], name, kind, begin, end, lines: end - begin + 1 };
-  return { ...place, level, likeness, category, lexical, snippet, changes };
-};
-
-const groups = stored.groups.map(([id, level, score, likeness, category, ...rest], k) => {
-  const [saved, note, parts, copies] = rest;
-  const group = { id, level, score, likeness, category, saved, note, parts, rank: k + 1 };
-  return { ...group, copies: copies.map(unpackCopy) };
-});
+const groups = records(stored.groups);
+{
+  const copies = records(stored.copies);
+  for (const copy of copies)
+    Object.assign(copy, { file: files[copy.file], lines: copy.end - copy.begin + 1 });
+  let taken = 0;
+  for (const [k, group] of groups.entries())
+    Object.assign(group, { rank: k + 1, copies: copies.slice(taken, (taken += group.size)) });
+}
 
 function pathOf(node) {
   node.path ??= node.parent?.parent ? `${pathOf(node.parent)}/${node.name}` : node.name;
   return node.path;
 }
 
+function* nodesUnder(node) {
+  yield node;
+  for (const child of node.children.values()) yield* nodesUnder(child);
+}
+
+const nodesByPath = new Map([...nodesUnder(root)].map((node) => [pathOf(node), node]));
 const placeOf = (copy) => `${pathOf(copy.file)}:${copy.begin}`;
+
+/** A node's path, from the folder `base` on, which it must lie within. */
+function placeName(node, base = root) {
+  if (node === root) return "./";
+  const bare = node.isFile || (severalBundles && node.parent === root);
+  return pathOf(node).slice(pathOf(base).length - base.name.length) + (bare ? "" : "/");
+}
 
 function isWithin(node, folder) {
   while (node && node !== folder) node = node.parent;
@@ -49,27 +74,26 @@ function pastLoneFolders(node) {
   return only && !only.isFile ? pastLoneFolders(only) : node;
 }
 
-/** Set each node's `duplicated` to its lines that lie in these groups, each counted once. */
-function countDuplicated(shownGroups) {
-  const clear = (node) => {
-    node.duplicated = 0;
-    node.children.forEach(clear);
-  };
-  clear(root);
-  const byFile = new Map();
-  for (const copy of shownGroups.flatMap((group) => group.copies)) {
-    if (!byFile.has(copy.file)) byFile.set(copy.file, []);
-    byFile.get(copy.file).push(copy);
-  }
-  for (const [file, copies] of byFile) {
+/** For each file, its lines that lie in these copies. One in several of them counts once. */
+function* coveredLines(copies) {
+  for (const [file, inFile] of Map.groupBy(copies, (copy) => copy.file)) {
     let [lines, reached] = [0, 0];
-    for (const { begin, end } of copies.sort((a, b) => a.begin - b.begin)) {
+    for (const { begin, end } of inFile.sort((a, b) => a.begin - b.begin)) {
       lines += Math.max(0, end - Math.max(reached, begin - 1));
       reached = Math.max(reached, end);
     }
-    for (let node = file; node; node = node.parent) node.duplicated += lines;
+    yield [file, lines];
   }
 }
+
+/** Set a field of each node to its lines that lie in these groups. */
+function countLines(field, someGroups) {
+  for (const node of nodesByPath.values()) node[field] = 0;
+  for (const [file, lines] of coveredLines(someGroups.flatMap((group) => group.copies)))
+    for (let node = file; node; node = node.parent) node[field] += lines;
+}
+
+countLines("held", groups);
 
 const unpackedBlocks = new Map();
 

@@ -33,15 +33,18 @@ function squarified(items, x, y, width, height) {
   return boxes;
 }
 
-function heatOf({ duplicated, lines }) {
-  return duplicated ? 1 + HEAT_STEPS.filter((step) => duplicated / lines >= step).length : 0;
+const shareOf = (node) => node.counted / (node.lines || 1);
+
+function heatOf(node) {
+  return node.counted ? 1 + HEAT_STEPS.filter((step) => shareOf(node) >= step).length : 0;
 }
 
-function describe(name, { duplicated, lines }) {
-  const share = (100 * duplicated) / (lines || 1);
-  const percent = share > 0 && share < 0.1 ? "under 0.1%" : `${share.toFixed(1)}%`;
-  return `${name}: ${number(duplicated)} of ${counted(lines, "line")} duplicated (${percent})`;
+function percentOf(node, digits = 1) {
+  const [percent, least] = [100 * shareOf(node), 10 ** -digits];
+  return percent > 0 && percent < least ? `<${least}%` : `${percent.toFixed(digits)}%`;
 }
+
+const linesOf = (node) => `${number(node.counted)} of ${counted(node.lines, "line")}`;
 
 class Treemap {
   constructor(open) {
@@ -66,17 +69,20 @@ class Treemap {
       cells.forEach((cell, k) => (cell.tabIndex = k === index ? 0 : -1));
       cells[index].focus();
     });
-    byId("area").addEventListener("change", () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.box);
   }
 
-  /** Show a folder's contents, or a file among its neighbours. */
-  show(node) {
-    this.chosen = node;
+  /** Show a folder's contents, or a file among its neighbours. `meaning` says what is counted. */
+  show(node, meaning, measure) {
+    Object.assign(this, { chosen: node, meaning, measure });
     this.folder = pastLoneFolders(node.isFile ? node.parent : node);
-    this.label = describe(pathOf(node) || "Everything", node);
+    this.label = this.describe(pathOf(node) || "Everything", node);
     byId("pointed").textContent = this.label;
     this.draw();
+  }
+
+  describe(name, node) {
+    return `${name}: ${linesOf(node)} ${this.meaning} (${percentOf(node)})`;
   }
 
   draw() {
@@ -90,7 +96,7 @@ class Treemap {
 
   /** A folder's children by size. Those too small to see become one item. */
   itemsOf(folder, area) {
-    const measure = byId("area").value;
+    const { measure } = this;
     const least = (LEAST_BOX_AREA * folder[measure]) / area;
     const children = [...folder.children.values()].filter((child) => child[measure]);
     const small = children.filter((child) => child[measure] < least);
@@ -100,14 +106,14 @@ class Treemap {
       .map((child) => {
         const node = pastLoneFolders(child);
         const name = pathOf(node).slice(pathOf(child).length - child.name.length);
-        const label = describe(pathOf(node), node);
+        const label = this.describe(pathOf(node), node);
         return { node, name, label, heat: heatOf(node), size: node[measure] };
       });
     if (merged.size) {
       const total = (field) => small.reduce((sum, child) => sum + child[field], 0);
-      const rest = { lines: total("lines"), duplicated: total("duplicated") };
+      const rest = { lines: total("lines"), counted: total("counted") };
       const name = `+${number(small.length)}`;
-      const label = describe(`${number(small.length)} smaller in ./${pathOf(folder)}`, rest);
+      const label = this.describe(`${number(small.length)} smaller in ./${pathOf(folder)}`, rest);
       items.push({
         node: folder,
         merged: true,
@@ -138,10 +144,11 @@ class Treemap {
         ...(outermost && { tabindex: -1, "aria-label": item.label }),
       };
       const named = width > 40 && height > TITLE_HEIGHT;
+      const figure = isFolder && width > 70 && span("figure", percentOf(item.node, 0));
       const cell = element(
         outermost ? "button" : "span",
         attributes,
-        named && span("title", item.name + (isFolder ? "/" : "")),
+        named && span("title", span("symbol", item.name + (isFolder ? "/" : "")), figure),
         opened ? this.cells(item.node, inner, false) : [],
       );
       this.items.set(cell, item);

@@ -40,8 +40,9 @@ class _Weight(IntEnum):
     LOGIC = 0
     NAME = 1
     TEXT = 2
-    PROSE = 3
-    RENAME = 4
+    DECLARATION = 3
+    PROSE = 4
+    RENAME = 5
 
 
 class Comparison:
@@ -61,7 +62,7 @@ class Comparison:
         swapped = set()
         for hunk in hunks:
             if hunk.kind != "token":
-                found.append((_Weight.LOGIC, self._rewrite(hunk)))
+                found.append((self._weight(hunk), self._rewrite(hunk)))
                 continue
             i, j = hunk.old[0], hunk.new[0]
             tokens = a.verbatim[i], b.verbatim[j], a.blinded[i], b.blinded[j]
@@ -115,6 +116,13 @@ class Comparison:
             is_other_variable = old in y.verbatim and new in x.verbatim
             weight = _Weight.NAME if is_other_variable else _Weight.RENAME
         return weight, self._difference(kind, hunk, before, after)
+
+    def _weight(self, hunk: Hunk) -> _Weight:
+        if hunk.kind not in ("statement", "moved"):
+            return _Weight.LOGIC
+        sides = (self.a, hunk.old), (self.b, hunk.new)
+        declares = all(side.only_declares(*part) for side, part in sides if part[0] < part[1])
+        return _Weight.DECLARATION if declares else _Weight.LOGIC
 
     def _rewrite(self, hunk: Hunk) -> Difference:
         before = self.a.text(*hunk.old)

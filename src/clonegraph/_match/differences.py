@@ -63,6 +63,8 @@ def _missing(
     The others may have other variables and literals in theirs.
     """
     for (first, end), place in statements:
+        if holder.only_declares(first, end):
+            continue
         for form in (attrgetter("verbatim"), attrgetter("blinded")):
             statement = form(holder.span)[first:end]
             usual = form(holder.span).count(statement)
