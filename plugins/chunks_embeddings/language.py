@@ -210,7 +210,7 @@ class Language:
     # A module whose `LANGUAGE` reads a text if it finds fewer errors: JavaScript with Flow's types.
     dialect: str | None = None
     # Valid code often fails to parse, as C with macros does, and users keep its names and hashes.
-    # So, where brackets balance, broken lines are set apart only if no intact definition moves.
+    # So broken lines are parsed apart from the rest only where brackets do not balance.
     errors_are_usual: bool = False
     # What a part of a file needs before it to be read as code, such as `<?php`.
     opening_tag: str = ""

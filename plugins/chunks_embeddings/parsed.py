@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from clonegraph.plugins.chunks_embeddings.statements import find_statements
 from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, NAME, Stream, digest, spell
 
 FILE_SYMBOL = "<file>"
+# What a callback or an accessor takes from the variable that is put around a snippet.
+_WRAPPER_NAME = re.compile(r"\$?w(?:\.|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +133,11 @@ def _within(file: Cut, cuts: list[Cut]) -> list[Cut]:
             cut.parent_symbol = None
         if cut.parent and cut.parent.start < file.start:
             cut.parent = None
+        if cut.is_minor and cut.first == file.first and (named := _WRAPPER_NAME.match(cut.symbol)):
+            cut.symbol = cut.symbol[named.end() :] or "<anonymous>"
+    for cut in cuts:
+        if cut.is_minor and cut.parent:
+            cut.parent_symbol = cut.parent.symbol
     return [cut for cut in cuts if file.start <= cut.start and cut.end <= file.end]
 
 

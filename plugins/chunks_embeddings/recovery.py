@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from clonegraph.plugins.chunks_embeddings.cut import Cut
@@ -27,11 +26,19 @@ def read(grammar: Grammar, source: bytes, *, isolate: bool = True) -> Reading:
         if damage(other.root) < damage(tree.root):
             grammar, tree = dialect, other
     plain = _read(grammar, tree, source)
-    if isolate and tree.has_errors and (isolated := isolate_errors(grammar, tree)):
-        second = _read(grammar, isolated, source)
-        if _merit(second) > _merit(plain) and _keeps_intact(plain, second):
-            return second
-    return plain
+    if not (isolate and tree.has_errors):
+        return plain
+    # Code whose brackets balance may be valid, and users may hold the hashes of what it gave.
+    count = plain.stream.texts.count
+    may_be_valid = all(count(opener) == count(closer) for opener, closer in ("()", "[]", "{}"))
+    if may_be_valid and grammar.language.errors_are_usual:
+        return plain
+    if (isolated := isolate_errors(grammar, tree)) is None:
+        return plain
+    second = _read(grammar, isolated, source)
+    if may_be_valid and not _extents(plain) <= _extents(second):
+        return plain
+    return max(plain, second, key=_merit)
 
 
 def _read(grammar: Grammar, tree: Tree, source: bytes) -> Reading:
@@ -52,27 +59,8 @@ def _intact(reading: Reading) -> list[Cut]:
     ]
 
 
-def _keeps_intact(plain: Reading, isolated: Reading) -> bool:
-    """Code whose brackets balance may be valid, so users may hold the hashes of what it gave."""
-    texts = plain.stream.texts
-    if any(texts.count(opener) != texts.count(closer) for opener, closer in ("()", "[]", "{}")):
-        return True
-    with_place = plain.grammar.language.errors_are_usual
-
-    def key(cut: Cut) -> tuple[object, ...]:
-        place = (cut.kind, cut.parent_symbol, *_place(cut)) if with_place else ()
-        return cut.start, cut.end, *place
-
-    kept = set(map(key, _intact(isolated)))
-    return all(key(cut) in kept for cut in _intact(plain) if not cut.is_minor)
-
-
-def _place(cut: Cut) -> Iterator[int]:
-    """The kinds of node around a definition, which decide what its names mean."""
-    node = cut.node
-    while node and (node := node.parent) and node.parent:
-        if not node.is_error:
-            yield node.kind_id
+def _extents(reading: Reading) -> set[tuple[int, int]]:
+    return {(cut.start, cut.end) for cut in _intact(reading) if not cut.is_minor}
 
 
 def _merit(reading: Reading) -> tuple[int, int, int]:

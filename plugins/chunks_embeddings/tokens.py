@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
 from typing import Any
 
 from tree_sitter import Node
 
+from clonegraph.plugins.chunks_embeddings.error_layout import keep_layout_in_errors
 from clonegraph.plugins.chunks_embeddings.grammar import (
     BLOCK,
     COMMENT,
@@ -22,7 +22,6 @@ from clonegraph.plugins.chunks_embeddings.grammar import (
     Grammar,
     Tree,
 )
-from clonegraph.plugins.chunks_embeddings.language import Language
 from clonegraph.plugins.chunks_embeddings.stream import (
     ACCESSOR,
     BLOCK_END,
@@ -47,7 +46,6 @@ _WHITESPACE = b" \t\n\v\f"
 _UNCLAIMED = re.compile(
     rb"\\\n|[\w\x80-\xff]+|[(){}\[\],;]|(?:(?!\\\n)[^\s\w\x80-\xff(){}\[\],;])+"
 )
-_OPENING_QUOTE = re.compile(r"""\w{0,3}(["'`])(?:\1\1)?""")
 _PUNCTUATION = frozenset("(){}[],;:")
 
 
@@ -66,7 +64,7 @@ def read_tokens(grammar: Grammar, tree: Tree, source: bytes) -> Stream:
     if grammar.language.refine:
         grammar.language.refine(stream)
     if tree.has_errors:
-        _keep_layout_in_errors(stream, [tree.root, *(root for _, _, root in tree.parts)], grammar)
+        keep_layout_in_errors(stream, [tree.root, *(root for _, _, root in tree.parts)], grammar)
     _sort_identifiers(stream, grammar)
     return stream
 
@@ -210,57 +208,6 @@ def _claim_gaps(stream: Stream, source: bytes, line_continuation: bool) -> None:
                 edits.append((index, index, [(gap.start(), text, _sort_of_leaf(text))]))
         position = max(position, end)
     stream.splice(edits)
-
-
-def _keep_layout_in_errors(stream: Stream, roots: list[Node], grammar: Grammar) -> None:
-    """Where there is no tree to say which layout matters, keep all that may."""
-    language = grammar.language
-    blocks = language.indented_blocks
-    lists = grammar.kinds(blocks and f"{blocks} {language.statement_lists}")
-    marks: dict[int, str] = {}
-    stack = roots.copy()
-    while stack:
-        node = stack.pop()
-        stack += [child for child in node.children if child.has_error]
-        if node.kind_id in lists:
-            marks.update(_stray_indentation(stream, node))
-        is_quoted = False  # after the start of a string that has no end
-        for offset in [*(it.start_byte for it in node.children), node.end_byte] * node.is_error:
-            index = bisect_left(stream.starts, offset)
-            if 0 < index < len(stream.starts) and LAYOUT not in stream.sorts[index - 1 : index + 1]:
-                is_quoted = (
-                    is_quoted or _OPENING_QUOTE.fullmatch(stream.texts[index - 1]) is not None
-                )
-                marks[index] = _layout(
-                    stream.gap(index).decode(errors="replace"), is_quoted, language
-                )
-    stream.splice(
-        (index, index, [(stream.starts[index], text, LAYOUT)])
-        for index, text in sorted(marks.items())
-        if text
-    )
-
-
-def _stray_indentation(stream: Stream, statements: Node) -> Iterator[tuple[int, str]]:
-    """An error in a block's header makes its statements siblings of those around it."""
-    usual = None
-    for statement in statements.named_children:
-        index, stop = stream.span(*statement.byte_range)
-        line_start = stream.source.rfind(b"\n", 0, statement.start_byte) + 1
-        indentation = stream.source[line_start : statement.start_byte]
-        if index < stop and not indentation.strip():
-            usual = indentation if usual is None else usual
-            if indentation != usual:
-                yield index, STATEMENT_END + indentation.decode()
-
-
-def _layout(gap: str, is_quoted: bool, language: Language) -> str:
-    if is_quoted and gap.isspace():
-        return gap
-    if not (language.statement_lists and "\n" in gap):
-        return ""
-    last_line = gap.rpartition("\n")[2]
-    return STATEMENT_END + (last_line if language.indented_blocks and last_line.isspace() else "")
 
 
 def _sort_identifiers(stream: Stream, grammar: Grammar) -> None:

@@ -148,7 +148,20 @@ def test_a_body_of_some_size_is_a_named_and_hashed_chunk(language, form, symbols
         assert renamed.canonical != body.canonical
     assert chunks(text.replace("g(", "j("), language)[-1].canonical != body.canonical
     alone = CHUNKER.analyze_snippet(text[body.begin_byte : body.end_byte].encode(), language)
-    assert alone.fragments[0].lexical == body.lexical
+    assert (alone.fragments[0].lexical, alone.fragments[0].has_errors) == (body.lexical, False)
+    if ":\n" not in form or language != "scala":  # without its colon, that is loose statements
+        assert alone.fragments[1].lexical == body.lexical
+
+
+def test_a_block_that_holds_others_hashes_alone_as_in_its_file():
+    text = written("ruby", 'describe "a" do\n  it "b" do\n    SUM\n  end\nend')
+    block = chunks(text, "ruby")[1]
+    alone = CHUNKER.analyze_snippet(text[block.begin_byte :].encode(), "ruby").fragments
+    assert [(it.parent_symbol, it.symbol) for it in alone[1:]] == [
+        (None, "<anonymous>"),
+        ("<anonymous>", 'it("b")'),
+    ]
+    assert alone[1].lexical == block.lexical
 
 
 def test_a_callback_is_the_parent_of_callbacks_only():

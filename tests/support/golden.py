@@ -5,7 +5,11 @@ After raising the hash scheme, rewrite them with `PYTHONPATH=tests python -m sup
 
 from support.hashes import CHUNKER, FIXTURES
 
-SOURCES = [*sorted((FIXTURES / "samples").glob("sample.*")), FIXTURES / "python" / "syntax.py"]
+SOURCES = [
+    *sorted((FIXTURES / "samples").glob("sample.*")),
+    *sorted((FIXTURES / "samples").glob("bodies.*")),
+    FIXTURES / "python" / "syntax.py",
+]
 
 
 def stored_path(source):

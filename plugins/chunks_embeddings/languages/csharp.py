@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
 
 _PREPROCESSOR = Preprocessor(rb"""@\$?"(?:[^"]|"")*+"|"(?P<mark>""+)(?s:.*?)(?:"(?P=mark)|\Z)""")
+_LAMBDA = r"(?:async\s+|static\s+)*(?:(?:\w+|\([^()]*\))\s*=>|delegate\s*[({])"
 _METHODS = """method_declaration constructor_declaration destructor_declaration
     local_function_statement operator_declaration conversion_operator_declaration"""
 _TYPES = "class_declaration struct_declaration interface_declaration record_declaration"
@@ -163,7 +164,7 @@ LANGUAGE = Language(
         ),
         "event_declaration": _event,
     },
-    surroundings=inside("class W {...}"),
+    surroundings=inside("class W {...}", by_start={_LAMBDA: "w = ...;"}),
     scoping=Scoping(
         functions=f"""{_METHODS} lambda_expression anonymous_method_expression indexer_declaration
             delegate_declaration arrow_expression_clause""",

@@ -129,7 +129,7 @@ LANGUAGE = Language(
         "static_initializer": lambda *_: Minor("<static>"),
         "block": _initializer,
     },
-    surroundings=inside("class W {...}"),
+    surroundings=inside("class W {...}", by_start={r"(?:\w+|\([^()]*\))\s*->": "w = ...;"}),
     prepare=_decode_line_ends,
     scoping=Scoping(
         functions="""method_declaration constructor_declaration compact_constructor_declaration

@@ -135,7 +135,7 @@ def _callback(node: Node, source: bytes) -> Minor | None:
     if field(node, "name") or kind(node.parent) == "arrow_function":
         return None  # a chunk already, or the rest of `a => b => c`
     found = _CALLBACKS(node, source)
-    declarator = _wrapping_declarator(node)
+    declarator = _wrapping_declarator(node) if found and "(" not in found.symbol else None
     name = field(declarator, "name")
     if not (found and declarator and name and word(name) == found.symbol):
         return found

@@ -145,7 +145,7 @@ LANGUAGE = Language(
         "assignment": Definition("function", "", _bound_lambda),
     },
     minor_definitions={"block do_block lambda": _block},
-    surroundings=inside(by_start={r"do\b|\{": "w ..."}),
+    surroundings=inside(by_start={r"do\b|\{": "w = w ..."}),
     scoping=Scoping(
         functions=_BODIES,
         blocks="block do_block lambda",

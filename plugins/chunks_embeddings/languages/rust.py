@@ -18,6 +18,7 @@ from clonegraph.plugins.chunks_embeddings.languages._callbacks import Callbacks
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
     field,
+    inside,
     kind,
     word,
 )
@@ -159,6 +160,7 @@ LANGUAGE = Language(
         "macro_invocation": _macro_of_items,
     },
     attributes="attribute_item",
+    surroundings=inside(by_start={r"\||move\b|async\s*(?:move\b|[{|])": "w = ...;"}),
     scoping=Scoping(
         functions="function_item function_signature_item function_type closure_expression",
         blocks="block match_arm if_expression while_expression for_expression",

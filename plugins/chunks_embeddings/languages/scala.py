@@ -154,7 +154,7 @@ LANGUAGE = Language(
         "lambda_expression": _lambda,
         "val_definition var_definition given_definition": _value,
     },
-    surroundings=inside("object W {...}", by_start={"[{:]": "w..."}),
+    surroundings=inside("object W {...}", by_start={"[{]": "val w = w..."}),
     splitters={"indented_block": _indented},
     scoping=Scoping(
         functions="""function_definition function_declaration lambda_expression colon_argument
