@@ -45,7 +45,9 @@ def hardware():
     return f"{cores} cores, {platform.machine()}, Python {platform.python_version()}"
 
 
-def measure(*command, cwd=None):
+def measure(*command, cwd=None, cache=None):
+    """Without a `cache` folder, clonegraph uses none: the user's own would make rounds differ."""
+    chosen = {"CLONEGRAPH_NO_CACHE": "" if cache else "1", "CLONEGRAPH_CACHE": str(cache or "")}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     peak, ended = 0, threading.Event()
 
@@ -58,7 +60,7 @@ def measure(*command, cwd=None):
 
     started = time.perf_counter()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    process = psutil.Popen(list(map(str, command)), cwd=cwd, **pipes)
+    process = psutil.Popen(list(map(str, command)), cwd=cwd, env=os.environ | chosen, **pipes)
     threading.Thread(target=sample, args=(process,)).start()
     output, errors = process.communicate()
     wall = time.perf_counter() - started

@@ -1,4 +1,6 @@
+import os
 import shutil
+import uuid
 
 import pytest
 
@@ -8,15 +10,23 @@ from support.links import index_and_link
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated_user(tmp_path_factory):
-    """Keep the user's own store, git configuration and checkout out of every test."""
+    """Keep the user's own store, cache, git configuration and checkout out of every test."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLONEGRAPH_STORE", str(tmp_path_factory.mktemp("user") / "store"))
+        patch.setenv("CLONEGRAPH_CACHE", str(tmp_path_factory.mktemp("user") / "cache"))
+        patch.delenv("CLONEGRAPH_NO_CACHE", raising=False)
         patch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         for name in ("CLONEGRAPH_TOKEN", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "NO_COLOR"):
             patch.delenv(name, raising=False)
         patch.chdir(tmp_path_factory.mktemp("nowhere"))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(monkeypatch):
+    """No test's outcome depends on what an earlier one analysed."""
+    monkeypatch.setenv("CLONEGRAPH_CACHE", f"{os.environ['CLONEGRAPH_CACHE']}/{uuid.uuid4().hex}")
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ import clonegraph
 from clonegraph.frontend.cli.options import (
     LEVELS,
     SCOPES,
+    cache_option,
     format_option,
     min_tokens_option,
     print_json,
@@ -48,6 +49,7 @@ _MOST_INPUT = 64 * 1024 * 1024  # far past any `max-file-size`, and keeps an end
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if anything could not be checked.")
 @format_option("text", "json", "markdown", "sarif", "github", "gitlab")
+@cache_option
 @store_option
 def check(
     files: tuple[str, ...],
@@ -147,6 +149,7 @@ def _print_report(report: clonegraph.CheckReport, output_format: str) -> None:
 @click.option("--reason", metavar="TEXT", required=True, help="Why the copy is needed.")
 @click.option("--until", metavar="DATE", help="The last day on which it counts, as 2030-01-31.")
 @format_option()
+@cache_option
 @store_option
 def allow(
     ids: tuple[str, ...],

@@ -11,7 +11,7 @@ import click
 import clonegraph
 from clonegraph.errors import ClonegraphError
 from clonegraph.frontend.agent_calls import file_after
-from clonegraph.frontend.cli.options import store_option
+from clonegraph.frontend.cli.options import cache_option, store_option
 from clonegraph.frontend.terminal import printable
 
 _REFUSE = 2
@@ -35,6 +35,7 @@ class _Hook(click.Command):
     type=click.Choice(("warn", "block")),
     help="`block` refuses a duplicate. [default: the project's policy]",
 )
+@cache_option
 @store_option
 def hook(on_duplicate: Any, store: clonegraph.Store) -> None:
     """Check a coding agent's Write, Edit or MultiEdit call, given as JSON on standard input.

@@ -16,6 +16,7 @@ from clonegraph.frontend.cli.endpoint_options import store_or_endpoint_options
 from clonegraph.frontend.cli.options import (
     LEVELS,
     SCOPES,
+    cache_option,
     format_option,
     print_json,
     reading_options,
@@ -44,6 +45,7 @@ _HASH_DIGITS = 10
 )
 @click.option("--limit", type=int, default=50, show_default=True, help="Results on one page.")
 @click.option("--offset", type=int, default=0, help="Results to pass over.")
+@cache_option
 @store_or_endpoint_options
 @format_option()
 def find(

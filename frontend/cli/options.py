@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 LEVELS = ("exact", "lexical", "canonical", "near", "embedding")
 SCOPES = ("bundle", "global")
 _STORE = "clonegraph.store"
+_NO_CACHE = "CLONEGRAPH_NO_CACHE"
 
 
 def remember_store(context: click.Context, _: click.Parameter, directory: str | None) -> None:
@@ -49,6 +51,23 @@ def store_option(command: F) -> F:
 
 def unused_store_option(command: F) -> F:
     return _store_option(used=False)(command)
+
+
+def _turn_cache_off(context: click.Context, _: click.Parameter, is_off: bool) -> None:
+    """Through the environment, which a server's threads and its indexing processes share."""
+    if is_off and os.environ.get(_NO_CACHE, "") in ("", "0"):
+        os.environ[_NO_CACHE] = "1"
+        context.call_on_close(lambda: os.environ.pop(_NO_CACHE, None))
+
+
+def cache_option(command: F) -> F:
+    return click.option(
+        "--no-cache",
+        is_flag=True,
+        expose_value=False,
+        callback=_turn_cache_off,
+        help="Neither use nor keep cached analyses.",
+    )(command)
 
 
 def format_option(*formats: str) -> Callable[[F], F]:
@@ -119,6 +138,7 @@ def _file_options(*others: Callable[[F], F], size: str, seconds: int) -> Callabl
         click.option(
             "--jobs", "-j", type=int, metavar="N", help="Worker processes. [default: one a core]"
         ),
+        cache_option,
     )
 
 

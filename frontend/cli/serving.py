@@ -13,7 +13,7 @@ import click
 import clonegraph
 from clonegraph.errors import InputError, UnavailableError
 from clonegraph.frontend.cli.endpoint_options import store_or_endpoint_options
-from clonegraph.frontend.cli.options import format_option, settings_for, store_option
+from clonegraph.frontend.cli.options import cache_option, format_option, settings_for, store_option
 from clonegraph.frontend.terminal import warn
 
 _TOKEN_VARIABLE = "CLONEGRAPH_TOKEN"
@@ -32,6 +32,7 @@ _TOKEN_BYTES = 32
 @click.option("--brief", is_flag=True, help="Short answers, with previews, for coding agents.")
 @click.option("--no-index", is_flag=True, help="Never write to the store. --http implies it.")
 @format_option()
+@cache_option
 @store_or_endpoint_options
 def serve(
     port: int | None,
@@ -68,6 +69,7 @@ def serve(
 @click.command()
 @click.option("--no-index", is_flag=True, help="Never write to the store.")
 @click.option("--stdio", is_flag=True, expose_value=False, hidden=True)  # some clients add it
+@cache_option
 @store_option
 def lsp(no_index: bool, store: clonegraph.Store) -> None:
     """Run the language server, on standard input and output.

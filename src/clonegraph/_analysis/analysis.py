@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 from clonegraph._analysis.guessed_encodings import guess_warnings, guessed_encoding
 from clonegraph._core.chunks import File
 from clonegraph._core.plugins import chunker
 from clonegraph._core.tokens import FileTokens, compact
 from clonegraph.model import Fragment
+
+if TYPE_CHECKING:
+    from clonegraph._analysis.cache import CacheEntry
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,12 @@ class FreshAnalysis:
     kept_tokens: FileTokens | None
     seeds: bytes = field(repr=False)
     guessed_encoding: str | None = None
+    cache_entry: "CacheEntry | None" = field(default=None, init=False, repr=False)
+
+    def kept_at(self, entry: "CacheEntry") -> Self:
+        """Say where the parts of it that are worked out later are to be kept."""
+        object.__setattr__(self, "cache_entry", entry)
+        return self
 
     @property
     def has_tokens(self) -> bool:
@@ -55,7 +64,13 @@ class FreshAnalysis:
     def signature_row(self) -> tuple[bytes, bytes]:
         from clonegraph._match.signature_rows import signature_row
 
-        return signature_row(self.tokens, self.fragments)
+        entry = self.cache_entry
+        row: tuple[bytes, bytes] | None = entry.load("signatures") if entry else None
+        if row is None:
+            row = signature_row(self.tokens, self.fragments)
+            if entry is not None:
+                entry.save("signatures", row)
+        return row
 
     def seed_row(self) -> bytes:
         return self.seeds

@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 from clonegraph._analysis.analysis import AnalysisJob, analyze
+from clonegraph._analysis.cache import AnalysisCache
 from clonegraph._analysis.workers import Executor, R
 from clonegraph._core.chunks import Analysis, ContentKey, File, Nature
 from clonegraph._core.plugins import chunker
@@ -73,7 +74,10 @@ def run_on_each(
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FileReader:
-    """Turns the files of a listing into `File` objects, without storing them."""
+    """Turns the files of a listing into `File` objects, without storing them.
+
+    What it analyses is kept in the user's cache, and not analysed by a later run.
+    """
 
     executor: Executor
     bundle: str
@@ -93,6 +97,8 @@ class FileReader:
     ) -> list[File | Skip]:
         """One result for each source. `refuse` may give a reason not to analyse a file."""
         analyses = {} if self.cache is None else self.cache
+        # Opened at the first content that is not known, which a lookup's usual run has none of.
+        on_disk = cache(partial(AnalysisCache.open, defer_canonical=self.defer_canonical))
         screened: list[tuple[ContentKey, Nature] | Skip] = []
 
         def new_contents() -> Iterator[ReadFile]:
@@ -109,7 +115,10 @@ class FileReader:
                     screened.append((file.key, file.nature))
                     if file.key in analyses or file.key in sent:
                         continue
-                    if known := self.lookup(file.key):
+                    known = self.lookup(file.key)
+                    if known is None and (kept := on_disk()):
+                        known = kept.get(file.key)
+                    if known is not None:
                         analyses[file.key] = known
                     else:
                         sent.add(file.key)
@@ -119,6 +128,9 @@ class FileReader:
             analyze, new_contents(), self.executor, defer_canonical=self.defer_canonical
         ):
             analyses[file.key] = analysis
+            # A failure may be this run's own: its time limit, or a worker that was killed.
+            if not isinstance(analysis, Failure) and (kept := on_disk()):
+                kept.put(file.key, analysis)
 
         def result(source: SourceFile, found: tuple[ContentKey, Nature] | Skip) -> File | Skip:
             path = self.prefix + source.path

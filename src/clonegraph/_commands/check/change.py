@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from clonegraph._analysis.analysis import FreshAnalysis, encoding_warnings
+from clonegraph._analysis.analysis import encoding_warnings
 from clonegraph._analysis.deferred import complete_hashes
 from clonegraph._analysis.reading import FileReader, ReadFile, read_file
 from clonegraph._commands.check import earlier
@@ -51,7 +51,6 @@ _RELATED_LANGUAGES = (
     {"matlab", "objectivec"},  # only its content tells which a `.m` file is
     *({language, "jupyter"} for language in ("python", "r", "julia")),
 )
-_MANY_FILES = 500
 _NOT_CODE = Failure.of(SkipKind.NOT_CODE)
 
 
@@ -249,12 +248,6 @@ class _Run:
         self.notes.warnings += (
             f"{s.path} was not searched: {s.reason}" for s in layer.skipped if s.kind.is_failure
         )
-        parsed = sum(isinstance(file.analysis, FreshAnalysis) for file in layer.files)
-        if parsed > _MANY_FILES and self.change.head is None:
-            self.notes.warnings.append(
-                f"{parsed:,} unchanged files were parsed: `clonegraph index .` saves the next"
-                " checks that time"
-            )
         return layer
 
     def _read(

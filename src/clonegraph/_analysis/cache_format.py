@@ -1,0 +1,81 @@
+"""Analyses as bytes: JSON, and then the long arrays that it points to.
+
+Unlike a pickle, it can name no code to run: only the classes that the reader is given.
+"""
+
+import json
+import struct
+from array import array
+from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
+from itertools import starmap
+from operator import attrgetter
+from typing import Any
+
+from clonegraph.model import Fragment
+
+_LENGTH = struct.Struct("<Q")
+_LONG_TEXT = 256
+_TEXT_ENCODING = ("utf-16-le", "surrogatepass")  # token strings are mostly beyond Latin-1
+_fragment_row = attrgetter(*(field.name for field in fields(Fragment)))
+
+
+def encode(value: object) -> bytes:
+    parts: list[bytes] = []
+    size = 0
+
+    def part(kind: str, content: bytes) -> list[object]:
+        nonlocal size
+        parts.append(content)
+        size += len(content)
+        return ["part", kind, size - len(content), size]
+
+    def tagged(item: Any) -> object:
+        match item:
+            case bytes():
+                return part("bytes", item)
+            case array():
+                return part(item.typecode, item.tobytes())
+            case str() if len(item) > _LONG_TEXT:
+                return part("text", item.encode(*_TEXT_ENCODING))
+            case [Fragment(), *_]:
+                return ["fragments", list(map(_fragment_row, item))]
+            case list() | tuple():
+                return [type(item).__name__, list(map(tagged, item))]
+            case _ if is_dataclass(item):
+                given = (field.name for field in fields(item) if field.init)
+                return [type(item).__name__, {name: tagged(getattr(item, name)) for name in given}]
+        return ["plain", item]
+
+    head = json.dumps(tagged(value), separators=(",", ":"), check_circular=False).encode()
+    return b"".join((_LENGTH.pack(len(head)), head, *parts))
+
+
+def decode(stored: memoryview, classes: Iterable[type] = ()) -> Any:
+    """None if it is not what `encode` wrote."""
+    known = {cls.__name__: cls for cls in classes}
+
+    def untagged(item: Any) -> Any:
+        match item:
+            case ["plain", value]:
+                return value
+            case ["part", "bytes", begin, end]:
+                return bytes(parts[begin:end])
+            case ["part", "text", begin, end]:
+                return str(parts[begin:end], *_TEXT_ENCODING)
+            case ["part", typecode, begin, end]:
+                return array(typecode, bytes(parts[begin:end]))
+            case ["fragments", rows]:
+                return list(starmap(Fragment, rows))
+            case ["list" | "tuple" as kind, items]:
+                return (list if kind == "list" else tuple)(map(untagged, items))
+            case [name, dict() as values]:
+                return known[name](**{key: untagged(value) for key, value in values.items()})
+        raise ValueError(item)
+
+    try:
+        end = _LENGTH.size + _LENGTH.unpack_from(stored)[0]
+        parts = stored[end:]
+        return untagged(json.loads(bytes(stored[_LENGTH.size : end])))
+    except (ValueError, TypeError, KeyError, RecursionError, struct.error):
+        return None
