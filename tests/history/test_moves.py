@@ -5,6 +5,7 @@ import pytest
 
 import clonegraph
 from clonegraph.errors import InputError
+from clonegraph.frontend.cli.history_text import report_lines
 from support.cli import run
 from support.functions import HEADERS, RETRY, SLUG, TOTAL, TOTAL_EDITED, class_of, module, named
 from support.mcp import call
@@ -215,3 +216,16 @@ def test_a_working_tree_differs_from_its_commit_by_no_ignored_file_or_submodule(
     assert changes == [("removed", "gone.py"), ("removed", "web/wanted.py")]
     unread = {skip.path for skip in report.skipped}
     assert unread == {"build/kept.py", "web/local.py", "sub", "sub/inner.py"}
+
+
+def test_a_formatter_s_run_reads_as_formatting_only(store, repo):
+    code = "function a(x) { return f('a', y => y) }\nfunction b(x) { return g('b') }\n"
+    repo.commit({"a.js": code})
+    formatted = code.replace("'", '"').replace("y =>", "(y) =>").replace(") }", "); }")
+    repo.commit({"a.js": formatted.replace('"b"', '"c"')})
+    report = both_ways(store, repo)
+    assert [(c.after.symbol, c.formatting_only) for c in report.changes] == [
+        ("a", True),
+        ("b", False),
+    ]
+    assert "2 modified (1 formatting only)" in list(report_lines(report))[-1]

@@ -28,6 +28,7 @@ LOG = '    log.info("total for %s", region)\n'
         ("16)", "16, strict=True)", [("argument", "", "strict=True")]),
         ("(region, 16)", "(16)", [("argument", "region", "")]),
         ("total(cart, region", "gross(cart, region, day", [("argument", "", "day")]),
+        ("def", "async def", [("keyword", "", "async")]),
         ("def", "@cache\ndef", [("statement", "", "@cache")]),
         (LOG, "", [("statement", LOG.strip(), "")]),
         (LOG, LOG + "    audit(cart)\n    flush()\n", [
@@ -63,8 +64,7 @@ def test_a_reordered_statement_has_moved():
 def test_a_new_guard_is_not_spliced_into_the_statement_under_it():
     code = "class A { void f(T t) { open(t); t.put(value); close(t); } }"
     guarded = code.replace("t.put", "if (value.length() > 0) t.put")
-    ((kind, before, after),) = told(code, guarded, "java")
-    assert kind == "statement" and after == f"if (value.length() > 0) {before}".strip()
+    assert told(code, guarded, "java") == [("statement", "", "if (value.length() > 0)")]
 
 
 def test_a_new_block_among_lookalikes_is_one_statement():

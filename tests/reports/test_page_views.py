@@ -192,7 +192,7 @@ def test_reloading_and_back_keep_the_controls_and_the_list_in_step(page, found):
 
 def test_folders_have_a_figure_and_a_rank(page, found):
     assert "steps/100%" in texts(page, "#treemap .title")
-    assert texts(page, "#folders .path")[:2] == ["src/steps/", "src/net/"]
+    assert texts(page, "#folders .path")[:2] == ["src/steps/", "src/paint/"]
     assert texts(page, "#folders .size")[0] == "182 of 182 lines"
 
 

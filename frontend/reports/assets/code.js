@@ -40,7 +40,7 @@ function* tokenPieces(text, steps, sizes, roles) {
   for (const [k, step] of steps.entries()) {
     start += step;
     const role = ROLES[roles[k]];
-    depth += NESTING[role] ?? 0;
+    if (reached) depth += NESTING[role] ?? 0; // not the block that the copy itself opens with
     if (role in NESTING || start < reached) continue;
     yield [slice(reached, start), "comment"];
     reached = start + sizes[k];

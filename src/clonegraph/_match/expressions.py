@@ -37,13 +37,13 @@ _CLAUSE_MARK = re.compile(
 )
 OPERATOR_MARK = re.compile(rf"(?![{_ACCESSORS}])[{_WORD_OPERATORS}{pattern(Role.OPERATOR)}]")
 _LINK_START = re.compile(f"[{_ACCESSORS}]")
-_PUNCTUATION = re.compile(r"[()\[\]{},.;:]")
+_PUNCTUATION = re.compile(rf"[()\[\]{{}},.;:{pattern(Role.LAYOUT)}]")
 
 
 class Hunk(NamedTuple):
     """Tokens of one side that the other has others in place of. Either range may be empty."""
 
-    kind: Literal["token", "expression", "argument", "statement", "moved"]
+    kind: Literal["token", "keyword", "expression", "argument", "statement", "moved"]
     old: Range
     new: Range
 
@@ -105,12 +105,17 @@ class Expressions:
                 any(mark.match(span.blinded, parts[-1][0]) for span, parts in sides),
             )
 
+        hunks = []
         widened: list[tuple[int, int, int, int]] = []
         for gap in gaps(coupled, len(xs), len(ys)):
             i, i_end, j, j_end = gap.old.start, gap.old.stop, gap.new.start, gap.new.stop
-            if not len(gap.old) == len(gap.new) == 1:
+            marks = _marks(a, xs[i:i_end], mark), _marks(b, ys[j:j_end], mark)
+            if not all(marks) and {*marks[0], *marks[1]} == {"keyword"}:  # such as `static`
+                hunks.append(Hunk("keyword", _extent(xs, i, i_end), _extent(ys, j, j_end)))
+                continue
+            if marks[0] != marks[1] or len(gap.old) > 1:
                 left, right = loose_ends(i, i_end, j, j_end)
-                is_single = len(gap.old) + len(gap.new) == 1  # such as `not` or `static`
+                is_single = len(gap.old) + len(gap.new) == 1  # such as `not`
                 if (right or is_single) and i_end < len(xs) and j_end < len(ys):
                     i_end, j_end, left = i_end + 1, j_end + 1, left and not is_single
                 if (left or i == i_end or j == j_end) and i and j:
@@ -118,7 +123,6 @@ class Expressions:
             if widened and (i < widened[-1][1] or j < widened[-1][3]):
                 i, _, j, _ = widened.pop()
             widened.append((i, i_end, j, j_end))
-        hunks = []
         for i, i_end, j, j_end in widened:
             if i_end - i == j_end - j == 1:
                 hunks += self.changes(xs[i], ys[j], depth + 1)
@@ -188,7 +192,9 @@ def _have_one_shape(old: str, new: str) -> bool:
 def _sort(token: str) -> str:
     if _PUNCTUATION.match(token):
         return token
-    return "mark" if _CLAUSE_MARK.match(token) or OPERATOR_MARK.match(token) else "operand"
+    if token == "=" or OPERATOR_MARK.match(token):
+        return "operator"
+    return "keyword" if _CLAUSE_MARK.match(token) else "operand"
 
 
 def _is_short(old: Range, new: Range) -> bool:
@@ -206,8 +212,10 @@ def _split(outside: _Outside, mark: re.Pattern[str]) -> list[Range]:
     return list(pairwise(sorted({*outside.whole, *marks, *[at + 1 for at in marks]})))
 
 
-def _marks(span: TokenSpan, parts: list[Range], mark: re.Pattern[str]) -> list[bool]:
-    return [mark.match(span.blinded, first) is not None for first, _ in parts]
+def _marks(span: TokenSpan, parts: list[Range], mark: re.Pattern[str]) -> list[str]:
+    """The sort of each part that is a mark."""
+    blinded = span.blinded
+    return [_sort(blinded[first]) if mark.match(blinded, first) else "" for first, _ in parts]
 
 
 def _links(outside: _Outside) -> list[Range]:

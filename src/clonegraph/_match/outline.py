@@ -17,10 +17,12 @@ from clonegraph._core.alphabet import character
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.tokens import TokenSpan
 from clonegraph._match.alignment import Range
+from clonegraph._match.brackets import closer
 from clonegraph._match.formatting import DEDENT, INDENT, unformatted
 from clonegraph.model import Role
 
 _CLOSERS = "".join(character(word, Role.SYNTAX) for word in ("end", "fi", "done", "esac"))
+_GUARDS = "".join(character(word, Role.SYNTAX) for word in ("if", "for", "foreach", "while"))
 _BLOCK = INDENT + DEDENT
 _START, _LAST = rf"[^;,)\]}}{_BLOCK}{_CLOSERS}]", rf"(?<![;,{{{_BLOCK}])"
 _AT = character("@", Role.OPERATOR) + character("@", Role.SYNTAX)
@@ -83,12 +85,21 @@ def _outline(span: TokenSpan, chunk: ChunkRef) -> Outline:
         above = stack[-1][2]
         if header := _HEADER.match(blinded, at, min(end, statements[number + 1][0])):
             found.ends[len(steps)] = end
-            steps.append(header.span())
-            parents.append(above)
             at = header.end()
+            if blinded[first] in _GUARDS and blinded[at : at + 1] not in ("{", INDENT):
+                at = _guard_end(blinded, first, at)
+            steps.append((header.start(), at))
+            parents.append(above)
         if at < end:
             stack.append([end, above, len(steps) - 1 if header else above])
     return found
+
+
+def _guard_end(blinded: str, first: int, end: int) -> int:
+    """In `if (a) b()`, the condition is a header although no block follows it."""
+    return (
+        min(end, closer(blinded, first, end) + 1) if blinded[first + 1 : first + 2] == "(" else end
+    )
 
 
 def _statements(chunk: ChunkRef) -> Iterator[Range]:

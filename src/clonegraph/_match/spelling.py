@@ -12,7 +12,7 @@ _MOST_TOKENS = 64
 _CONTEXT = 20
 _LINE_BREAK = re.compile(r"\s*\n\s*")
 _LAYOUT = int(Role.LAYOUT)  # an enumeration's attributes are slow to read
-_IMPORTS = frozenset({"import", "from", "use", "using", "#include"})
+_IMPORT = re.compile(r"import|from|#\s*(?:include|if|ifn?def|elif|else|endif)")
 _PARTNERS = {"(": ")", "[": "]", "{": "}", "${": "}", "#{": "}"}
 
 
@@ -38,13 +38,14 @@ class Spelling:
         return self._tokens.texts(at, at + 1)[0], self._tokens.roles[at]
 
     def only_declares(self, first: int, end: int) -> bool:
-        """Whether a statement is an import, or a name with a type and no value."""
+        """Whether a statement is an import, a directive, or a name with a type and no value."""
         blinded = self.span.blinded[first:end]
+        if _IMPORT.fullmatch(self.token(first)[0]):
+            return True
         if "=" in blinded or "(" in blinded or "{" in blinded[2:]:
             return False
         at = self._first + self._original(first)
-        has_type = Role.TYPE in self._tokens.roles[at : at + len(blinded)]
-        return has_type or self.token(first)[0] in _IMPORTS
+        return Role.TYPE in self._tokens.roles[at : at + len(blinded)]
 
     def text(self, first: int, end: int) -> str:
         """With a space wherever the file has a gap or a comment. Open brackets end in `…)`."""
