@@ -46,12 +46,12 @@ class BlockFinder:
         around = chunk_around(a, i, i + length), chunk_around(b, j, j + length)
         if any(starmap(self.are_reported, _enclosing_pairs(*around))):
             return
-        within = _limits(a, b, i, j)
+        within = self.criteria.memo(_limits, a, b, i, j)
         # Growing over changed names can reach code that only has the same shape, and spoil a
         # verbatim copy. So if nothing matches, the verbatim tokens are tried alone.
         for is_blinded in (False,) if self.criteria.level in HASH_LEVELS else (True, False):
             ours, theirs = (file.analysis.strings[0 if is_blinded else 1] for file in (a, b))
-            segments = grow(ours, theirs, i, j, within, gaps=is_blinded)
+            segments = self.criteria.memo(grow, ours, theirs, i, j, within, gaps=is_blinded)
             candidates = list(self._candidates(a, b, segments))
             found = [(x, y, v) for x, y in candidates if (v := self.criteria.compare(x, y))]
             if found or not (candidates and is_blinded):

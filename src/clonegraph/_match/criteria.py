@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.memo import NO_MEMO, Memo
 from clonegraph._core.results import HASH_LEVELS, LEVELS, Level
 from clonegraph._core.settings import SMALLEST_BLOCK, Settings
 from clonegraph._core.tokens import TokenSpan
@@ -38,6 +39,7 @@ class Criteria:
     languages: frozenset[str] | None = None  # None is all of them
     mixed_kinds: bool = False  # a function may match a class or a whole file
     noise_rules: bool = True  # code that only has its shape in common does not match
+    memo: Memo = NO_MEMO  # it changes no verdict
 
     @staticmethod
     def of(level: Level, threshold: float | None, **others: Any) -> "Criteria":
@@ -82,7 +84,7 @@ class Criteria:
             return None
         if level == "near":
             spans = _one_family(unformatted(a).span, unformatted(b).span)
-            return Verdict(level, scorer.score(*spans))
+            return Verdict(level, self.memo(scorer.score, *spans))
         return Verdict(level, self._cosine(a, b) if level == "embedding" else 1.0)
 
     def match_level(self, a: ChunkRef, b: ChunkRef) -> Level | None:
@@ -96,7 +98,8 @@ class Criteria:
             return None
         # The noise rules make up for blinding, and nothing is blinded in data.
         noise_rules = self.noise_rules and a.file.analysis.is_code
-        if scorer.is_match(*_one_family(a.span, b.span), self.threshold, noise_rules=noise_rules):
+        spans = _one_family(a.span, b.span)
+        if self.memo(scorer.is_match, *spans, self.threshold, noise_rules=noise_rules):
             return "near"
         return "embedding" if self._cosine(a, b) >= self.cosine else None
 

@@ -14,6 +14,7 @@ from clonegraph._commands.clones.allowed import with_allowed
 from clonegraph._commands.clones.ranking import Ranked, described, ranked
 from clonegraph._commands.clones.results import CloneReport, FileCoverage, Pair, Summary
 from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._core.memo import NO_MEMO, Memo
 from clonegraph._core.results import LEVELS, Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
@@ -63,6 +64,7 @@ def clone_report(
     accepted: frozenset[CloneId],
     progress: Progress | None,
     brief: bool = False,
+    memo: Memo = NO_MEMO,
 ) -> CloneReport:
     """`ages` has every bundle, as `Selection` takes it. `vectors` embeds chunks of code.
 
@@ -70,7 +72,7 @@ def clone_report(
     """
     if progress is not None:
         progress("Matching", 0, None)
-    criteria = Criteria.from_settings(settings)
+    criteria = Criteria.from_settings(settings, memo=memo)
     selection = Selection(corpus.files, criteria, rules_of, ages)
     if criteria.level == "embedding":
         criteria = replace(

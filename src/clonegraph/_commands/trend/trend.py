@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, get_args
 
 from clonegraph._analysis.reading import FileReader
@@ -15,6 +15,7 @@ from clonegraph._commands.clones.results import CloneReport, Group, Summary
 from clonegraph._commands.trend.trees import one_ahead, successive_trees
 from clonegraph._commands.trend.turnover import turnover
 from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._core.memo import Memo
 from clonegraph._core.results import Level, Progress, Result, field_values, require_choice
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
@@ -135,10 +136,12 @@ class _Scanner:
     label: str
     settings: Settings
     accepted: frozenset[CloneId]
+    _memo: Memo = field(default_factory=Memo)
     _rules: PathRules | None = None
     _attributes: dict[str, File] | None = None
 
     def report(self, corpus: Corpus) -> CloneReport:
+        self._memo.next_round()
         rules = self._rules_for(corpus)
         return clone_report(
             corpus,
@@ -153,6 +156,7 @@ class _Scanner:
             accepted=self.accepted,
             progress=None,
             brief=True,
+            memo=self._memo,
         )
 
     def _rules_for(self, corpus: Corpus) -> PathRules:
