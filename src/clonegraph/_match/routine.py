@@ -32,22 +32,25 @@ Reason = Literal[
 
 # Gains and costs are in tokens.
 _LEAST_GAIN = 21
-_PLAIN_GAIN = 48
+_PLAIN_GAIN = 48  # a margin that no pair in a routine family reaches by chance
 _PARAMETER_COST = 4  # of a word that is replaced by another
 _EXTRA_WORD_COST = 1
 _BRANCH_COST = 2
 _SAME_FILE_COST = 8  # neighbours are often twins by design, and are edited together anyway
 _BLOCK_COST = 12  # a block must first be made a function
 _PHRASE_WEIGHT = 0.5
+_MARKUP_WEIGHT = 0.5  # of styles, templates and queries, which have few ways to share anything
 _LEAST_LOGIC = 3  # see `logic_weight`
+_SMALL = 30  # a body of fewer tokens, with little logic, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
 # An edited copy has nearly all of the smaller body, with this much logic and so few words replaced.
-_EDITED_SHARE, _EDITED_TOKENS, _EDITED_LOGIC, _EDITED_PARAMETERS = 0.9, 40, 6, 1
+_EDITED_SHARE, _EDITED_TOKENS, _EDITED_LOGIC, _EDITED_PARAMETERS = 0.9, 24, 3, 1
 _RUN = 4  # a shorter run of equal tokens is chance, and a run this long that recurs is repetition
 _COPIED_SUITE = 0.95  # of a file or class of tests, the share that makes it a copy
 _USUAL_MIN_TOKENS = 50  # whoever asks for smaller clones than this wants smaller gains too
 _BODIES_CACHED = 256
 
+_DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _TEST_MARK = re.compile(
     "[{}]".format(
@@ -89,9 +92,9 @@ class Judge:
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
-        if a.hash_level(b) and a.family != "block":
+        if a.hash_level(b) and "block" not in (a.family, b.family):
             return _whole_copy(b, is_asked_for=self._min_tokens <= b.size < _USUAL_MIN_TOKENS)
-        if not (a.file.analysis.is_code and b.file.analysis.is_code):
+        if a.language in _DATA_LANGUAGES:
             return Judgement("data")
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
         if are_tests and a.family in ("function", "block"):
@@ -101,12 +104,13 @@ class Judge:
         if are_tests and shared.equal - shared.cost < size * _COPIED_SUITE:
             return Judgement("sibling-tests")
         weight = self._idioms().distinctiveness(shared.pieces)
-        gain = round(shared.distinct * weight + shared.text - shared.cost)
+        distinctive = shared.distinct * weight * (1 if a.file.analysis.is_code else _MARKUP_WEIGHT)
+        gain = round(distinctive + shared.text - shared.cost)
         if a.file is b.file:
             gain -= _SAME_FILE_COST
         if a.family == "block":
             gain -= _BLOCK_COST
-        elif _is_edited_copy(shared, first):
+        elif _is_edited_copy(shared, first, distinctive):
             return Judgement(None, max(gain, 0), is_plain_copy=gain >= _PLAIN_GAIN)
         has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
         if has_logic and gain >= _LEAST_GAIN * self._scale:
@@ -117,7 +121,7 @@ class Judge:
         """Whether it is a test case, lies in one, or is a class or file of them."""
         if not self._is_test(chunk):
             return False
-        inner = chunk.descendants() if chunk.family in ("class", "file") else ()
+        inner = () if chunk.is_function else chunk.descendants()
         return any(map(_is_test_case, (chunk, *chunk.ancestors(), *inner)))
 
 
@@ -126,16 +130,17 @@ def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
     if chunk.is_function and chunk.file.analysis.is_code and not is_asked_for:
         header = header_size(chunk)
         body = chunk.span.blinded[header:]
-        if len(body) < _LARGE and logic_weight(body) <= _LEAST_LOGIC:
+        logic = logic_weight(body)
+        if (len(body) < _LARGE and logic <= 1) or (len(body) < _SMALL and logic <= _LEAST_LOGIC):
             return Judgement("signature" if header > len(body) else "wrapper")
     return Judgement(None, chunk.size, is_plain_copy=True)
 
 
-def _is_edited_copy(shared: _Overlap, smaller: Body) -> bool:
-    """However common its idioms are."""
+def _is_edited_copy(shared: _Overlap, smaller: Body, distinctive: float) -> bool:
+    """A paste with a small edit is worth knowing of, however little a merge would gain."""
     return (
         shared.equal >= len(smaller.tokens) * _EDITED_SHARE
-        and shared.distinct + min(0, shared.text) >= _EDITED_TOKENS
+        and distinctive + min(0, shared.text) >= _EDITED_TOKENS
         and shared.logic >= _EDITED_LOGIC
         and shared.parameters <= _EDITED_PARAMETERS
     )

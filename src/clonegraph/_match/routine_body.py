@@ -79,10 +79,9 @@ def name_position(chunk: ChunkRef) -> int:
 def _kept_parts(chunk: ChunkRef) -> Iterator[slice]:
     blinded = chunk.span.blinded
     dropped = [(0, header_size(chunk)), *(found.span() for found in _DOCSTRING.finditer(blinded))]
-    if chunk.family in ("class", "file"):
-        for inner in (inner for inner in chunk.descendants() if inner.is_function):
-            begin = inner.fragment.first_token - chunk.fragment.first_token
-            dropped.append((begin, begin + header_size(inner)))
+    for inner in (inner for inner in chunk.descendants() if inner.is_function):
+        begin = inner.fragment.first_token - chunk.fragment.first_token
+        dropped.append((begin, begin + header_size(inner)))
     reached = 0
     for begin, end in (*sorted(dropped), (len(blinded), len(blinded))):
         if begin > reached:

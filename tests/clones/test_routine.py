@@ -1,0 +1,94 @@
+"""Which groups are worth acting on."""
+
+import click
+import pytest
+
+import clonegraph
+from clonegraph._match.routine_idioms import Idioms
+from clonegraph.frontend.reports import text
+from support.gate import EDITED, RETRY, TOTAL
+from support.near import file_of
+from support.routine import CONSTRUCTOR, QUERY, REVENUE, VISITS, handlers, sibling_tests
+from support.trees import write_tree
+
+# Each kind is in a folder of its own, so that one scan serves every test.
+KINDS = {
+    "skeleton": handlers("user", "team", "board"),
+    "signature": {f"{n}.py": CONSTRUCTOR.format(number=n) for n in range(2)},
+    "different-text": {
+        f"{name}.py": QUERY.format(name=name, sql=sql)
+        for name, sql in {"visits": VISITS, "revenue": REVENUE}.items()
+    },
+    "sibling-tests": sibling_tests("paid", "refunded"),
+    "edited": {"a.py": TOTAL, "b.py": EDITED},
+    "tests": {"test_a.py": RETRY, "test_b.py": RETRY.replace("60", "90")},
+}
+
+
+def scanned(root, files, **options):
+    settings = clonegraph.Settings(jobs=1)
+    return clonegraph.scan(write_tree(root, files), settings=settings, **options)
+
+
+@pytest.fixture(scope="module")
+def tree():
+    return {f"{kind}/{path}": code for kind in KINDS for path, code in KINDS[kind].items()}
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory, tree):
+    return scanned(tmp_path_factory.mktemp("kinds"), tree)
+
+
+def test_each_kind_of_noise_is_routine_with_its_reason_and_comes_last(report):
+    found = [(group.members[0].path.partition("/")[0], group.routine) for group in report.groups]
+    assert found[:2] == [("edited", None), ("tests", None)]
+    assert sorted(found[2:]) == sorted((kind, kind) for kind in list(KINDS)[:4])
+
+
+def test_only_source_code_that_is_not_routine_is_actionable(report):
+    summary = report.summary
+    assert (summary.groups, summary.routine_groups) == (6, 4)
+    assert summary.actionable_lines == 2 * TOTAL.count("\n")
+    assert summary.actionable_share == round(summary.actionable_lines / summary.lines, 4)
+
+
+def test_routine_groups_can_be_only_counted_and_their_pairs_remain(tmp_path, tree, report):
+    brief = scanned(tmp_path, tree, routine=False)
+    shown = click.unstyle("\n".join(text.report_lines(brief, limit=20)))
+    assert "Left out 4 routine groups" in shown and "get_user" not in shown
+    assert "Showing" not in shown
+    assert "get_user" in {pair.b.symbol for pair in brief.pairs()}
+    assert "routine (skeleton)" in "\n".join(text.report_lines(report, limit=20))
+
+
+@pytest.mark.parametrize("family", [handlers, sibling_tests])
+def test_a_verbatim_copy_is_taken_out_of_its_routine_family(tmp_path, family):
+    files = family("one", "two", "three", "four")
+    first = next(iter(files))
+    copy, rest = scanned(tmp_path, files | {f"x/{first}": files[first]}).groups
+    assert (copy.routine, [m.path for m in copy.members]) == (None, [first, f"x/{first}"])
+    assert rest.routine and {m.path for m in rest.members} == files.keys()
+
+
+def test_similar_test_files_do_not_hide_the_helper_that_they_copy(tmp_path):
+    suites = sibling_tests(*"abcd"), sibling_tests(*"efgh")
+    files = {f"test_{n}.py": "\n".join((RETRY, *s.values())) for n, s in enumerate(suites)}
+    shown = [group for group in scanned(tmp_path, files).groups if not group.routine]
+    assert [[m.symbol for m in group.members] for group in shown] == [["retry", "retry"]]
+
+
+def test_a_chunk_is_in_one_group_that_is_shown(tmp_path):
+    steps = [f"    v = step{n}(v.part{n}, {n}) if v.has{n} else None\n" for n in range(40)]
+    spans = {"a": (0, 16), "b": (1, 17), "c": (7, 21)}
+    files = {f"{k}.py": "def f(v):\n" + "".join(steps[i:j]) for k, (i, j) in spans.items()}
+    group, pair = scanned(tmp_path, files).groups
+    assert [m.path for m in (*group.members, *group.related)] == ["a.py", "b.py", "c.py"]
+    assert (group.routine, pair.routine) == (None, "overlap")
+
+
+def test_an_idiom_weighs_less_but_code_that_was_only_pasted_often_does_not():
+    code = [file_of(TOTAL).chunks[1].span.blinded]
+    quoting = "".join(TOTAL.splitlines(keepends=True)[:5])
+    assert Idioms([file_of(TOTAL)] * 50).distinctiveness(code) > 0.9
+    assert Idioms([file_of(TOTAL)] + [file_of(quoting)] * 50).distinctiveness(code) < 0.75
