@@ -8,7 +8,7 @@ from clonegraph._match.routine_idioms import Idioms
 from clonegraph.frontend.reports import text
 from support.gate import EDITED, RETRY, TOTAL
 from support.near import file_of
-from support.routine import CONSTRUCTOR, QUERY, REVENUE, VISITS, handlers, sibling_tests
+from support.routine import CONSTRUCTOR, QUERY, REVENUE, VISITS, handlers, sibling_tests, stretch
 from support.trees import write_tree
 
 # Each kind is in a folder of its own, so that one scan serves every test.
@@ -79,12 +79,10 @@ def test_similar_test_files_do_not_hide_the_helper_that_they_copy(tmp_path):
 
 
 def test_a_chunk_is_in_one_group_that_is_shown(tmp_path):
-    steps = [f"    v = step{n}(v.part{n}, {n}) if v.has{n} else None\n" for n in range(40)]
-    spans = {"a": (0, 16), "b": (1, 17), "c": (7, 21)}
-    files = {f"{k}.py": "def f(v):\n" + "".join(steps[i:j]) for k, (i, j) in spans.items()}
-    group, pair = scanned(tmp_path, files).groups
+    files = {"a.py": stretch(0, 20), "b.py": stretch(2, 22), "c.py": stretch(7, 27)}
+    group, *others = scanned(tmp_path, files).groups
     assert [m.path for m in (*group.members, *group.related)] == ["a.py", "b.py", "c.py"]
-    assert (group.routine, pair.routine) == (None, "overlap")
+    assert (group.routine, {other.routine for other in others}) == (None, {"overlap"})
 
 
 def test_an_idiom_weighs_less_but_code_that_was_only_pasted_often_does_not():

@@ -5,7 +5,7 @@ import click
 import clonegraph
 from clonegraph.frontend.reports import gate
 from support.gate import BLOCK, TOTAL
-from support.routine import TEST_CASE, handlers, sibling_tests
+from support.routine import TEST_CASE, handlers, sibling_tests, stretch
 
 
 def test_a_routine_match_is_a_hint_unless_the_settings_ask_for_more(repo, store):
@@ -19,14 +19,12 @@ def test_a_routine_match_is_a_hint_unless_the_settings_ask_for_more(repo, store)
 
 
 def test_a_small_edit_that_makes_an_old_function_resemble_another_is_no_paste(repo, store):
-    steps = [f"    v = step{n}(v.part{n}, {n}) if v.has{n} else None\n" for n in range(30)]
-    first, second = ("def f(v):\n" + "".join(steps[n : n + 12]) for n in (0, 6))
+    first, second, closer = stretch(0, 20), stretch(9, 20), stretch(7, 20)
     repo.commit({"clonegraph.toml": BLOCK + "blocks = false\n", "a.py": first, "b.py": second})
-    closer = "def f(v):\n" + "".join(steps[4:14])
     repo.stage({"b.py": closer})
     report = clonegraph.check_change(store)
     assert not report.blocked and [hint.routine for hint in report.hints] == ["small-edit"]
-    repo.stage({"b.py": second, "c.py": closer.replace("v", "w")})
+    repo.stage({"b.py": second, "c.py": closer})
     assert clonegraph.check_change(store).blocked
 
 

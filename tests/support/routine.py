@@ -1,5 +1,9 @@
 """Code that matches, though nobody would merge it."""
 
+import random
+
+from support.near import function, statement
+
 HANDLER = """\
 def get_{one}(request, {one}_id):
     auth = authenticate(request)
@@ -34,6 +38,12 @@ VISITS = """select day, count(distinct visitor) as visitors from visits where si
 between :start and :end group by day having count(*) > 1 order by day"""
 REVENUE = """with paid as (select currency, sum(amount) total from orders join payments using
 (order_id) where refunded is null) select * from paid order by total desc limit 10"""
+
+
+def stretch(first, end):
+    """A function of these statements from one fixed series."""
+    rng = random.Random(5)
+    return function("f", [statement(rng, names=10**6) for _ in range(end)][first:])
 
 
 def handlers(*names):

@@ -63,6 +63,10 @@ def logic_weight(blinded: str) -> int:
     return len(_LOGIC.findall(blinded)) + len(_BRANCH.findall(blinded))
 
 
+def has_branch(blinded: str) -> bool:
+    return _BRANCH.search(blinded) is not None
+
+
 def only_declares(span: TokenSpan) -> bool:
     """True of imports, constant tables, accessors and data classes, which have no near clones."""
     if span.family in ("function", "block"):

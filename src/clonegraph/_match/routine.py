@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from clonegraph._core.alphabet import verbatim
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._match.names import words
-from clonegraph._match.noise import logic_weight
+from clonegraph._match.noise import has_branch, logic_weight
 from clonegraph._match.routine_body import Body, body_of, header_size, name_position
 
 if TYPE_CHECKING:
@@ -31,26 +31,28 @@ Reason = Literal[
 ]
 
 # Gains and costs are in tokens.
-_LEAST_GAIN = 21
+_LEAST_GAIN = 19
 _PLAIN_GAIN = 48  # a margin that no pair in a routine family reaches by chance
 _PARAMETER_COST = 4  # of a word that is replaced by another
 _EXTRA_WORD_COST = 1
 _BRANCH_COST = 2
 _SAME_FILE_COST = 8  # neighbours are often twins by design, and are edited together anyway
-_BLOCK_COST = 12  # a block must first be made a function
+_BLOCK_COST = 8  # a block must first be made a function
 _PHRASE_WEIGHT = 0.5
 _MARKUP_WEIGHT = 0.5  # of styles, templates and queries, which have few ways to share anything
 _LEAST_LOGIC = 3  # see `logic_weight`
-_SMALL = 30  # a body of fewer tokens, with little logic, only passes its arguments on
+_SMALL = 40  # a body of fewer tokens, with a few calls and no branch, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
 # An edited copy has nearly all of the smaller body, with this much logic and so few words replaced.
 _EDITED_SHARE, _EDITED_TOKENS, _EDITED_LOGIC, _EDITED_PARAMETERS = 0.9, 24, 3, 1
+_TWIN_LOGIC = 9  # with less, neighbours such as `append` and `prepend` are no edited copies
 _RUN = 4  # a shorter run of equal tokens is chance, and a run this long that recurs is repetition
 _COPIED_SUITE = 0.95  # of a file or class of tests, the share that makes it a copy
 _USUAL_MIN_TOKENS = 50  # whoever asks for smaller clones than this wants smaller gains too
 _BODIES_CACHED = 256
 
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
+_HOST_LANGUAGES = frozenset(("html", "markdown"))  # the code in them has its own language
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _TEST_MARK = re.compile(
     "[{}]".format(
@@ -74,6 +76,7 @@ class _Overlap(NamedTuple):
     distinct: int  # those of them that do not repeat an earlier run
     logic: int
     parameters: int
+    replaces_name: bool  # whether a parameter would be more than a literal
     cost: int
     text: float  # what their strings share, less what they do not
 
@@ -94,7 +97,8 @@ class Judge:
         """On two chunks that match."""
         if a.hash_level(b) and "block" not in (a.family, b.family):
             return _whole_copy(b, is_asked_for=self._min_tokens <= b.size < _USUAL_MIN_TOKENS)
-        if a.language in _DATA_LANGUAGES:
+        is_markup = not a.file.analysis.is_code or a.language in _HOST_LANGUAGES
+        if a.language in _DATA_LANGUAGES or (is_markup and self._is_test(a)):
             return Judgement("data")
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
         if are_tests and a.family in ("function", "block"):
@@ -104,13 +108,16 @@ class Judge:
         if are_tests and shared.equal - shared.cost < size * _COPIED_SUITE:
             return Judgement("sibling-tests")
         weight = self._idioms().distinctiveness(shared.pieces)
-        distinctive = shared.distinct * weight * (1 if a.file.analysis.is_code else _MARKUP_WEIGHT)
+        distinctive = shared.distinct * weight * (_MARKUP_WEIGHT if is_markup else 1)
         gain = round(distinctive + shared.text - shared.cost)
         if a.file is b.file:
             gain -= _SAME_FILE_COST
         if a.family == "block":
             gain -= _BLOCK_COST
-        elif _is_edited_copy(shared, first, distinctive):
+        if a.hash_level(b) and shared.logic > _LEAST_LOGIC and distinctive >= _EDITED_TOKENS:
+            return Judgement(None, max(gain, 0), is_plain_copy=True)
+        is_twin = a.file is b.file and shared.replaces_name and shared.logic < _TWIN_LOGIC
+        if a.family != "block" and not is_twin and _is_edited_copy(shared, first, distinctive):
             return Judgement(None, max(gain, 0), is_plain_copy=gain >= _PLAIN_GAIN)
         has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
         if has_logic and gain >= _LEAST_GAIN * self._scale:
@@ -131,7 +138,8 @@ def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
         header = header_size(chunk)
         body = chunk.span.blinded[header:]
         logic = logic_weight(body)
-        if (len(body) < _LARGE and logic <= 1) or (len(body) < _SMALL and logic <= _LEAST_LOGIC):
+        only_forwards = len(body) < _SMALL and logic <= _LEAST_LOGIC and not has_branch(body)
+        if only_forwards or (len(body) < _LARGE and logic <= 1):
             return Judgement("signature" if header > len(body) else "wrapper")
     return Judgement(None, chunk.size, is_plain_copy=True)
 
@@ -178,6 +186,7 @@ def _overlap(a: Body, b: Body) -> _Overlap:
         distinct=distinct,
         logic=sum(map(logic_weight, pieces)),
         parameters=replaced,
+        replaces_name=bool(a.words - a.literals - b.words and b.words - b.literals - a.words),
         cost=_PARAMETER_COST * replaced
         + _EXTRA_WORD_COST * (unshared - replaced)
         + _BRANCH_COST * len(runs[1:]),

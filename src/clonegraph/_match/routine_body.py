@@ -26,16 +26,18 @@ class Body(NamedTuple):
     tokens: list[str]  # a variable is the empty string, since a merge renames those for free
     blinded: str  # the same tokens, as the scorer reads them
     words: frozenset[str]  # the distinct calls, members, types, constants and literals
+    literals: frozenset[str]
     phrases: frozenset[tuple[str, ...]]  # the runs of words in its strings
 
 
 def body_of(chunk: ChunkRef) -> Body:
     everything, blinded = chunk.tokens(), chunk.span.blinded
     parts = list(_kept_parts(chunk))
-    tokens, words, phrases = [], set(), set()
+    tokens, words, literals, phrases = [], set(), set(), set()
     for text, role in (token for part in parts for token in everything[part]):
         if role == Role.LITERAL:
             text = text.strip("'\"`")
+            literals.add(text)
             if " " in text:
                 found = _WORD.findall(text)
                 phrases.update(zip(*(found[n:] for n in range(_PHRASE)), strict=False))
@@ -46,7 +48,7 @@ def body_of(chunk: ChunkRef) -> Body:
             text = ""
         tokens.append(text)
     kept = "".join(blinded[part] for part in parts)
-    return Body(tokens, kept, frozenset(words), frozenset(phrases))
+    return Body(tokens, kept, frozenset(words), frozenset(literals), frozenset(phrases))
 
 
 def header_size(chunk: ChunkRef) -> int:

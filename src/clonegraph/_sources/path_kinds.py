@@ -11,7 +11,7 @@ from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.patterns import Patterns
 
 # From the most worth a reader's time to the least.
-Category = Literal["source", "test", "example", "asset", "vendored", "generated"]
+Category = Literal["source", "test", "example", "migration", "asset", "vendored", "generated"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 # These need not be opened, which matters beside thousands of compiled files.
@@ -63,6 +63,10 @@ _EXAMPLE = re.compile(
        | \.storybook | docs?[-_]src ) /
     | \. (?: stories | story | demo | example ) \.\w+ $"""
 )
+# Each records a past state of a database, and is never edited.
+_MIGRATION = re.compile(
+    r"(?i)(?:^|/)(?:\w*migrations?|migrate|alembic/versions)/(?:[^/]+/)*[v_]?\d[^/]*(?:/|$)"
+)
 _ASSET = re.compile(
     r"""(?ix) \. (?: svg | pot? ) $
     | (?:^|/) (?: _?locales? | langs? | i18n | intl | l10n | translations? ) /
@@ -111,6 +115,7 @@ class PathRules:
             ("vendored", Patterns(settings.vendored), _VENDORED),
             ("test", Patterns(settings.tests), _TEST),
             ("example", Patterns(settings.examples), _EXAMPLE),
+            ("migration", Patterns(()), _MIGRATION),
             ("asset", Patterns(()), _ASSET),
         )
         self._suppress = Patterns(settings.suppress)

@@ -11,6 +11,7 @@ from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.results import HASH_LEVELS
 from clonegraph._corpus.grouping.clusters import Cluster, member_verdict, weakest
 from clonegraph._corpus.grouping.outermost import Finding
+from clonegraph._corpus.grouping.overlaps import overlaps
 from clonegraph._corpus.grouping.search import CloneSearch
 from clonegraph._corpus.grouping.selection import Selection
 from clonegraph._match.criteria import Criteria, Verdict
@@ -46,21 +47,14 @@ def _merit(rank: Ranked) -> tuple[object, ...]:
 
 
 def _with_overlaps_folded(ranking: Sequence[Ranked]) -> list[Ranked]:
-    """A chunk that fits no group is paired with a member of one. That group lists it instead."""
+    """A group that adds at most one copy to another is routine, and the other lists that copy."""
     folded = list(ranking)
-    holder: dict[ChunkRef, int] = {}
-    shown = (n for n, rank in enumerate(ranking) if not rank.routine)
-    for n in sorted(shown, key=lambda n: -len(ranking[n].finding.cluster.classes)):
-        rank, members = ranking[n], ranking[n].finding.cluster.members
-        host = next((holder[chunk] for chunk in members if chunk in holder), None)
-        others = [chunk for chunk in members if chunk not in holder]
-        if host is None or others[1:] or folded[host].category != rank.category:
-            holder.update(dict.fromkeys(others, n))
-            continue
-        folded[n] = rank._replace(routine="overlap")
-        folded[host] = folded[host]._replace(
-            related=(*folded[host].related, *others), gain=folded[host].gain + rank.gain
-        )
+    shown = [n for n, rank in enumerate(ranking) if not rank.routine]
+    for guest, host, others in overlaps([ranking[n].finding.cluster for n in shown]):
+        rank, kept = folded[shown[guest]], folded[shown[host]]
+        if CATEGORIES.index(kept.category) <= CATEGORIES.index(rank.category):
+            folded[shown[guest]] = rank._replace(routine="overlap")
+            folded[shown[host]] = kept._replace(related=(*kept.related, *others))
     return folded
 
 
