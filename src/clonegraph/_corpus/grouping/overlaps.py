@@ -39,6 +39,8 @@ def overlaps(clusters: Sequence[Cluster]) -> Iterator[tuple[int, int, list[Chunk
             # A block with one end in a cluster is other code, which that cluster does not show.
             if len(others) <= 1 and (count > 1 or clusters[n].members[0].family != "block"):
                 yield n, host, others
+                for chunk in others:
+                    in_file[chunk.file].append((chunk, host))
                 continue
         for chunk in held:
             holders[chunk].append(n)
