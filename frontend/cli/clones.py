@@ -101,8 +101,8 @@ def duplicates(
 ) -> None:
     """Report the clone groups in and between stored bundles.
 
-    With no BUNDLE, it compares the latest bundle of every repository. Groups are ranked by what
-    merging them would save.
+    With no BUNDLE, it compares the latest bundle of every repository. Groups are ranked by the
+    distinctive logic that merging them would save.
 
     \b
     Examples:
@@ -136,7 +136,7 @@ def duplicates(
 def scan(paths: tuple[str, ...], between: bool, blame: bool, **flags: Any) -> None:
     """Report the clone groups in folders or files, storing nothing.
 
-    Groups are ranked by what merging them would save.
+    Groups are ranked by the distinctive logic that merging them would save.
 
     \b
     Examples:
