@@ -10,7 +10,7 @@ from clonegraph._core.results import Chunk
 
 def with_changed_lines(report: CheckReport, subject: Subject) -> CheckReport:
     """It reads the files with findings now, while their repository is open."""
-    found = {each.candidate for each in (*report.matches, *report.hints)}
+    found = {match.candidate for match in report.matches} | {h.candidate for h in report.hints}
     found |= {drift.changed for drift in report.drift}
     paths = {chunk.path for chunk in found}
     contents, changed = {}, {}

@@ -18,7 +18,9 @@ _SEPARATOR = re.compile(r",(?![^{]*})")  # a comma outside braces
 def carry_over(folder: Path) -> tuple[dict[str, Any], list[str]]:
     """Our settings for a folder's jscpd settings, and a warning for what does not carry over."""
     name, theirs = _read(folder)
-    ours, warnings, others = {}, [], []
+    ours: dict[str, Any] = {}
+    warnings: list[str] = []
+    others = []
     for key, value in theirs.items():
         try:
             match re.sub("[-_]", "", key).lower(), value:
