@@ -109,7 +109,8 @@ def reading_options(command: F) -> F:
 
 def search_options(command: F) -> F:
     """As `reading_options`, for a command that reads ignored and generated files anyway."""
-    return _file_options(size="32m", seconds=180)(command)
+    decorate: Callable[[F], F] = _file_options(size="32m", seconds=180)
+    return decorate(command)
 
 
 def _file_options(*others: Callable[[F], F], size: str, seconds: int) -> Callable[[F], F]:

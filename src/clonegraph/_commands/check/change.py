@@ -28,6 +28,7 @@ from clonegraph._commands.check.revisions import (
 from clonegraph._commands.check.subject import Notes, Subject, is_broken
 from clonegraph._commands.check.verdict import Gate
 from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._core.collector import collector_paused
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
@@ -75,7 +76,7 @@ def check_change(
     """
     if not os.path.isdir(folder):
         raise InputError(f"{printable_path(os.fspath(folder))!r} is not a folder")
-    with ExitStack() as stack:
+    with collector_paused(), ExitStack() as stack:
         here = stack.enter_context(open_repository(folder))
         root = here.top or Path(folder)
         top = stack.enter_context(open_repository(root)) if here.prefix else here

@@ -8,9 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from clonegraph._commands.clones.allowed import accepted_ids
-from clonegraph._commands.clones.report import clone_report, collector_paused, require_group_limit
+from clonegraph._commands.clones.report import clone_report, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
 from clonegraph._core.bundles import StoredBundle, located, path_on_disk, recency
+from clonegraph._core.collector import collector_paused
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus

@@ -1,9 +1,7 @@
 """From a corpus to its clone report."""
 
-import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -31,18 +29,6 @@ from clonegraph.model import Tokens
 
 if TYPE_CHECKING:
     from clonegraph._match.vectors import Vectors
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A search makes a million objects that all live to its end: sweeping them frees nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def require_group_limit(limit: int | None) -> None:

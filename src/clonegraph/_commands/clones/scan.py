@@ -10,9 +10,10 @@ from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers
 from clonegraph._commands.clones.allowed import accepted_ids
 from clonegraph._commands.clones.blame import require_checkouts, with_blame
-from clonegraph._commands.clones.report import clone_report, collector_paused, require_group_limit
+from clonegraph._commands.clones.report import clone_report, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
 from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.collector import collector_paused
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
