@@ -72,11 +72,13 @@ def labelled(arguments):
 
 
 def labelled_fix(store, sources, fix, verbose):
-    report = clonegraph.unpatched(store, sources / fix["before"], sources / fix["after"])
+    report = clonegraph.unpatched(
+        store, sources / fix["before"], sources / fix["after"], bundles=["sources"]
+    )
     copies = copies_of(report, fix)
     target = clonegraph.Target(path=fix["before"], line=fix["before_line"])
     peers = {
-        name: clonegraph.find(store, target, level=level, limit=1000).duplicates
+        name: clonegraph.find(store, target, bundle="sources", level=level, limit=1000).duplicates
         for name, level in (("exact matching", "lexical"), ("find --level near", "near"))
     }
     counts = Counter()

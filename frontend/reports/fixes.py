@@ -35,6 +35,11 @@ def summary(report: clonegraph.FixReport) -> str:
     return f"{edits}, searched in {counted(report.files, 'file')}; {copies}.{uncounted}"
 
 
+def _shown(report: clonegraph.FixReport) -> list[clonegraph.Edit]:
+    """Tests are seldom copied, and those that were not are only counted."""
+    return [edit for edit in report.edits if edit.copies or not edit.in_tests] or list(report.edits)
+
+
 def _where(report: clonegraph.FixReport, copy: clonegraph.Copy) -> str:
     path = report.local_path(copy) or f"[{copy.bundle}] {copy.path}"
     return printable(f"{path}:{copy.evidence[0].line if copy.evidence else copy.begin_line}")
@@ -72,7 +77,7 @@ def _facts(copy: clonegraph.Copy) -> str:
 
 
 def text_lines(report: clonegraph.FixReport) -> Iterator[str]:
-    for edit in report.edits:
+    for edit in _shown(report):
         place = printable(f"{edit.before.path}:{edit.before.begin_line}")
         yield click.style(f"{place} {_name(edit.before)}", bold=True) + " (test)" * edit.in_tests
         yield from (f"    {line}" for line in _edit_listing(edit))
@@ -103,7 +108,7 @@ def comment(report: clonegraph.FixReport) -> str:
     notes = [f"- Warning: {markdown.code(warning)}" for warning in report.warnings]
     notes += (f"- {markdown.code(line.strip())}" for line in skip_lines(report.skipped))
     head = ["## Copies that lack the fix", f"**{summary(report)}** {_LEGEND}", "\n".join(notes)]
-    sections = [section for edit in report.edits for section in _sections(report, edit)]
+    sections = [section for edit in _shown(report) for section in _sections(report, edit)]
 
     def foot(shown: int) -> str:
         is_cut = shown < len(sections)

@@ -63,7 +63,7 @@ def origin(
         bundles = [b for b in view.bundles.values() if b.revision or not _holds(b.origin, own)]
         if not view.bundles:
             raise InputError(f"there is no release to compare with: {view.describe_bundles()}")
-        layer = read_place(
+        layer, _ = read_place(
             typed, FileReader(executor=workers, bundle="", progress=progress), settings
         )
         search = _OriginSearch(layer.files, bundles, stored_layer(view, bundles).files, settings)

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from clonegraph._analysis.reading import FileReader
@@ -14,13 +14,14 @@ from clonegraph._commands.fixes.evidence import described
 from clonegraph._commands.fixes.fix import Fix, fix_between, fix_in_patch, fix_in_repository
 from clonegraph._commands.fixes.places import read_place, widened
 from clonegraph._commands.fixes.results import STATES, FixReport
+from clonegraph._commands.fixes.screening import EditWords
 from clonegraph._commands.fixes.search import CopySearch
 from clonegraph._core.bundles import StoredBundle, path_on_disk
 from clonegraph._core.results import Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
 from clonegraph._corpus.corpus import Corpus
-from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._corpus.current import current_layer
 from clonegraph._sources.listing import archive_suffix, folder_as_typed, joined, printable_path
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph._store.store import Snapshot, Store, require_current_scheme, snapshot
@@ -67,10 +68,10 @@ def unpatched(
         else:
             fix = fix_between(stack, store, os.fspath(before), os.fspath(after), reader, settings)
         if typed:
-            scope = _in_paths(typed, reader, settings)
+            scope = _in_paths(typed, EditWords(fix.edits), reader, settings)
         else:
             names = [bundles] if isinstance(bundles, str) else bundles
-            scope = _in_bundles(stack.enter_context(snapshot(store)), names)
+            scope = _in_bundles(stack.enter_context(snapshot(store)), names, settings)
         return _report(fix, scope, settings, progress)
 
 
@@ -79,13 +80,16 @@ class _Scope:
     """What is searched."""
 
     corpus: Corpus
+    files: int
     names: Sequence[str]
     skipped: Sequence[Skip]
     local_path: Callable[[Chunk], str | None]
-    warnings: Sequence[str] = field(default=())
+    warnings: Sequence[str] = ()
 
 
-def _in_paths(paths: Sequence[str], reader: FileReader, settings: Settings) -> _Scope:
+def _in_paths(
+    paths: Sequence[str], words: EditWords, reader: FileReader, settings: Settings
+) -> _Scope:
     # A path inside another is searched with that one.
     real = {os.path.realpath(path): path for path in reversed(paths)}
     outermost = [
@@ -95,7 +99,8 @@ def _in_paths(paths: Sequence[str], reader: FileReader, settings: Settings) -> _
         or not os.path.exists(path)
         or not any(location.startswith(os.path.join(other, "")) for other in real)
     ]
-    layers = [read_place(path, reader, settings) for path in outermost]
+    read = (read_place(path, reader, settings, words.may_hold_copy) for path in outermost)
+    layers, counts = zip(*read, strict=True)
     folders = [folder_as_typed(path) for path in outermost]
     skipped = [
         replace(skip, path=joined(folder, skip.path))
@@ -103,20 +108,23 @@ def _in_paths(paths: Sequence[str], reader: FileReader, settings: Settings) -> _
         for skip in layer.skipped
     ]
     searched = list(map(printable_path, outermost))
-    return _Scope(Corpus(layers), searched, skipped, lambda copy: joined(copy.bundle, copy.path))
+    return _Scope(
+        Corpus(layers), sum(counts), searched, skipped, lambda copy: joined(copy.bundle, copy.path)
+    )
 
 
-def _in_bundles(view: Snapshot, names: Sequence[str]) -> _Scope:
+def _in_bundles(view: Snapshot, names: Sequence[str], settings: Settings) -> _Scope:
     require_current_scheme(view)
     chosen = sorted({view.bundle(name) for name in names} or view.latest, key=lambda b: b.name)
     if not chosen:
         raise InputError(
             f"there is nothing to search: {view.describe_bundles()}, or pass --in PATH"
         )
+    layer = current_layer(view, *chosen).read_with(settings)
     skipped = [
         replace(skip, path=f"{bundle.name}/{skip.path}")
         for bundle in chosen
-        for skip in view.skips(bundle)
+        for skip in layer.only(bundle.name).skipped
     ]
     folders = {bundle.name: bundle.origin for bundle in chosen if bundle.is_working_tree}
     partial_names = [bundle.name for bundle in chosen if _is_partial(bundle)]
@@ -125,11 +133,12 @@ def _in_bundles(view: Snapshot, names: Sequence[str]) -> _Scope:
         " so it was not searched: --in searches a whole folder"
     )
     return _Scope(
-        Corpus([stored_layer(view, chosen)]),
+        layer.corpus,
+        len(layer.files),
         [bundle.name for bundle in chosen],
         skipped,
         partial(path_on_disk, folders),
-        [warning] if partial_names else [],
+        [*layer.warnings, warning] if partial_names else layer.warnings,
     )
 
 
@@ -158,13 +167,13 @@ def _report(fix: Fix, scope: _Scope, settings: Settings, progress: Progress | No
             "the fix has no edits to search for: formatting, comments, imports, the names of"
             " locals, and files that were added or removed do not count"
         )
-    if not scope.corpus.files:
+    if not scope.files:
         warnings.append("no file was read, so none was searched")
     return FixReport(
         edits=tuple(edits),
         counts={state: counts[state] for state in STATES},
         searched=tuple(scope.names),
-        files=len(scope.corpus.files),
+        files=scope.files,
         skipped=(*fix.skipped, *scope.skipped),
         warnings=tuple(warnings),
         local_path=scope.local_path,
