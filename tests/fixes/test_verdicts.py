@@ -193,3 +193,27 @@ def test_a_fix_that_only_adds_a_method_is_searched_by_its_place(search):
     after = BEFORE.replace("    def follow", method + "    def follow")
     (edit,) = search(BEFORE, after, {"old": BEFORE, "new": after, "moved": BEFORE + "\n" + method})
     assert states(edit) == {"old": "unpatched", "new": "patched", "moved": "unknown"}
+
+
+def test_a_later_form_of_the_fix_is_not_called_unpatched(search):
+    template = """void keep(struct state *state, char *next) {
+        int used;
+        %s
+            copy_bytes(state->head->extra + used, next);
+        }
+        state->length = 0;
+    }"""
+    test, used = "state->head && state->head->extra", "used = state->head->size - state->length"
+    before = template % f"if ({test}) {{ {used};"
+    after = template % f"{used}; if ({test} && used < state->head->room) {{"
+    later = template % f"if ({test} && ({used}) < state->head->room) {{"
+    (edit,) = search(before, after, {"old": before, "later": later}, "c")
+    assert states(edit) == {"old": "unpatched", "later": "unknown"}
+
+
+def test_the_same_lines_elsewhere_in_the_function_are_no_evidence(search):
+    branch = "    if name[0] == %r:\n        end = slash(name, 2)\n        return min(end, 9)\n"
+    before = "def prefix_length(name):\n" + branch % "~" + branch % "//" + "    return 0\n"
+    after = "checked(".join(before.rsplit("min(", 1))
+    (edit,) = search(before, after, {"old": before, "new": after})
+    assert states(edit) == {"old": "unpatched", "new": "patched"}

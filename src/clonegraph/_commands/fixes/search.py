@@ -16,12 +16,12 @@ from clonegraph._core.blocks import block_of, chunk_around
 from clonegraph._core.chunks import Analysis, ChunkRef, File
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.matcher import Matcher
-from clonegraph._match.criteria import Criteria
+from clonegraph._match.criteria import Criteria, similarity
 from clonegraph._match.fixes.pattern import Pattern, words_of
 from clonegraph._match.fixes.plain import Term, plain, plain_range
 from clonegraph._match.fixes.verdict import Verdict
 from clonegraph._match.fixes.word_index import WordIndex
-from clonegraph._match.words import split_words
+from clonegraph._match.words import name_similarity, split_words
 
 # The score that a copy needs with nothing else in its favour, if it has so many of the words.
 _LEAST_SCORE, _LEAST_STRETCH_SCORE, _ENOUGH_WORDS = 0.65, 0.75, 10
@@ -33,6 +33,7 @@ _AGAINST_SIBLING = 0.2
 # With so much in its favour it is the same function, and is listed even if it was rewritten.
 _SAME_FUNCTION, _LEAST_REWRITE_SCORE = 0.35, 0.2
 _HIGHEST_NEED = 0.95
+_LIKE_NAME = 0.7
 _NEIGHBOURS = 3  # functions on either side
 _LEAST_WORD_SHARE = 0.2  # for a candidate to be compared at all
 _MOST_NAMESAKES = 200  # more are only compared if they share words too
@@ -106,8 +107,8 @@ class CopySearch:
             if (key := (function.file.analysis, function.ordinal)) not in compared:
                 compared[key] = _compare(pattern, plain(function))
             verdict, words = compared[key]
-            support = _support(edit, function)
-            if verdict.score >= _need(_LEAST_SCORE, words, support):
+            is_alike = verdict.score >= _LEAST_REWRITE_SCORE
+            if is_alike and verdict.score >= _need(_LEAST_SCORE, words, _support(edit, function)):
                 found.append(Found(function, verdict))
         # A function around a copy, or inside one, is much like it too.
         kept: defaultdict[File, list[Found]] = defaultdict(list)
@@ -157,18 +158,27 @@ def _for_name(name: str) -> float:
 def _support(edit: EditRef, function: ChunkRef) -> float:
     """What a function's name and neighbours say for its being a copy."""
     own, theirs = edit.before, function.fragment
-    if theirs.symbol not in (own.fragment.symbol, edit.after.fragment.symbol):
-        is_sibling = any(other.fragment.symbol == theirs.symbol for other in own.file.functions)
-        return -_AGAINST_SIBLING * is_sibling
-    if theirs.parent_symbol == own.fragment.parent_symbol:
+    is_namesake = theirs.symbol in (own.fragment.symbol, edit.after.fragment.symbol)
+    if is_namesake and theirs.parent_symbol == own.fragment.parent_symbol:
         for_name = _for_name(function.qualified_name)
-    elif any(other.qualified_name == function.qualified_name for other in own.file.functions):
+    elif _is_sibling(own, function):
         return -_AGAINST_SIBLING
-    else:
+    elif name_similarity(theirs.symbol, own.fragment.symbol) >= _LIKE_NAME:
         for_name = _for_name(theirs.symbol) / 2
+    else:
+        return 0
     ours = _neighbours(own, _NEIGHBOURS)
     return for_name + _FOR_NEIGHBOURS * len(ours & _neighbours(function, 3 * _NEIGHBOURS)) / len(
         ours
+    )
+
+
+def _is_sibling(edited: ChunkRef, function: ChunkRef) -> bool:
+    """Whether it is more like its namesake in the fix's file than like the edited function."""
+    return any(
+        similarity(other, function).score > similarity(edited, function).score
+        for other in edited.file.functions
+        if other.fragment.symbol == function.fragment.symbol and other is not edited
     )
 
 
@@ -182,7 +192,7 @@ def _neighbours(function: ChunkRef, reach: int) -> set[str]:
 def _stretch_support(edit: EditRef, file: File, terms: Sequence[Term]) -> float:
     around = chunk_around(file, terms[len(terms) // 2].token, terms[len(terms) // 2].token + 1)
     if edit.whole:
-        return min(0, _support(edit, around))
+        return -_AGAINST_SIBLING * _is_sibling(edit.before, around)
     names = {around.fragment.symbol, *words_of(terms)}
     return _for_name(edit.name) * 0.6 if edit.name in names else 0
 

@@ -4,6 +4,7 @@ Each hunk is tried three ways: as it was, as it became, and left out. What the l
 subsequence with the copy gains over the last tells how much of either side the copy has there.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz.distance import Indel, LCSseq
 
 from clonegraph._match.alignment import Hunk
-from clonegraph._match.fixes.pattern import WORD_WEIGHT, Pattern, total_weight, words_of
+from clonegraph._match.fixes.pattern import WORD_WEIGHT, Pattern, total_weight, weight, words_of
 from clonegraph._match.fixes.plain import ENDS, Term
 
 State = Literal["unpatched", "patched", "unknown"]
@@ -80,7 +81,11 @@ class Verdict:
         if share("old", "missing"):
             # A copy may never have had what the edit removes, so `gone` speaks for neither side.
             is_clear = share("old", "missing") >= _ENOUGH_OLD and not share("new")
-            return "unpatched" if is_clear and self._has_the_fault else "unknown"
+            return (
+                "unpatched"
+                if is_clear and self._has_the_fault and not self._is_revised
+                else "unknown"
+            )
         adding = [finding for finding in self.findings if finding.hunk.b_end > finding.hunk.b_first]
         has_all = all(finding.has_new > _LACKS for finding in adding)
         is_shown = share("new") > 0 or not adding
@@ -96,6 +101,23 @@ class Verdict:
         shows_old = any(finding.shows == "old" for finding in self.findings)
         return shows_old or not gone or not gone.isdisjoint(words_of(self.copy))
 
+    @property
+    def _is_revised(self) -> bool:
+        """Whether the copy has gained, near the hunks, what the edit gains, in another order."""
+        before, hunks = self.pattern.before, self.pattern.hunks
+        gains = _counts(self.pattern.after) - _counts(before)
+        lost, gained = list[Term](), list[Term]()
+        for tag, i, i_end, j, j_end in Indel.opcodes(
+            self.pattern.letters(before), self._letters
+        ).as_list():
+            if tag != "equal" and any(
+                h.a_first - _CONTEXT <= i <= h.a_end + _CONTEXT for h in hunks
+            ):
+                lost += before[i:i_end]
+                gained += self.copy[j:j_end]
+        shared = gains & (_counts(gained) - _counts(lost))
+        return shared.total() > 1 and shared.total() >= _HAS_OLD * gains.total()
+
     def _finding(self, hunk: Hunk) -> Finding:
         old, new = self.pattern.sides(hunk)
         first, end = self._range(hunk)
@@ -106,9 +128,13 @@ class Verdict:
             return (self._common(left, side, right) - neither) / total_weight(side) if side else 0
 
         def stands(side: Sequence[Term], *reaches: tuple[int, int]) -> bool:
-            """Whether the copy has exactly these terms, with so many on their left and right."""
+            """Whether the copy has exactly these terms, with so many on their left and right.
+
+            The original may have the same text at another place too, which does not count.
+            """
+            other = self.pattern.letters((*left, *(new if side is old else old), *right))
             amid = (self.pattern.letters((*left[-a:], *side, *right[:b])) for a, b in reaches)
-            return any(letters in self._letters for letters in amid)
+            return any(self._letters.count(letters) > other.count(letters) for letters in amid)
 
         def is_there(side: Sequence[Term]) -> bool:
             return total_weight(side) > _SMALL or stands(side, *_LOOSELY)
@@ -121,7 +147,7 @@ class Verdict:
             if old:
                 is_old = has_old >= _HAS_OLD and has_old > has_new and is_there(old)
             else:
-                has_seam = total_weight(new) > _SMALL or stands((), *_LOOSELY)
+                has_seam = total_weight(new) > _SMALL or stands(old, *_LOOSELY)
                 is_old = has_new <= _LACKS and has_seam and self._has_place(left, right)
         elif not new and not is_old:
             is_old = has_old >= _HAS_OLD and not is_new
@@ -173,3 +199,8 @@ class Verdict:
         while high + 1 < len(self.copy) and self.copy[high].text in ENDS:
             high += 1
         return self.copy[low : high + 1]
+
+
+def _counts(terms: Sequence[Term]) -> Counter[str]:
+    """Without punctuation."""
+    return Counter(term.text for term in terms if weight(term) > 1)
