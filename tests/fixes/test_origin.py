@@ -62,3 +62,11 @@ def test_the_folder_itself_may_be_the_copy(indexed, tmp_path):
 def test_an_empty_store_is_an_error_and_not_no_copies(store, tmp_path):
     with pytest.raises(InputError, match="no release to compare with"):
         clonegraph.origin(store, tmp_path)
+
+
+def test_neither_the_copy_itself_nor_another_copy_is_its_origin(indexed, tmp_path):
+    changed = package("lib", BEFORE.replace("4096", "512"))
+    for name in ("ours", "theirs"):
+        clonegraph.index(indexed, write_tree(tmp_path / name, changed), settings=ONE_JOB)
+    (found,) = clonegraph.origin(indexed, tmp_path / "ours", settings=ONE_JOB).origins
+    assert (found.bundles, [c.symbol for c in found.changed]) == (("lib@1",), ["extract_member"])

@@ -35,17 +35,19 @@ class EditRef:
 def edits_of(files: FileChanges, *, as_pair: bool = False) -> list[EditRef]:
     """With `as_pair`, each side is one file, and they belong together whatever their names."""
     comparison = Comparison(files)
-    partners = {link.new: link.old for link in comparison.links}
-    paired = {*partners, *partners.values()}
     pairs = [(files.before[0], files.after[0])] if as_pair else file_pairs(comparison)
+    links = [(link.old, link.new) for link in comparison.links]
+    links += _namesakes(pairs, {function for link in links for function in link})
+    partners = {new: old for old, new in links}
+    paired = {function for link in links for function in link}
     containers = [(old.chunk(0), new.chunk(0)) for old, new in pairs]
     edits = []
-    for link in comparison.links:
-        if link.old.hash_level(link.new):
+    for old, new in links:
+        if old.hash_level(new):
             continue
-        if _is_wrapper(link.old):
-            containers.append((link.old, link.new))
-        elif edit := _function_edit(link.old, link.new, paired):
+        if _is_wrapper(old):
+            containers.append((old, new))
+        elif edit := _function_edit(old, new, paired):
             edits.append(edit)
 
     def key_of(chunk: ChunkRef) -> Hashable | None:
@@ -54,6 +56,17 @@ def edits_of(files: FileChanges, *, as_pair: bool = False) -> list[EditRef]:
     for old, new in containers:
         edits += filter(None, (_run_edit(old, new, run) for run in changed_runs(old, new, key_of)))
     return without_helpers(edits)
+
+
+def _namesakes(
+    pairs: Iterable[tuple[File, File]], paired: set[ChunkRef]
+) -> Iterator[tuple[ChunkRef, ChunkRef]]:
+    """Between files of different paths, a short function that was rewritten has only its name."""
+    for old, new in pairs:
+        free = {f.qualified_name: f for f in new.functions if f not in paired}
+        for function in old.functions:
+            if function not in paired and function.qualified_name in free:
+                yield function, free.pop(function.qualified_name)
 
 
 def _is_wrapper(function: ChunkRef) -> bool:

@@ -22,7 +22,7 @@ from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._match.fixes.plain import plain_terms, raw_terms, texts
-from clonegraph._sources.listing import printable_path
+from clonegraph._sources.listing import holds_files, printable_path
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph._store.store import Store, require_current_scheme, snapshot
 from clonegraph.errors import InputError
@@ -32,6 +32,7 @@ _LEAST_TOKENS = 20  # of a function that says where a file is from
 _LEAST_FILE_SHARE = 0.2
 # A folder is a copy of a repository if it has so many of its files, or so much of its code.
 _LEAST_FILES, _LEAST_REPOSITORY_SHARE = 3, 0.2
+_NEARLY_AS_GOOD = 0.8
 
 
 class _Place(NamedTuple):
@@ -58,15 +59,24 @@ def origin(
     settings, typed = widened(settings), os.fspath(path)
     with snapshot(store) as view, Workers(settings.jobs, settings.max_parse_seconds) as workers:
         require_current_scheme(view)
-        # A folder that was indexed is not its own origin.
-        own = printable_path(os.path.realpath(typed))
-        bundles = [b for b in view.bundles.values() if b.revision or not _holds(b.origin, own)]
-        if not view.bundles:
+        if not (bundles := list(view.bundles.values())):
             raise InputError(f"there is no release to compare with: {view.describe_bundles()}")
         layer, _ = read_place(
             typed, FileReader(executor=workers, bundle="", progress=progress), settings
         )
-        search = _OriginSearch(layer.files, bundles, stored_layer(view, bundles).files, settings)
+        # A file that was indexed is not its own origin.
+        folder = printable_path(
+            os.path.realpath(typed if holds_files(typed) else os.path.dirname(typed))
+        )
+        own = {os.path.join(folder, file.path) for file in layer.files}
+        folders = {bundle.name: bundle.origin for bundle in bundles if bundle.revision is None}
+        stored = [
+            file
+            for file in stored_layer(view, bundles).files
+            if file.bundle not in folders
+            or os.path.join(folders[file.bundle], file.path) not in own
+        ]
+        search = _OriginSearch(layer.files, bundles, stored, settings)
         return OriginReport(
             origins=tuple(search.origins()),
             skipped=tuple(layer.skipped),
@@ -113,6 +123,14 @@ class _OriginSearch:
                 if (stored := places[local].get(bundle.repository))
                 and (options := [self._fit(files, inner, _Place(local, s), bundle) for s in stored])
             ]
+            # Another project's copy may have the same local changes, but it is no release.
+            most = max(fit.shared for fit in fits)
+            released = {
+                fit.bundle.repository
+                for fit in fits
+                if fit.bundle.revision is not None and fit.shared >= _NEARLY_AS_GOOD * most
+            }
+            fits = [fit for fit in fits if fit.bundle.repository in released] or fits
             least = min(fit.distance for fit in fits)
             yield self._origin(local, [fit for fit in fits if fit.distance == least])
 
@@ -168,7 +186,7 @@ class _OriginSearch:
         return places
 
     def _widest(self, local: str, bundle: str, roots: _Place) -> str:
-        """The path, or the folder above it for as long as most of that is in the release too."""
+        """The path, or the folder above it for as long as all of that is in the release too."""
         while local != roots.local:
             folder = posixpath.dirname(local)
             paths = [file.path for file in self._local if _holds(folder, file.path)]
