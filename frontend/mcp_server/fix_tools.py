@@ -69,7 +69,7 @@ def register(tools: Toolbox, store: clonegraph.Store, settings: clonegraph.Setti
             bundles=bundles or (),
             settings=replace(settings, exclude=(), include=()),
         )
-        edits, passed = [], 0
+        edits, passed = list[clonegraph.Edit](), 0
         for edit in report.edits:
             copies = [copy for copy in edit.copies if state in (None, copy.state)]
             shown = copies[max(0, offset - passed) : max(0, offset + limit - passed)]

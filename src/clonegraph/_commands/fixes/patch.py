@@ -17,7 +17,7 @@ from clonegraph.errors import InputError
 from clonegraph.model import Role, SourceText
 
 if TYPE_CHECKING:
-    from unidiff import Hunk
+    from unidiff.patch import Hunk
 
 _MOST_LINES = 1_000_000
 _HEADING_NAME = re.compile(r"(\w+)\s*\(|\b(?:class|struct|impl)\s+(\w+)")
@@ -43,7 +43,8 @@ def patch_edits(
 
 
 def _hunks(content: bytes) -> Iterator[tuple[str, "Hunk"]]:
-    from unidiff import PatchSet, UnidiffParseError
+    from unidiff.errors import UnidiffParseError
+    from unidiff.patch import PatchSet
 
     remedy = "give a unified diff, as `git diff` or `diff -u` writes"
     try:

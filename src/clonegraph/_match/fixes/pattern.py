@@ -111,11 +111,11 @@ def _hunks(before: Sequence[Term], after: Sequence[Term]) -> Iterator[Hunk]:
     """Statement by statement, and then term by term within the statements that differ."""
     old, new = texts(before), texts(after)
     old_cuts, new_cuts = _cuts(old), _cuts(new)
-    statements = (
+    olds, news = (
         [tuple(word for word in words[a:b] if word not in ENDS) for a, b in pairwise(cuts)]
         for words, cuts in ((old, old_cuts), (new, new_cuts))
     )
-    for tag, i, i_end, j, j_end in SequenceMatcher(None, *statements, False).get_opcodes():
+    for tag, i, i_end, j, j_end in SequenceMatcher(None, olds, news, False).get_opcodes():
         pairs = [(x, x + 1, x + j - i, x + j - i + 1) for x in range(i, i_end)]
         for x, x_end, y, y_end in pairs if tag == "equal" else [(i, i_end, j, j_end)]:
             whole = Hunk(old_cuts[x], old_cuts[x_end], new_cuts[y], new_cuts[y_end])
