@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
-from clonegraph._match.alignment import Hunk
+from clonegraph._match.expressions import Hunk
 from clonegraph._match.fixes.plain import ENDS, IN_STRING, Term, texts
 from clonegraph.model import Role
 
