@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from clonegraph.errors import InputError
-from clonegraph.model import SourceText
 
 T = TypeVar("T")
 
@@ -40,11 +39,11 @@ def _field(holder: object, key: str, kind: type[T]) -> T:
 
 
 def _saved_text(path: str) -> str:
-    """Agents see every line end as LF, and edit a missing file as an empty one."""
+    """As agents see it: as UTF-8 with LF line ends, and empty if it is missing."""
     if not os.path.isfile(path):
         return ""
-    with open(path, "rb") as file:
-        return _with_lf(SourceText(file.read()).text)
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return file.read()
 
 
 def _edited(text: str, edit: Any, path: str) -> str:

@@ -13,11 +13,11 @@ from ._commands.browse import find_by_hash as find_by_hash
 from ._commands.browse import list_bundles as list_bundles
 from ._commands.browse import list_chunks as list_chunks
 from ._commands.check.allow import allow as allow
+from ._commands.check.buffers import Buffers as Buffers
 from ._commands.check.change import check_change as check_change
 from ._commands.check.code import check_code as check_code
 from ._commands.check.code import check_files as check_files
-from ._commands.check.editing import Buffers as Buffers
-from ._commands.check.editing import check_edit as check_edit
+from ._commands.check.edit import check_edit as check_edit
 from ._commands.check.results import Allowance as Allowance
 from ._commands.check.results import AllowReport as AllowReport
 from ._commands.check.results import CheckMatch as CheckMatch

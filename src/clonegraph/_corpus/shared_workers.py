@@ -22,6 +22,10 @@ class SharedWorkers:
         with self._slots:
             return iter(list(self._workers.map(task, jobs)))
 
+    def start(self) -> None:
+        """Have one process do its imports now."""
+        self._workers.started()
+
     def close(self) -> None:
         self._workers.close()
 

@@ -1,0 +1,126 @@
+"""Checking the files that are open in an editor."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from clonegraph._analysis.analysis import AnalysisJob, analyze
+from clonegraph._analysis.workers import Executor
+from clonegraph._commands.check.drift import drift
+from clonegraph._commands.check.edit_run import EditRun, draft_of
+from clonegraph._commands.check.results import CheckReport
+from clonegraph._commands.check.run import Request, run_check
+from clonegraph._commands.check.verdict import Gate
+from clonegraph._core.chunks import Analysis, ChunkRef, File
+from clonegraph._core.results import Progress
+from clonegraph._core.skips import Failure
+from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.layer import Layer
+from clonegraph._store.store import Store
+
+
+@dataclass
+class _Buffer:
+    opened: File | None = None  # as it first was, which is what drift is measured from
+    latest: File | None = None
+    origin: str = ""
+    matched: set[object] = field(default_factory=set)  # the `full_name` of chunks with findings
+
+
+class Buffers:
+    """The files that are open in an editor, which stand in for the saved ones. For one thread."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._open: dict[str, _Buffer] = {}
+        self._unsaved = Layer()
+
+    def check(
+        self,
+        path: str | os.PathLike[str],
+        text: str,
+        *,
+        language: str | None = None,
+        quick: bool = False,
+        progress: Progress | None = None,
+    ) -> CheckReport:
+        """Open or update a buffer, and give all its copies and its drift since it was opened.
+
+        `quick` is for a keystroke, when no other file has changed: it passes over the functions
+        that are as they were opened and had no copy. It has no hints.
+        """
+        draft = draft_of(path, text, language)
+        run = partial(
+            _BufferRun,
+            buffer=self._open.setdefault(draft.label, _Buffer()),
+            unsaved=self._unsaved_beside,
+            quick=quick,
+            progress=progress,
+        )
+        return run_check(Request(self._store, [draft], None, "bundle", None, {}), run)
+
+    def close(self, path: str | os.PathLike[str]) -> None:
+        self._open.pop(draft_of(path, "", None).label, None)
+
+    def _unsaved_beside(self, own: _Buffer, saved: Corpus) -> Layer:
+        others = (b.latest for b in self._open.values() if b is not own and b.origin == own.origin)
+        files = [
+            file
+            for file in filter(None, others)
+            if (on_disk := saved.file(file.bundle, file.path)) is None or on_disk.key != file.key
+        ]
+        if files != self._unsaved.files:  # an unchanged layer keeps its indexes
+            self._unsaved = Layer(files)
+        return self._unsaved
+
+
+@dataclass(kw_only=True)
+class _BufferRun(EditRun):
+    buffer: _Buffer
+    unsaved: Callable[[_Buffer, Corpus], Layer]
+    quick: bool
+    progress: Progress | None
+
+    def _analysis(self, job: AnalysisJob, executor: Executor) -> Analysis | Failure:
+        latest = self.buffer.latest
+        if latest and latest.language == job.language and latest.read() == job.content:
+            return latest.analysis
+        if self.buffer.opened is None:  # it will be compared with every later version
+            return next(executor.map(analyze, [job]))
+        return super()._analysis(job, executor)
+
+    def _earlier_version(self, file: File, saved: Corpus) -> File | None:
+        self.buffer.latest, self.buffer.origin = file, self.home.origin if self.home else ""
+        self.buffer.opened = self.buffer.opened or replace(file)
+        return self.buffer.opened
+
+    def _others(self, saved: Corpus) -> list[Layer]:
+        return [self.unsaved(self.buffer, saved)]
+
+    def _judge(self, gate: Gate) -> CheckReport:
+        (file,), edited, buffer = gate.subject.files, set(gate.subject.candidates), self.buffer
+        candidates = [
+            chunk
+            for chunk in file.chunks
+            if gate.is_substantial(chunk)
+            and (not self.quick or chunk in edited or chunk.full_name in buffer.matched)
+        ]
+        gate.corpus.complete(candidates)
+        subject = replace(gate.subject, candidates=candidates, only_new=False, in_editor=True)
+        report = self._report(
+            Gate(gate.corpus, gate.criteria, subject, gate.policy, gate.notes, self.progress)
+        )
+        places = {(m.candidate.kind, m.candidate.begin_byte) for m in report.matches}
+        blocks = [m.candidate for m in report.matches if m.candidate.kind == "block"]
+        buffer.matched = (buffer.matched if self.quick else set()) | {
+            chunk.full_name
+            for chunk in file.chunks
+            if (chunk.fragment.kind, chunk.fragment.begin_byte) in places
+            or any(chunk.is_function and _holds(chunk, block.begin_byte) for block in blocks)
+        }
+        return replace(report, drift=tuple(drift(gate)))
+
+
+def _holds(chunk: ChunkRef, byte: int) -> bool:
+    return chunk.fragment.begin_byte <= byte < chunk.fragment.end_byte
