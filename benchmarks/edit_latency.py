@@ -15,6 +15,7 @@ import asyncio
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -35,6 +36,7 @@ MIN_TOKENS = 50
 WARM_UP = 3
 KEYSTROKES = 4  # in each file
 PROCESS_RUNS = 20
+PAUSE_SECONDS = 0.5  # less than any model takes between two calls
 
 
 class Timer:
@@ -86,13 +88,12 @@ def text_of(path):
     return SourceText(path.read_bytes()).text
 
 
-def renamed(text, chunk, suffix):
-    """The file with a function's name made longer, which leaves it valid in any language."""
+def typed(text, chunk, letters):
+    """The file with letters added to the last name that a function calls, or else defines."""
     lines = text.split("\n")
-    for n in range(chunk.begin_line - 1, chunk.end_line):
-        if chunk.symbol in lines[n] and not lines[n].lstrip().startswith("@"):
-            before, name, after = lines[n].partition(f"{chunk.symbol}(")
-            lines[n] = before + name.replace("(", f"{suffix}(") + after
+    for n in reversed(range(chunk.begin_line - 1, chunk.end_line)):
+        lines[n], found = re.subn(r"(?<=\w)\(", f"{letters}(", lines[n], count=1)
+        if found:
             break
     return "\n".join(lines)
 
@@ -111,19 +112,21 @@ async def lookups(store, tree, count):
         print(f"{bundle.files:,} files, {bundle.lines:,} lines, {hardware()}")
         print(f"The first answer, from an empty store, took {time.perf_counter() - started:.0f} s.")
         print(f"{'milliseconds':<40}{'n':>6}      p50      p95  CPU p50  CPU p95")
-        functions, timer = sample(store, bundle.name, count), Timer()
+        functions, timers = sample(store, bundle.name, count), (Timer(), Timer())
         await asyncio.sleep(SETTLING_SECONDS)  # the server builds its indexes meanwhile
-        for chunk in functions:
+        for number, chunk in enumerate(functions):
             file = tree / chunk.path
             saved = file.read_bytes()
             file.write_bytes(saved.replace(b"\n", b"\n\n", 1))
             question = {"path": str(file), "line": chunk.begin_line + 1, "level": "near"}
-            with timer:
+            await asyncio.sleep(number % 2 * PAUSE_SECONDS)
+            with timers[number % 2]:
                 answer = await client.call_tool("semantic_duplicates", question)
             file.write_bytes(saved)
             if answer.is_error or answer.structured_content["chunk"]["end_line"] == chunk.end_line:
                 raise SystemExit(f"{question} missed the edit: {answer.content[0].text[:300]}")
-    return functions, timer.print("semantic_duplicates, near, after an edit")
+    timers[1].print(f"near lookup, {PAUSE_SECONDS} s after a save")
+    return functions, timers[0].print("near lookup, at once after a save")
 
 
 async def keystrokes(store, tree, functions):
@@ -150,9 +153,7 @@ async def keystrokes(store, tree, functions):
         if len(opening.wall) == 1:
             await asyncio.sleep(SETTLING_SECONDS)
         for version in range(1, KEYSTROKES + 1):
-            change = types.TextDocumentContentChangeWholeDocument(
-                renamed(text, chunk, "x" * version)
-            )
+            change = types.TextDocumentContentChangeWholeDocument(typed(text, chunk, "x" * version))
             document = types.VersionedTextDocumentIdentifier(version, uri)
             with typing:
                 client.text_document_did_change(

@@ -79,7 +79,8 @@ def actions(
     found = [action for f in here if not f.drift and (action := _ignore_action(f, uri))]
     for copy in {_key(copy): copy for f in here for copy in f.copies}.values() if show else ():
         title, start = f"Go to the copy {_where(copy)}", copy.location.range.start
-        command = types.Command(title, show or "", [copy.location.uri, start.line, start.character])
+        place = [copy.location.uri, start.line, start.character]
+        command = types.Command(title=title, command=show or "", arguments=place)
         found.append(types.CodeAction(title, types.CodeActionKind.QuickFix, command=command))
     wanted = params.context.only
     return found if not wanted or types.CodeActionKind.QuickFix in wanted else []

@@ -145,7 +145,7 @@ class Session:
             for at, other in self._documents.items()
         }
         texts[document.path] = Text(uri, (own := workspace.get_text_document(uri)).source)
-        version, findings = own.version, []
+        version, findings = own.version, list[Finding]()
         work = partial(self._search, document, texts, is_typed=is_typed)
         try:
             report, findings = await asyncio.wrap_future(self._thread.submit(work))

@@ -74,8 +74,10 @@ class Whereabouts:
             call.folder = next(iter(given.values()), "") or await run_sync(
                 self._default, call, roots
             )
-            if self._indexer and (given or await run_sync(self._is_about_folder, call)):
-                call.not_ready = await self._wait(self._indexer, call.folder, context)
+            if self._indexer is not None:
+                is_needed: bool = await run_sync(self._is_about_folder, call)
+                if given or is_needed:
+                    call.not_ready = await self._wait(self._indexer, call.folder, context)
             if given:
                 await run_sync(self._make_relative, call, given, roots)
         return call

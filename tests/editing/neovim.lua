@@ -33,6 +33,16 @@ local function session()
     name = "clonegraph",
     cmd = vim.json.decode(vim.env.SERVER),
     root_dir = vim.fn.getcwd(),
+    -- Older versions cannot show a document when a server asks, so the request is only recorded.
+    capabilities = vim.tbl_deep_extend("force", vim.lsp.protocol.make_client_capabilities(), {
+      window = { showDocument = { support = true } },
+    }),
+    handlers = {
+      ["window/showDocument"] = function(_, asked)
+        seen.asked_to_show = { uri = asked.uri, range = asked.selection }
+        return { success = true }
+      end,
+    },
     flags = { debounce_text_changes = 0 },
   }
   vim.cmd("edit a.py")
@@ -49,6 +59,8 @@ local function session()
   seen.jumps = ask("textDocument/definition", 3, 5, {})
 
   local actions = ask("textDocument/codeAction", 5, 0, { context = { diagnostics = {} } })
+  vim.lsp.buf_request_sync(0, "workspace/executeCommand", actions[2].command, 120000)
+  wait_for("the jump", function() return seen.asked_to_show end)
   vim.lsp.util.apply_workspace_edit(actions[1].edit, "utf-16")
   wait_for("the ignore comment", function() return next(shown(a)) == nil end)
   seen.ignored = vim.api.nvim_buf_get_lines(a, 2, 4, true)

@@ -9,7 +9,7 @@ from clonegraph.frontend.language_server.comments import COMMENT_FORMS
 from clonegraph.frontend.language_server.findings import Text, findings_of
 from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker
 from support import blocks
-from support.gate import OTHER, RETRY, TOTAL
+from support.gate import OTHER, RETRY, TOTAL, in_class
 
 SCRIPT = """\
 export const fee = (order, rates) => {
@@ -39,6 +39,37 @@ def test_a_quick_check_agrees_with_a_whole_one_after_each_edit(shop):
         if count is not None:
             assert found == copies(clonegraph.Buffers(store).check(path, text))
             assert len(found) == count
+
+
+def test_a_keystroke_in_a_function_moves_the_other_findings_as_a_whole_check_would(shop):
+    store, repo = shop
+    edited = TOTAL.replace("taxed, 2", "taxed, 3")
+    job = blocks.host("mine", blocks.BLOCK)
+    text = "# caf\u00e9\n" + in_class("A", RETRY, OTHER) + job + edited + OTHER.replace("read_", "")
+    quick, whole, path = clonegraph.Buffers(store), clonegraph.Buffers(store), repo.path / "d.py"
+    for buffers in (quick, whole):
+        assert len(buffers.check(path, text).matches) >= 6
+    for old, new in [
+        ("            pause_for(delay)\n", "            pause_for(delay)\n\n            log(1)\n"),
+        ("        stream.seek(0)\n", ""),
+        ("    begin_mine0()\n", "    begin_mine0()\n    and_then()\n"),
+        ("taxed, 3", "taxed, 40"),
+    ]:
+        assert old in text
+        found, expected = (
+            buffers.check(path, text.replace(old, new), quick=buffers is quick)
+            for buffers in (quick, whole)
+        )
+        assert found.checked == 1
+        assert (pairs(found), found.drift) == (pairs(expected), expected.drift)
+
+
+def pairs(report):
+    """Within one file, either end of a pair may report it."""
+    return {
+        frozenset((c.path, c.qualified_name, c.begin_line, c.end_byte) for c in (m, m.candidate))
+        for m in report.matches
+    }
 
 
 def test_a_twin_lacks_the_edit_until_its_own_unsaved_buffer_has_it(shop):

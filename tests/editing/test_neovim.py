@@ -54,6 +54,7 @@ def test_neovim_shows_copies_and_drift_and_can_act_on_them(store, tmp_path):
     )
     assert "line 8, literal: `2` for `4`" in seen["hover"]
     assert list(map(place, seen["jumps"])) == [("b.py", 0, 4, 9)]
+    assert place(seen["asked_to_show"]) == ("b.py", 0, 4, 4)
     assert seen["ignored"] == ["# clonegraph: ignore", TOTAL.splitlines()[0]]
     unsaved = seen["unsaved"]["canonical"]
     assert unsaved["text"] == "charge"

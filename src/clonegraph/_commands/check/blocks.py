@@ -57,6 +57,8 @@ def _block_findings(gate: Gate, reported: Sequence[Finding]) -> Iterator[Finding
     def are_reported(ours: ChunkRef, theirs: ChunkRef) -> bool:
         return ours in findings or theirs in findings
 
+    hidden = (hide for layer in gate.corpus.layers for hide in layer.hides)
+    replaced = {chunk for chunk in hidden if isinstance(chunk, ChunkRef) and chunk.is_function}
     finder = BlockFinder(gate.criteria, are_reported)
     for file in subject.files:
         if not file.analysis.has_tokens or gate.policy.suppresses(file.path):
@@ -64,6 +66,10 @@ def _block_findings(gate: Gate, reported: Sequence[Finding]) -> Iterator[Finding
         hits: defaultdict[ChunkRef, list[Hit]] = defaultdict(list)
         ranges = _outside(file, list(filter(is_settled, file.chunks)))
         for block, other, verdict in finder.pairs_with(gate.corpus, file, ranges):
+            if gate.progress is not None:
+                gate.progress("Comparing blocks", len(hits), None)
+            if other.parent in replaced:  # the saved version of a function that is being edited
+                continue
             is_searched = gate.is_searched(block) and gate.is_searched(other)
             if is_searched and is_new(block) and novelty(other) < novelty(block):
                 hits[block].append(Hit(other, *verdict))

@@ -2,13 +2,21 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._analysis.workers import Executor
+from clonegraph._commands.check.drafts import Draft
 from clonegraph._commands.check.drift import drift
 from clonegraph._commands.check.edit_run import EditRun, draft_of
+from clonegraph._commands.check.keystroke import (
+    FunctionEdit,
+    FunctionRun,
+    NoFunctionError,
+    WholeCheck,
+)
 from clonegraph._commands.check.results import CheckReport
 from clonegraph._commands.check.run import Request, run_check
 from clonegraph._commands.check.verdict import Gate
@@ -25,6 +33,8 @@ class _Buffer:
     opened: File | None = None  # as it first was, which is what drift is measured from
     latest: File | None = None
     origin: str = ""
+    whole: WholeCheck | None = None  # the last that ran to its end
+    unparsed: Draft | None = None  # a later text, of which only one function was parsed
     matched: set[object] = field(default_factory=set)  # the `full_name` of chunks with findings
 
 
@@ -47,23 +57,43 @@ class Buffers:
     ) -> CheckReport:
         """Open or update a buffer, and give all its copies and its drift since it was opened.
 
-        `quick` is for a keystroke, when no other file has changed: it passes over the functions
-        that are as they were opened and had no copy. It has no hints.
+        `quick` is for a keystroke, when no other file has changed. It passes over the functions
+        that were not edited, and so may miss a copy of the class around one. It has no hints.
         """
         draft = draft_of(path, text, language)
-        run = partial(
-            _BufferRun,
-            buffer=self._open.setdefault(draft.label, _Buffer()),
-            unsaved=self._unsaved_beside,
-            quick=quick,
-            progress=progress,
-        )
-        return run_check(Request(self._store, [draft], None, "bundle", None, {}), run)
+        buffer = self._open.setdefault(draft.label, _Buffer())
+        for other in self._open.values():
+            if other is not buffer and other.unparsed:  # it is about to be searched
+                self._check_whole(other, other.unparsed, quick=True, progress=None)
+        whole = buffer.whole if quick else None
+        if whole and (edit := FunctionEdit.between(whole.layer.files[0], draft.content)):
+            alone = replace(draft, content=edit.alone, language=edit.function.language)
+            run = partial(FunctionRun, edit=edit, whole=whole, others=partial(self._beside, buffer))
+            with suppress(NoFunctionError):
+                report = run_check(self._request(alone), run)
+                buffer.unparsed = draft
+                return edit.merged(whole.report, report)
+        return self._check_whole(buffer, draft, quick=quick, progress=progress)
+
+    def _check_whole(
+        self, buffer: _Buffer, draft: Draft, *, quick: bool, progress: Progress | None
+    ) -> CheckReport:
+        others = partial(self._beside, buffer)
+        run = partial(_BufferRun, buffer=buffer, others=others, quick=quick, progress=progress)
+        earlier_whole = buffer.whole
+        report = run_check(self._request(draft), run)  # `progress` may raise, to give way
+        buffer.unparsed = None
+        if buffer.whole is earlier_whole:  # nothing was compared
+            buffer.whole = None
+        return report
+
+    def _request(self, draft: Draft) -> Request:
+        return Request(self._store, [draft], None, "bundle", None, {})
 
     def close(self, path: str | os.PathLike[str]) -> None:
         self._open.pop(draft_of(path, "", None).label, None)
 
-    def _unsaved_beside(self, own: _Buffer, saved: Corpus) -> Layer:
+    def _beside(self, own: _Buffer, saved: Corpus) -> Layer:
         others = (b.latest for b in self._open.values() if b is not own and b.origin == own.origin)
         files = [
             file
@@ -78,7 +108,7 @@ class Buffers:
 @dataclass(kw_only=True)
 class _BufferRun(EditRun):
     buffer: _Buffer
-    unsaved: Callable[[_Buffer, Corpus], Layer]
+    others: Callable[[Corpus], Layer]  # the unsaved buffers
     quick: bool
     progress: Progress | None
 
@@ -96,7 +126,7 @@ class _BufferRun(EditRun):
         return self.buffer.opened
 
     def _others(self, saved: Corpus) -> list[Layer]:
-        return [self.unsaved(self.buffer, saved)]
+        return [self.others(saved)]
 
     def _judge(self, gate: Gate) -> CheckReport:
         (file,), edited, buffer = gate.subject.files, set(gate.subject.candidates), self.buffer
@@ -119,7 +149,9 @@ class _BufferRun(EditRun):
             if (chunk.fragment.kind, chunk.fragment.begin_byte) in places
             or any(chunk.is_function and _holds(chunk, block.begin_byte) for block in blocks)
         }
-        return replace(report, drift=tuple(drift(gate)))
+        report = replace(report, drift=tuple(drift(gate)))
+        buffer.whole = WholeCheck(gate.corpus.layers[0], gate.subject.earlier, report)
+        return report
 
 
 def _holds(chunk: ChunkRef, byte: int) -> bool:
