@@ -220,6 +220,7 @@ def test_a_working_tree_differs_from_its_commit_by_no_ignored_file_or_submodule(
 
 def test_a_formatter_s_run_reads_as_formatting_only(store, repo):
     code = "function a(x) { return f('a', y => y) }\nfunction b(x) { return g('b') }\n"
+    code += "app.get('/fee', (req, res) => {\n" + "  res.write(fee(req.query, 1))\n" * 6 + "})\n"
     repo.commit({"a.js": code})
     formatted = code.replace("'", '"').replace("y =>", "(y) =>").replace(") }", "); }")
     repo.commit({"a.js": formatted.replace('"b"', '"c"')})
@@ -227,5 +228,6 @@ def test_a_formatter_s_run_reads_as_formatting_only(store, repo):
     assert [(c.after.symbol, c.formatting_only) for c in report.changes] == [
         ("a", True),
         ("b", False),
+        ('app.get("/fee")', True),
     ]
-    assert "2 modified (1 formatting only)" in list(report_lines(report))[-1]
+    assert "3 modified (2 formatting only)" in list(report_lines(report))[-1]

@@ -38,17 +38,18 @@ _TRAILING_COMMA = re.compile(rf"(?<![,\[(]),(?=[)\]}}{_GREATER}])")
 _SPARE_ENDS = re.compile(rf";+(?=[}}{DEDENT}{_NEXT_CLAUSE}]|$)|(?<=[{{;]);+")
 _BARE_LITERALS = re.compile(rf"(?:^|(?<=[;{INDENT}])){_LITERAL}+(?:;|(?={DEDENT})|$)")
 _F_STRING_ENDS = re.compile(rf"(?<!\}})({_LITERAL})\{{|(?<=\}})({_LITERAL})(?!\{{)")
-_QUOTED_KEY = re.compile(rf"(?<=[{{,;]){_LITERAL}(?=:)")
+_QUOTED_KEY = re.compile(rf"(?<![^{{,;]){_LITERAL}(?=:)")
 _JSX_TEXT = re.compile(
     rf"(?<=[{_TAG_ENDS}}}])(?:{_LITERAL}|\{{{_LITERAL}\}})+(?=[{_TAG_STARTS}{{])"
 )
 # The parentheses of `(x) =>` and of `new Date()`, and the first bar of `type T = | A | B`.
 # Patterns with wide classes of characters cost milliseconds, so they are compiled on first use.
 _OPTIONAL_MARKS = (
-    rf"(\(){_VARIABLE}(\)){_ARROW}"
+    rf"(\(){_VARIABLE},?(\)){_ARROW}"
     rf"|{_NEW}(?:[{_OWNERS}]\.)*[{pattern(Role.CALL)}](\()(\))(?![.(\[])"
     rf"|[=:(\[,{_LESS}{_ARROW}]({_BAR})"
 )
+_TYPE_MEMBER = rf"(?<=[^;{{]);(?=[{pattern(Role.MEMBER)}]{character('?', Role.OPERATOR)}?:)"
 _OPERAND_END = rf"[)\]{pattern(Role.VARIABLE, Role.NAME, Role.CALL, Role.MEMBER, Role.TYPE)}]"
 _STRING = re.compile(r"""([A-Za-z]{0,2})('''|\"\"\"|'|")(.*)\2""", re.DOTALL)
 _ESCAPE = re.compile(r"""\\(['"])|(\\.)""", re.DOTALL)
@@ -98,6 +99,11 @@ def is_reformatted(old: ChunkRef, new: ChunkRef) -> bool:
         and unformatted_texts(old) == unformatted_texts(new)
         and _docstring_words(old) == _docstring_words(new)
     )
+
+
+def with_usual_quotes(symbol: str) -> str:
+    """A callback's name holds a string, as in `app.get("/fee")`, whose quotes are formatting."""
+    return symbol.replace("'", '"').replace("\\", "")
 
 
 def _docstring_words(chunk: ChunkRef) -> list[str]:
@@ -206,6 +212,8 @@ def _javascript_marks(blinded: str, texts: Sequence[str]) -> Iterator[_Edit]:
     yield from ((index, None) for index in redundant_parentheses(blinded, texts))
     for marks in re.finditer(_OPTIONAL_MARKS, blinded):
         yield from ((marks.start(n), None) for n, mark in enumerate(marks.groups(), 1) if mark)
+    for semicolon in re.finditer(_TYPE_MEMBER, blinded):  # a type's members take either mark
+        yield semicolon.start(), (",", Role.SYNTAX)
     for key in _QUOTED_KEY.finditer(blinded):
         string = _STRING.fullmatch(texts[key.start()])
         if string and string[3].replace("$", "_").isidentifier():
