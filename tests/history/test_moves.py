@@ -220,7 +220,7 @@ def test_a_working_tree_differs_from_its_commit_by_no_ignored_file_or_submodule(
 
 def test_a_formatter_s_run_reads_as_formatting_only(store, repo):
     code = "function a(x) { return f('a', y => y) }\nfunction b(x) { return g('b') }\n"
-    code += "app.get('/fee', (req, res) => {\n" + "  res.write(fee(req.query, 1))\n" * 6 + "})\n"
+    code += "app.get('/fee', (req, res) => {\n" + "  res.write(fee(req.query, 'a'))\n" * 6 + "})\n"
     repo.commit({"a.js": code})
     formatted = code.replace("'", '"').replace("y =>", "(y) =>").replace(") }", "); }")
     repo.commit({"a.js": formatted.replace('"b"', '"c"')})

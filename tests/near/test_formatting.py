@@ -31,6 +31,7 @@ def pair(language, old, new):
         ("tsx", "if (a) g()\nelse h()", "if (a) g(); else h();"),
         ("tsx", "g([a, b], {a})", "g([a, b,], {a,},)"),
         ("tsx", "let c: {a: A, b?: B}", "let c: {a: A; b?: B;}"),
+        ("tsx", "g({'on': () => a, 'on:b': () => b})", 'g({on: () => a, "on:b": () => b})'),
         ("tsx", "g(x => x)", "g((x) => x)"),
         ("tsx", "return a && b || c", "return (\n(a && b) || c\n)"),
         ("tsx", "g({'key': 1.50, b: 0XFF}, new Date)", "g({key: 1.5, b: 0xff}, new Date())"),

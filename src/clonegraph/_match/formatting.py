@@ -26,6 +26,7 @@ _Rule = Callable[[str, Sequence[str]], Iterator[_Edit]]
 INDENT, DEDENT = (character(mark, Role.LAYOUT) for mark in "\v\f")
 _NEWLINE, _NEWLINE_TEXT, _SEMICOLON_TEXT = character("\n", Role.LAYOUT), *map(verbatim, "\n;")
 _LITERAL, _VARIABLE = BLINDED[Role.LITERAL], BLINDED[Role.VARIABLE]
+_NAME = BLINDED[Role.NAME]  # which a string is too, if it is the key of a function
 _ARROW, _NEW = character("=>", Role.OPERATOR), character("new", Role.SYNTAX)
 _LESS, _GREATER, _BAR = (character(text, Role.OPERATOR) for text in "<>|")
 _TAG_ENDS = _GREATER + character("/>", Role.OPERATOR)
@@ -38,7 +39,7 @@ _TRAILING_COMMA = re.compile(rf"(?<![,\[(]),(?=[)\]}}{_GREATER}])")
 _SPARE_ENDS = re.compile(rf";+(?=[}}{DEDENT}{_NEXT_CLAUSE}]|$)|(?<=[{{;]);+")
 _BARE_LITERALS = re.compile(rf"(?:^|(?<=[;{INDENT}])){_LITERAL}+(?:;|(?={DEDENT})|$)")
 _F_STRING_ENDS = re.compile(rf"(?<!\}})({_LITERAL})\{{|(?<=\}})({_LITERAL})(?!\{{)")
-_QUOTED_KEY = re.compile(rf"(?<![^{{,;]){_LITERAL}(?=:)")
+_QUOTED_KEY = re.compile(rf"(?<![^{{,;])[{_LITERAL}{_NAME}](?=:)")
 _JSX_TEXT = re.compile(
     rf"(?<=[{_TAG_ENDS}}}])(?:{_LITERAL}|\{{{_LITERAL}\}})+(?=[{_TAG_STARTS}{{])"
 )
@@ -101,9 +102,9 @@ def is_reformatted(old: ChunkRef, new: ChunkRef) -> bool:
     )
 
 
-def with_usual_quotes(symbol: str) -> str:
+def without_quotes(symbol: str) -> str:
     """A callback's name holds a string, as in `app.get("/fee")`, whose quotes are formatting."""
-    return symbol.replace("'", '"').replace("\\", "")
+    return re.sub(r"""['"\\]""", "", symbol)
 
 
 def _docstring_words(chunk: ChunkRef) -> list[str]:
@@ -217,7 +218,9 @@ def _javascript_marks(blinded: str, texts: Sequence[str]) -> Iterator[_Edit]:
     for key in _QUOTED_KEY.finditer(blinded):
         string = _STRING.fullmatch(texts[key.start()])
         if string and string[3].replace("$", "_").isidentifier():
-            yield key.start(), (string[3], Role.MEMBER)
+            yield key.start(), (string[3], Role.NAME if key[0] == _NAME else Role.MEMBER)
+        elif string and key[0] == _NAME:
+            yield key.start(), (_double_quoted(string[0]), Role.NAME)
 
 
 def _jsx_text(blinded: str, texts: Sequence[str]) -> Iterator[_Edit]:

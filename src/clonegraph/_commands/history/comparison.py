@@ -12,7 +12,7 @@ from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
 from clonegraph._corpus.matcher import Matcher
 from clonegraph._match.criteria import Criteria, similarity
-from clonegraph._match.formatting import is_reformatted, with_usual_quotes
+from clonegraph._match.formatting import is_reformatted, without_quotes
 from clonegraph._match.pairing.functions import Link, pair_functions
 
 # Short functions are equal by chance. One with another name must be longer to count as a copy,
@@ -65,9 +65,7 @@ class Comparison:
 
     def kind_of(self, old: ChunkRef, new: ChunkRef) -> ChangeKind | None:
         """None for a function that kept its place and its tokens."""
-        is_renamed = with_usual_quotes(old.fragment.symbol) != with_usual_quotes(
-            new.fragment.symbol
-        )
+        is_renamed = without_quotes(old.fragment.symbol) != without_quotes(new.fragment.symbol)
         if not self._stayed(old, new):
             return "moved-renamed" if is_renamed else "moved"
         if is_renamed:
@@ -78,7 +76,7 @@ class Comparison:
         """Whether it is in the same file and class, or in a function that was only renamed."""
         if old.parent and new.parent and self._successors.get(old.parent) is new.parent:
             return self._stayed(old.parent, new.parent)
-        was, now = (list(map(with_usual_quotes, chunk.container[1])) for chunk in (old, new))
+        was, now = (list(map(without_quotes, chunk.container[1])) for chunk in (old, new))
         return old.file.path == new.file.path and was == now
 
     def originals(self, added: Sequence[ChunkRef]) -> dict[ChunkRef, ChunkRef]:

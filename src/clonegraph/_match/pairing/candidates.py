@@ -6,7 +6,7 @@ from itertools import dropwhile, takewhile
 from typing import TypeVar
 
 from clonegraph._core.chunks import ChunkRef
-from clonegraph._match.formatting import with_usual_quotes
+from clonegraph._match.formatting import without_quotes
 from clonegraph._match.words import Vocabulary
 
 K = TypeVar("K", bound=Hashable)
@@ -37,7 +37,7 @@ def stable_name(chunk: ChunkRef) -> str:
     symbol, owner = chunk.fragment.symbol, chunk.fragment.parent_symbol
     if owner and chunk.fragment.kind == "method" and symbol.removeprefix("~") == owner:
         return symbol.removesuffix(owner) + _CONSTRUCTOR
-    return with_usual_quotes(symbol)
+    return without_quotes(symbol)
 
 
 def parameters(function: ChunkRef) -> tuple[str, ...]:
