@@ -147,3 +147,11 @@ def test_blame_in_a_shallow_clone_warns_and_names_no_original(shop, tmp_path):
     report = clonegraph.scan(tmp_path / "copy", settings=SETTINGS, blame=True)
     assert set(blames(report, "slug").values()) == {("2024-06-09", False)}
     assert "shallow" in report.warnings[0]
+
+
+def test_blame_orders_commits_of_one_second_by_descent(tmp_path):
+    repo = GitRepo(tmp_path)
+    for path in ("b.py", "a.py"):
+        repo.commit({path: module(SLUG, RETRY if path == "a.py" else TOTAL)}, seconds=FIRST_SECOND)
+    found = blames(clonegraph.scan(repo, settings=SETTINGS, blame=True), "slug")
+    assert found == {"b.py": ("2024-01-01", True), "a.py": ("2024-01-01", False)}

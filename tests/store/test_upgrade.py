@@ -13,8 +13,10 @@ from contextlib import closing
 import pytest
 
 import clonegraph
+from clonegraph._core.plugins import graph_contributors
 from clonegraph._store import schema
 from clonegraph._store.connection import FORMAT
+from clonegraph.model import iri, literal
 from support.cli import DOOMED
 from support.rdf import rows
 from support.store_fixture import STORES
@@ -82,6 +84,26 @@ def test_new_tables_and_columns_come_from_the_schema_files(old, monkeypatch):
     assert names(old) == BUNDLES
     assert sql(old, "SELECT DISTINCT colour FROM bundles") == [("red",)]
     assert sql(old, "SELECT * FROM extra INDEXED BY extra_by_n") == []
+
+
+class Sizes:
+    def triples(self, file):
+        return [(iri(file.iri), "<urn:example:chunks>", literal(len(file.fragments)))]
+
+    def shapes(self):
+        return """@prefix sh: <http://www.w3.org/ns/shacl#> .
+            <urn:example:Sizes> a sh:NodeShape ; sh:targetSubjectsOf <urn:example:chunks> ;
+                sh:property [ sh:path <urn:example:chunks> ; sh:maxCount 1 ] ."""
+
+
+def test_a_plugin_writes_its_triples_again_and_a_missing_one_is_named(old, monkeypatch, caplog):
+    installed = graph_contributors() | {"sizes": Sizes()}
+    for module in ("_rdf.describer", "_store.upgrade"):
+        monkeypatch.setattr(f"clonegraph.{module}.graph_contributors", lambda: installed)
+    used = json.dumps([*installed, "gone"])
+    sql(old, "UPDATE meta SET value = ? WHERE key = 'contributors'", used)
+    assert rows(old, 'SELECT ?n { ?f cbm:path "cart.py" ; <urn:example:chunks> ?n }') == [("2",)]
+    assert "'gone' is not installed" in caplog.text and "sizes" not in caplog.text
 
 
 def test_a_read_only_store_answers_from_a_copy(old, monkeypatch, caplog):

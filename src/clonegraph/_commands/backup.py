@@ -14,7 +14,7 @@ from clonegraph._store import copies
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import DamagedCatalogError, open_for_reading, store_errors
 from clonegraph._store.store import Store, snapshot
-from clonegraph._store.writer import writer_lock
+from clonegraph._store.writer_lock import writer_lock
 from clonegraph.errors import InputError, StoreError
 
 

@@ -16,7 +16,8 @@ from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import FORMAT, is_outdated, open_for_reading, store_errors
 from clonegraph._store.rehash import missing_languages, rehash
 from clonegraph._store.store import Store, resource
-from clonegraph._store.writer import transaction, writer_lock
+from clonegraph._store.writer import transaction
+from clonegraph._store.writer_lock import writer_lock
 
 # Any call may be the one that upgrades, so its warnings belong to no result.
 _log = logging.getLogger("clonegraph")

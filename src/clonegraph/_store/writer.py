@@ -16,7 +16,6 @@ from clonegraph._core.link_scopes import LinkScope
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.skips import Skip
-from clonegraph._core.store_layout import WRITER_LOCK_NAME
 from clonegraph._store import generations, link_tables, near_index, vector_tables
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_writing, store_errors
@@ -24,7 +23,8 @@ from clonegraph._store.graph_sync import GraphSync
 from clonegraph._store.packing import PackedAnalysis
 from clonegraph._store.records import fragment_row
 from clonegraph._store.store import Store, other_scheme
-from clonegraph.errors import InputError, StoreError
+from clonegraph._store.writer_lock import writer_lock
+from clonegraph.errors import InputError
 from clonegraph.model import FileVersion, Fragment, Triple
 from clonegraph.model._graph import file_digest
 
@@ -281,23 +281,3 @@ def _clean_up(directory: Path, writer: Writer) -> None:
         generations.delete_unused(directory, writer.meta("generation", 0))
         writer.db.execute("PRAGMA busy_timeout = 0")  # readers never hold a writer up
         writer.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-@contextmanager
-def writer_lock(directory: Path, progress: Progress | None) -> Iterator[None]:
-    """Wait for the writer's lock, which the system frees however its holder ends."""
-    if directory.exists() and not directory.is_dir():
-        raise StoreError(f"the store {directory} is not a folder: pass another with --store")
-    directory.mkdir(parents=True, exist_ok=True)
-    from filelock import FileLock, Timeout  # slow to import, and readers do not need it
-
-    # It must stay an `flock` on this file, which is what every release's writer takes.
-    lock = FileLock(directory / WRITER_LOCK_NAME, fallback_to_soft=False)
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        if progress is not None:
-            progress("Waiting for another writer", 0, None)
-        held = lock.acquire()
-    with held:
-        yield

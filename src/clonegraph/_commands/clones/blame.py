@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from clonegraph._commands.clones.results import Blame, CloneReport, Group, Member
@@ -33,6 +34,7 @@ def with_blame(report: CloneReport, jobs: int | None, progress: Progress | None)
     for member in (member for group in report.groups for member in group.members):
         by_file[os.path.realpath(report.local_path(member) or member.path)].append(member)
     origins: dict[Member, LineOrigin | None] = {}
+    homes: dict[str, Repository] = {}  # of each commit
     warnings = []
     with ExitStack() as stack, ThreadPoolExecutor(jobs or available_cores()) as threads:
         checkouts: dict[Path, tuple[Repository, str | None]] = {}
@@ -58,12 +60,14 @@ def with_blame(report: CloneReport, jobs: int | None, progress: Progress | None)
                 warnings.append(f"{members[0].path} has no blame: {error.detail}")
                 continue
             origins.update(zip(members, found, strict=True))
+            homes |= {origin.commit: repository for origin in found if origin}
             if repository.is_shallow and any(origin and origin.is_boundary for origin in found):
                 warnings.append(
                     f"{repository.origin} is a shallow clone, so copies may be older than they"
                     " seem: run `git fetch --unshallow`"
                 )
-    groups = tuple(_blamed(group, origins) for group in report.groups)
+        depth = cache(lambda commit: homes[commit].resolve(commit).depth)
+        groups = tuple(_blamed(group, origins, depth) for group in report.groups)
     return replace(report, groups=groups, warnings=(*report.warnings, *dict.fromkeys(warnings)))
 
 
@@ -101,16 +105,22 @@ def _arrival(weights: Counter[LineOrigin | None]) -> LineOrigin | None:
     return None
 
 
-def _blamed(group: Group, origins: dict[Member, LineOrigin | None]) -> Group:
-    dates = sorted(origin.date for m in group.members if (origin := origins.get(m)))
+def _blamed(
+    group: Group, origins: dict[Member, LineOrigin | None], depth: Callable[[str], int]
+) -> Group:
+    dated = {member: origin for member in group.members if (origin := origins.get(member))}
+    first = min((origin.date for origin in dated.values()), default=None)
+    oldest = [member for member, origin in dated.items() if origin.date == first]
+    if len({dated[member].commit for member in oldest}) > 1:  # a rebase gives many one date
+        least = min(depth(dated[member].commit) for member in oldest)
+        oldest = [member for member in oldest if depth(dated[member].commit) == least]
     is_known = all(member in origins for member in group.members)
-    first = dates[0] if is_known and dates and dates.count(dates[0]) == 1 else None
 
     def blamed(member: Member) -> Member:
         if member not in origins:
             return member
         date, commit, _ = origins[member] or (None, None, False)
-        is_original = date is not None and date == first
+        is_original = is_known and oldest == [member]
         return replace(member, blame=Blame(commit=commit, date=date, original=is_original))
 
     return replace(group, members=tuple(map(blamed, group.members)))

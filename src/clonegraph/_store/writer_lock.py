@@ -1,0 +1,29 @@
+"""The lock that admits one writer at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from clonegraph._core.results import Progress
+from clonegraph._core.store_layout import WRITER_LOCK_NAME
+from clonegraph.errors import StoreError
+
+
+@contextmanager
+def writer_lock(directory: Path, progress: Progress | None) -> Iterator[None]:
+    """Wait for the writer's lock, which the system frees however its holder ends."""
+    if directory.exists() and not directory.is_dir():
+        raise StoreError(f"the store {directory} is not a folder: pass another with --store")
+    directory.mkdir(parents=True, exist_ok=True)
+    from filelock import FileLock, Timeout  # slow to import, and readers do not need it
+
+    # It must stay an `flock` on this file, which is what every release's writer takes.
+    lock = FileLock(directory / WRITER_LOCK_NAME, fallback_to_soft=False)
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        if progress is not None:
+            progress("Waiting for another writer", 0, None)
+        held = lock.acquire()
+    with held:
+        yield
