@@ -24,9 +24,9 @@ def without_ignored(analysis: FileAnalysis, source: bytes) -> FileAnalysis:
     if not any(hint in source for hint in _HINTS):
         return analysis
     tokens = analysis.tokens
-    ranges = list(_ranges(source, tokens))
+    markers = [it for it in _MARKER.finditer(source) if not _is_in_token(it.start(), tokens)]
     ignored = bytearray(len(tokens.roles))  # 1 for each token in a range
-    for start, end in ranges:
+    for start, end in _ranges(markers, len(source) + 1):
         first, stop = bisect_left(tokens.starts, start), bisect_left(tokens.starts, end)
         ignored[first:stop] = b"\1" * (stop - first)
 
@@ -34,7 +34,7 @@ def without_ignored(analysis: FileAnalysis, source: bytes) -> FileAnalysis:
         counted = (n for n in range(first, stop) if tokens.roles[n] != Role.LAYOUT)
         return first < stop and all(ignored[n] for n in counted)
 
-    is_all = (0, len(source) + 1) in ranges
+    is_all = any(marker.lastgroup == "file" for marker in markers)
     fragments = tuple(
         replace(it, ignored=True) if is_all or covers(it.first_token, it.end_token) else it
         for it in analysis.fragments
@@ -43,21 +43,17 @@ def without_ignored(analysis: FileAnalysis, source: bytes) -> FileAnalysis:
     return replace(analysis, fragments=fragments, tokens=replace(tokens, statements=statements))
 
 
-def _ranges(source: bytes, tokens: Tokens) -> Iterator[tuple[int, int]]:
+def _ranges(markers: Sequence[re.Match[bytes]], end: int) -> Iterator[tuple[int, int]]:
     """As in jscpd and PMD, ranges do not nest, and one with no end runs to the end of the file."""
     start = None
-    for marker in _MARKER.finditer(source):
-        if _is_in_token(marker.start(), tokens):
-            continue
-        if marker.lastgroup == "file":
-            yield 0, len(source) + 1
-        elif marker.lastgroup == "start":
-            start = marker.start() if start is None else start
-        elif start is not None:
+    for marker in markers:
+        if marker.lastgroup == "start" and start is None:
+            start = marker.start()
+        elif marker.lastgroup == "end" and start is not None:
             yield start, marker.start()
             start = None
     if start is not None:
-        yield start, len(source) + 1
+        yield start, end
 
 
 def _is_in_token(offset: int, tokens: Tokens) -> bool:

@@ -39,7 +39,7 @@ i();
         ("python", "a\n# CPD-OFF\ndef f():\n    b\n", ["f"], [["a"]]),
         ("python", "# CPD-ON\na\n", [], [["a"]]),
         ("lua", "a()\n-- CPD-OFF\nb()\n-- CPD-ON\nc()", [], [["a ( )"], ["c ( )"]]),
-        ("yaml", "# clonegraph: ignore-file\na: 1\n", ["<file>"], []),
+        ("yaml", "# clonegraph: ignore-file\na: 1\n", ["<file>"], [["a : 1"]]),
         ("css", "/* jscpd:ignore-start */ a {}", ["<file>"], []),
         ("markdown", "<!-- clonegraph: ignore-file -->\nWords.", ["<file>"], []),
         ("markdown", "```py\na\n```\n<!-- CPD-OFF -->\n```py\ndef f(): b\n```", ["f"], [["a"]]),
