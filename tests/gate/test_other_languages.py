@@ -29,7 +29,9 @@ SCRIPT = "function fee(rows) {\n" + LUA.replace("\n", ";\n") + "}\n"
 def test_a_staged_copy_is_found(repo, store, old, text, new, copy, language):
     repo.commit({old: text})
     repo.stage({new: copy})
-    report = clonegraph.check_change(store)
+    # A block of YAML is routine, which is only a hint unless the settings say otherwise.
+    settings = clonegraph.Settings(block_routine=language == "yaml")
+    report = clonegraph.check_change(store, settings=settings)
     assert (report.status, report.reason) == ("duplicate", None)
     (match,) = report.matches
     assert (match.path, match.candidate.path, match.candidate.language) == (old, new, language)

@@ -15,8 +15,8 @@ _UNLIKELY = """
     iso8859-16
 """.split()  # noqa: SIM905
 
-# It would tell standard error of every empty file.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+# It would log a warning for every empty file.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 class _Labelled(bytes):
