@@ -29,6 +29,13 @@ def test_every_chunk_gets_the_same_answer_as_locally(examples, published, scope,
         assert remote == clonegraph.find(examples, chunk_idx, **options)
 
 
+def test_embedded_code_keeps_its_language(store, server, tmp_path):
+    page = {"a.vue": '<script lang="ts">function f() {}</script>'}
+    clonegraph.index(store, write_tree(tmp_path / "site", page))
+    clonegraph.publish(store, "site", Endpoint(server.url))
+    assert clonegraph.find(Endpoint(server.url), "a.vue::f").chunk.language == "typescript"
+
+
 def test_paths_hashes_and_bundles_are_the_same_as_locally(examples, published):
     endpoint = Endpoint(published.url)
     digits = ASKS["find"](examples).chunk.hashes.canonical
