@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
+from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from clonegraph._match.expressions import Hunk
 from clonegraph._match.fixes.plain import ENDS, IN_STRING, Term, texts
 from clonegraph.model import Role
 
@@ -17,6 +17,15 @@ _MARKS = frozenset("()[]{},.;:=")
 _CHANCE_WEIGHT = 3  # so little, unchanged between two changes, does not keep them apart
 _MOST_CELLS = 1_000_000  # `difflib` is quadratic, so a larger rewrite stays one hunk
 _RENAMABLE = frozenset({Role.VARIABLE, Role.CALL, Role.NAME})
+
+
+class Hunk(NamedTuple):
+    """Terms of the code before an edit, and those that take their place. Either may be empty."""
+
+    a_first: int
+    a_end: int
+    b_first: int
+    b_end: int
 
 
 def weight(term: Term) -> int:

@@ -12,8 +12,14 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel, LCSseq
 
-from clonegraph._match.expressions import Hunk
-from clonegraph._match.fixes.pattern import WORD_WEIGHT, Pattern, total_weight, weight, words_of
+from clonegraph._match.fixes.pattern import (
+    WORD_WEIGHT,
+    Hunk,
+    Pattern,
+    total_weight,
+    weight,
+    words_of,
+)
 from clonegraph._match.fixes.plain import ENDS, Term
 
 State = Literal["unpatched", "patched", "unknown"]
