@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, fields
 import clonegraph
 from clonegraph._commands.clones.allowed import accepted_ids
 from clonegraph._commands.clones.duplicates import bundle_report, folder_of, own_settings
-from clonegraph._commands.clones.report import collector_paused
 from clonegraph._commands.history.comparison import Comparison
 from clonegraph._commands.history.moves import selection_warnings, syntax_warnings
 from clonegraph._commands.history.stored import stored_changes
 from clonegraph._commands.links.triples import LinkDescriber
+from clonegraph._core.collector import collector_paused
 from clonegraph._core.link_scopes import LinkScope, wanted_scopes
 from clonegraph._core.results import Progress, Result
 from clonegraph._core.settings import Settings

@@ -10,11 +10,12 @@ from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers
 from clonegraph._commands.check.allowances import CloneId
 from clonegraph._commands.clones.allowed import accepted_ids
-from clonegraph._commands.clones.report import clone_report, collector_paused
+from clonegraph._commands.clones.report import clone_report
 from clonegraph._commands.clones.results import CloneReport, Group, Summary
 from clonegraph._commands.trend.trees import one_ahead, successive_trees
 from clonegraph._commands.trend.turnover import turnover
 from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._core.collector import collector_paused
 from clonegraph._core.memo import Memo
 from clonegraph._core.results import Level, Progress, Result, field_values, require_choice
 from clonegraph._core.settings import Settings
