@@ -217,3 +217,18 @@ def test_the_same_lines_elsewhere_in_the_function_are_no_evidence(search):
     after = "checked(".join(before.rsplit("min(", 1))
     (edit,) = search(before, after, {"old": before, "new": after})
     assert states(edit) == {"old": "unpatched", "new": "patched"}
+
+
+def test_a_callback_that_became_a_loop_is_found(search):
+    body = """
+        var match = line.match(SETTING);
+        var key = unescape(match[1]), value = JSON.parse(match[2].trim());
+        %s
+        if (Array.isArray(out[key])) out[key].push(value); else out[key] = value;
+    """
+    callback = "function decode(text, out) { text.split(EOL).forEach(function (line) {%s}); }"
+    loop = "function decode(text, out) { for (const line of text.split(EOL)) {%s} }"
+    guard = "if (key === '__proto__') return;"
+    copies = {"old": loop % (body % ""), "new": loop % (body % guard)}
+    (edit,) = search(callback % (body % ""), callback % (body % guard), copies, "javascript")
+    assert states(edit) == {"old": "unpatched", "new": "patched"}

@@ -55,6 +55,8 @@ def _copy(edit: EditRef, found: Found) -> Copy:
     findings = [f for f in verdict.findings if f.shows in _SHOWN.get(state, _PHRASES)]
     kinds = {finding.shows for finding in findings}
     reason = ", and ".join(phrase for kind, phrase in _PHRASES.items() if kind in kinds)
+    if state == "unknown" and kinds <= {"old", "missing"}:
+        reason += ", but differs from the original nearby"
     if state == "unpatched" and edit.defines and has_names(file, edit.defines):
         state, reason = "unknown", "has the names that the fix adds, but at another place"
     evidence: dict[int, EvidenceLine] = {}

@@ -87,12 +87,10 @@ class CopySearch:
         if len(others) <= _MOST_NAMESAKES:
             close |= dict.fromkeys(others)
         for files, first, end in self._windows(edit, pattern):
-            others += (
-                function
-                for file in files
-                for function in file.functions
-                if function.fragment.first_token < end and first < function.fragment.end_token
-            )
+            for file in files:
+                start = chunk_around(file, first, first + 1)
+                near = start, *start.ancestors(), *file.chunk(0).chunks_within(first, end)
+                others += (chunk for chunk in near if chunk.is_function)
         weights = self._weights(edit, pattern)
         largest = _MOST_GROWTH * max(side.size for side in sides)
         for other in others:
@@ -192,6 +190,13 @@ def _neighbours(function: ChunkRef, reach: int) -> set[str]:
 def _stretch_support(edit: EditRef, file: File, terms: Sequence[Term]) -> float:
     around = chunk_around(file, terms[len(terms) // 2].token, terms[len(terms) // 2].token + 1)
     if edit.whole:
+        # A callback may have become a loop in the function around it.
+        if (
+            (outer := edit.before.parent)
+            and outer.is_function
+            and outer.fragment.symbol == around.fragment.symbol
+        ):
+            return _FOR_LONG_NAME
         return -_AGAINST_SIBLING * _is_sibling(edit.before, around)
     names = {around.fragment.symbol, *words_of(terms)}
     return _for_name(edit.name) * 0.6 if edit.name in names else 0
@@ -214,9 +219,11 @@ def _chunk_at(file: File, verdict: Verdict) -> ChunkRef:
     """The whole statements at the edit's hunks."""
     tokens = [term.token for finding in verdict.findings for term in verdict.place(finding)]
     first, end = min(tokens), max(tokens) + 1
-    statements = list(zip(*file.analysis.tokens.statement_columns(0, end)[:2], strict=True))
+    longest = 2 * len(verdict.copy)
+    firsts, ends, _ = file.analysis.tokens.statement_columns(first - longest, end)
+    statements = list(zip(firsts, ends, strict=True))
     for token in (first, end - 1):
         holding = next(((a, b) for a, b in reversed(statements) if a <= token < b), None)
-        if holding and holding[1] - holding[0] <= 2 * len(verdict.copy):
+        if holding and holding[1] - holding[0] <= longest:
             first, end = min(first, holding[0]), max(end, holding[1])
     return block_of(file, first, end)
