@@ -8,6 +8,7 @@ from clonegraph._match.routine_idioms import Idioms
 from clonegraph.frontend.reports import text
 from support.gate import EDITED, RETRY, TOTAL
 from support.near import file_of
+from support.report_samples import DEBOUNCE
 from support.routine import CONSTRUCTOR, QUERY, REVENUE, VISITS, handlers, sibling_tests, stretch
 from support.trees import write_tree
 
@@ -83,6 +84,12 @@ def test_a_chunk_is_in_one_group_that_is_shown(tmp_path):
     group, *others = scanned(tmp_path, files).groups
     assert [m.path for m in (*group.members, *group.related)] == ["a.py", "b.py", "c.py"]
     assert (group.routine, {other.routine for other in others}) == (None, {"overlap"})
+
+
+def test_compiled_javascript_is_routine_only_beside_its_source(tmp_path):
+    for other, reason in (("a.js", "compiled"), ("b.js", None)):
+        (group,) = scanned(tmp_path / other, {"a.ts": DEBOUNCE, other: DEBOUNCE}).groups
+        assert group.routine == reason
 
 
 def test_an_idiom_weighs_less_but_code_that_was_only_pasted_often_does_not():

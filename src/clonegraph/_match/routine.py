@@ -27,7 +27,14 @@ if TYPE_CHECKING:
     from clonegraph._match.routine_idioms import Idioms
 
 Reason = Literal[
-    "sibling-tests", "signature", "wrapper", "table", "different-text", "skeleton", "data"
+    "sibling-tests",
+    "signature",
+    "wrapper",
+    "table",
+    "different-text",
+    "skeleton",
+    "data",
+    "compiled",
 ]
 
 # Gains and costs are in tokens.
@@ -40,6 +47,7 @@ _SAME_FILE_COST = 8  # neighbours are often twins by design, and are edited toge
 _BLOCK_COST = 8  # a block must first be made a function
 _PHRASE_WEIGHT = 0.5
 _MARKUP_WEIGHT = 0.5  # of styles, templates and queries, which have few ways to share anything
+_DATA_WEIGHT = 0.1  # of a copied file of data or prose
 _LEAST_LOGIC = 3  # see `logic_weight`
 _SMALL = 40  # a body of fewer tokens, with a few calls and no branch, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
@@ -52,7 +60,8 @@ _USUAL_MIN_TOKENS = 50  # whoever asks for smaller clones than this wants smalle
 _BODIES_CACHED = 256
 
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
-_HOST_LANGUAGES = frozenset(("html", "markdown"))  # the code in them has its own language
+# The functions in these have a language of their own.
+_HOST_LANGUAGES = frozenset(("astro", "html", "markdown", "svelte", "vue"))
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _TEST_MARK = re.compile(
     "[{}]".format(
@@ -95,6 +104,8 @@ class Judge:
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
+        if _is_compiled(a.file.path, b.file.path):
+            return Judgement("compiled")
         if a.hash_level(b) and "block" not in (a.family, b.family):
             return _whole_copy(b, is_asked_for=self._min_tokens <= b.size < _USUAL_MIN_TOKENS)
         is_markup = not a.file.analysis.is_code or a.language in _HOST_LANGUAGES
@@ -141,7 +152,15 @@ def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
         only_forwards = len(body) < _SMALL and logic <= _LEAST_LOGIC and not has_branch(body)
         if only_forwards or (len(body) < _LARGE and logic <= 1):
             return Judgement("signature" if header > len(body) else "wrapper")
-    return Judgement(None, chunk.size, is_plain_copy=True)
+    is_data = chunk.language in _DATA_LANGUAGES or chunk.language == "markdown"
+    gain = round(chunk.size * _DATA_WEIGHT) if is_data else chunk.size
+    return Judgement(None, gain, is_plain_copy=True)
+
+
+def _is_compiled(*paths: str) -> bool:
+    """Whether one is the JavaScript that TypeScript's compiler wrote beside the other."""
+    script, source = sorted(paths)
+    return script.endswith(".js") and source == f"{script[:-2]}ts"
 
 
 def _is_edited_copy(shared: _Overlap, smaller: Body, distinctive: float) -> bool:

@@ -51,10 +51,11 @@ _VENDORED = re.compile(
 _TEST = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
-           | testFixtures | fixtures? | __fixtures__ | __snapshots__ | e2e | cypress )
+           | testFixtures | fixtures? | __fixtures__ | __snapshots__ | e2e | cypress
+           | bench(?:es|marks?)? )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
-    | (?: [-_.](?:tests?|spec|unittest|fixtures?|cy) | [A-Za-z0-9](?:Tests?|TestCase) ) \.\w+ $
+    | (?: [-_.](?:tests?|spec|unittest|fixtures?|cy) | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
 _EXAMPLE = re.compile(
@@ -65,7 +66,7 @@ _EXAMPLE = re.compile(
 )
 # Each records a past state of a database, and is never edited.
 _MIGRATION = re.compile(
-    r"(?i)(?:^|/)(?:\w*migrations?|migrate|alembic/versions)/(?:[^/]+/)*[v_]?\d[^/]*(?:/|$)"
+    r"(?i)(?:^|/)(?:\w*migrations?|migrate|alembic/versions)/(?:[^/]+/)*(?:[v_]?\d|[^/]*\.sql$)"
 )
 _ASSET = re.compile(
     r"""(?ix) \. (?: svg | pot? ) $

@@ -1,6 +1,7 @@
 """Ranking clone groups by what a maintainer gains, and describing the best of them."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -84,7 +85,7 @@ def _valued(finding: Finding, selection: Selection) -> Ranked:
     )
     gain = saved = round(sum(f.token_count * share for f, share in spare))
     if cluster.gains is not None:  # less the share that an enclosing group has claimed
-        gain = sum(cluster.gains.values()) * len(spare) // (len(cluster.members) - 1)
+        gain = _total_gain(cluster, cluster.gains) * len(spare) // (len(cluster.members) - 1)
     return Ranked(
         finding,
         id=hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:_ID_DIGITS],
@@ -94,6 +95,12 @@ def _valued(finding: Finding, selection: Selection) -> Ranked:
         gain=gain,
         saved_lines=round(sum((f.end_line - f.begin_line + 1) * share for f, share in spare)),
     )
+
+
+def _total_gain(cluster: Cluster, gains: dict[ChunkRef, int]) -> int:
+    """Each further variant adds less: it needs parameters of its own, and a pattern has many."""
+    near = [gain for chunk, gain in gains.items() if cluster.verdicts[chunk].level == "near"]
+    return round(sum(gains.values()) - sum(near) + sum(near) / math.sqrt(len(near) or 1))
 
 
 def _changes(cluster: Cluster) -> _Changes:
