@@ -47,7 +47,7 @@ _SAME_FILE_COST = 8  # neighbours are often twins by design, and are edited toge
 _BLOCK_COST = 8  # a block must first be made a function
 _PHRASE_WEIGHT = 0.5
 _MARKUP_WEIGHT = 0.5  # of styles, templates and queries, which have few ways to share anything
-_DATA_WEIGHT = 0.1  # of a copied file of data or prose
+_PROSE_WEIGHT = 0.1  # of a copied file
 _LEAST_LOGIC = 3  # see `logic_weight`
 _SMALL = 40  # a body of fewer tokens, with a few calls and no branch, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
@@ -152,8 +152,8 @@ def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
         only_forwards = len(body) < _SMALL and logic <= _LEAST_LOGIC and not has_branch(body)
         if only_forwards or (len(body) < _LARGE and logic <= 1):
             return Judgement("signature" if header > len(body) else "wrapper")
-    is_data = chunk.language in _DATA_LANGUAGES or chunk.language == "markdown"
-    gain = round(chunk.size * _DATA_WEIGHT) if is_data else chunk.size
+    is_prose = chunk.language in ("markdown", "text")
+    gain = round(chunk.size * _PROSE_WEIGHT) if is_prose else chunk.size
     return Judgement(None, gain, is_plain_copy=True)
 
 

@@ -55,7 +55,8 @@ _TEST = re.compile(
            | bench(?:es|marks?)? )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
-    | (?: [-_.](?:tests?|spec|unittest|fixtures?|cy) | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
+    | (?: [-_.](?:tests?|spec|unittest|fixtures?|cy)
+        | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
 _EXAMPLE = re.compile(
