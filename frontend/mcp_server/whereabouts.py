@@ -21,6 +21,7 @@ _POLL_SECONDS = 0.1
 _ROOTS_SECONDS = 5
 _ROOTS = "roots"
 _BUNDLE_ARGUMENTS = ("bundle", "old", "new")
+_SEARCHED_ARGUMENTS = (*_BUNDLE_ARGUMENTS, "bundles", "paths")
 # From this version of the protocol, a server asks its client through the answer to a call.
 _ASKS_BY_ANSWER = "2026-07-28"
 
@@ -98,7 +99,7 @@ class Whereabouts:
         if clonegraph.locate(self._store, call.folder).bundle is not None:
             return True
         arguments, stored = call.arguments, clonegraph.list_bundles(self._store).bundles
-        named = [arguments[key] for key in _BUNDLE_ARGUMENTS if arguments.get(key)]
+        named = [arguments[key] for key in _SEARCHED_ARGUMENTS if arguments.get(key)]
         if named:
             known = [name for bundle in stored for name in (bundle.name, bundle.repository)]
             return not all(isinstance(name, list) or name in known for name in named)

@@ -64,6 +64,11 @@ def test_a_keystroke_in_a_function_moves_the_other_findings_as_a_whole_check_wou
         assert (pairs(found), found.drift) == (pairs(expected), expected.drift)
 
 
+def test_an_edited_function_shares_no_block_with_its_own_saved_version(shop):
+    edited = blocks.host("job", blocks.BLOCK).replace("end_job0()", "end_job0(early)")
+    assert clonegraph.check_code(shop[0], edited, path=f"{shop[1]}/job.py").status == "clear"
+
+
 def pairs(report):
     """Within one file, either end of a pair may report it."""
     return {

@@ -207,6 +207,6 @@ def test_brief_pages_fit_and_add_up_to_the_whole_answer(store, tmp_path):
             assert whole["truncated"] and whole["cut"] == ["source"] and "iri" not in whole
             assert 18_000 < len(json.dumps(whole, separators=(",", ":"))) <= 20_000
             assert all(len(tool.description) < 200 for tool in (await client.list_tools()).tools)
-            assert "cbml2:Chunk" in (await client.call_tool("sparql", {})).content[0].text
+            assert "The prefixes" in (await client.call_tool("sparql", {})).content[0].text
 
     asyncio.run(session())

@@ -74,6 +74,14 @@ def test_an_answer_says_that_it_may_be_stale_once_the_folder_is_gone(store, shop
         assert "may be stale" in answer.warnings[0] and "clonegraph index" in answer.warnings[0]
 
 
+def test_a_revision_that_stands_in_for_the_working_tree_says_so(store, shop):
+    clonegraph.index(store, shop, revisions=["v1"])
+    clonegraph.remove(store, "shop")
+    for answer in (clonegraph.find(store, "a.py:1"), clonegraph.check_files(store, ["a.py"])):
+        assert "shop@v1 is a revision" in answer.warnings[0]
+    assert not clonegraph.find(store, "a.py:1", bundle="shop@v1").warnings
+
+
 def test_the_only_bundle_does_not_stand_in_for_another_checkout(store, shop, tmp_path):
     other = GitRepo(tmp_path / "other")
     other.write({"a.py": RETRY.replace("retry", "again") + TOTAL})

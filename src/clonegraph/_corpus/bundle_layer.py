@@ -32,6 +32,10 @@ class BundleLayer(Layer, ABC):
         """Why what was read from it so far may be out of date."""
         return ()
 
+    def chosen_by_place(self, bundle: StoredBundle) -> StoredBundle:
+        """Note that a question about a folder's files will be answered from this bundle."""
+        return bundle
+
     @abstractmethod
     def only(self, *names: str) -> "BundleLayer":
         """The layer of these bundles alone."""

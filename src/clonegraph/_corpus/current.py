@@ -74,6 +74,14 @@ class CurrentLayer(BundleLayer):
     def warnings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._warnings))
 
+    def chosen_by_place(self, bundle: StoredBundle) -> StoredBundle:
+        if not bundle.is_working_tree:
+            self._warnings.append(
+                f"{bundle.name} is a revision, so the answer may be stale for the files on disk:"
+                f" run `clonegraph index {bundle.origin}`"
+            )
+        return bundle
+
     @property
     def stored(self) -> StoredLayer:
         return stored_layer(self._view, self.bundles)

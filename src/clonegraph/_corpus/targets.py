@@ -130,7 +130,7 @@ def meant_bundle(layer: BundleLayer, name: str | None, path: str | None = None) 
         return naming.named(layer.bundles, name)
     place = place_of(path)
     if found := bundle_at(layer, place):
-        return found
+        return layer.chosen_by_place(found)
     if len(layer.bundles) != 1:
         return naming.current(layer.bundles, None)
     (only,) = layer.bundles

@@ -116,7 +116,7 @@ class CheckRun:
         if request.bundle is not None and stored:
             self.home = naming.named(stored, request.bundle)
         elif layer.here is not None:
-            self.home = layer.here
+            self.home = layer.chosen_by_place(layer.here)
         elif len(latest) == 1 and not other_repository(latest[0], place):
             self.home = latest[0]
         elif checkout := checkout_around(place):

@@ -189,7 +189,9 @@ class _Follower(threading.Thread):
         with snapshot(self._store) as view:
             layer = stored_layer(view, [view.bundle(name)])
             layer.near_search(set())
+            layer.block_search(set())
             layer.index.count_callers("")
+            layer.idioms.distinctiveness(())
 
     def _has_vectors(self, bundle: StoredBundle) -> bool:
         """Indexing without the model would leave a bundle that level `embedding` refuses."""
