@@ -122,7 +122,7 @@ def test_every_command_takes_a_store():
     for name in COMMANDS:
         options = {flag for param in cli.get_command(None, name).params for flag in param.opts}
         assert "--store" in options, name
-        assert "--format" in options or name == "serve", name
+        assert "--format" in options or name in ("hook", "lsp"), name  # these speak a protocol
 
 
 def test_help_imports_no_heavy_library():
