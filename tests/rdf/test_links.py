@@ -1,6 +1,7 @@
 """The graph gives the groups of `duplicates` and the changes of `moves`, and never a stale one."""
 
 import dataclasses
+import json
 import re
 import signal
 import subprocess
@@ -9,14 +10,16 @@ from importlib.resources import files
 from itertools import combinations, pairwise
 
 import pytest
+from click.testing import CliRunner
 
 import clonegraph
 from clonegraph._commands.links.hint import LINK_TERM
 from clonegraph._store.store import snapshot
 from clonegraph.errors import InputError
+from clonegraph.frontend.cli import cli
 from clonegraph.frontend.mcp_server.sparql_tools import _QUERY
 from clonegraph.model import PREFIXES
-from support.cli import DOOMED, run
+from support.cli import DOOMED
 from support.functions import RETRY, SLUG, TOTAL
 from support.links import LINKED_BUNDLES, SETTINGS
 from support.rdf import exported
@@ -174,8 +177,14 @@ def test_an_unlinked_store_gives_a_hint_and_index_can_link(store, tmp_path):
         clonegraph.link(store)
     tree = write_tree(tmp_path / "r", {"a.py": SLUG * 2 + TOTAL, "b.py": SLUG})
     clonegraph.index(store, tree)
-    assert "clonegraph link" in run("sparql", "--named", "shared-code", store=store).stderr
-    assert run("index", tree, "--link", "--format", "json", store=store).json["link"]["groups"] == 1
+
+    def run(*arguments):
+        return CliRunner().invoke(cli, [*arguments, "--store", str(store.directory)])
+
+    unlinked = run("sparql", "ASK { ?g a cbml2:CloneGroup }", "--format", "xml")
+    assert "clonegraph link" in unlinked.stderr and "false" in unlinked.stdout
+    indexed = json.loads(run("index", str(tree), "--link", "--format", "json").stdout)
+    assert indexed["link"]["groups"] == len(clonegraph.duplicates(store).groups) > 0
     assert clonegraph.sparql(store, QUERIES["shared-code"].text).hint is None
 
 

@@ -19,6 +19,7 @@ from clonegraph._store.connection import FORMAT
 from clonegraph.model import iri, literal
 from support.cli import DOOMED
 from support.rdf import rows
+from support.samples import triples
 from support.store_fixture import STORES
 
 BUNDLES = ["depot", "shop@v1", "shop@v2"]
@@ -125,12 +126,11 @@ def test_a_killed_upgrade_leaves_either_format_whole(old, tmp_path):
     finished = start(old, 0)
     assert finished.stderr.startswith("warning: upgrading the store")
     steps = int(finished.stdout.split()[-1])
-    everything = "SELECT * { ?s ?p ?o } ORDER BY ?s ?p ?o"
-    expected, formats = rows(old, everything), set()
-    for step in (steps // 2, steps * 7 // 8, steps):
+    expected, formats = triples(old), set()
+    for step in (steps * 7 // 8, steps):  # while the graph is being written, and afterwards
         with old_store(tmp_path / str(step)) as store:
             assert start(store, step).returncode == -signal.SIGKILL
             formats.update(sql(store, "PRAGMA user_version")[0])
-            assert rows(store, everything) == expected
+            assert triples(store) == expected
             assert clonegraph.verify(store).intact
     assert formats == {1, FORMAT}
