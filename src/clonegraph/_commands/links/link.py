@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
 
 import clonegraph
 from clonegraph._commands.clones.allowed import accepted_ids
 from clonegraph._commands.clones.duplicates import bundle_report, folder_of, own_settings
+from clonegraph._commands.clones.results import Group
 from clonegraph._commands.history.comparison import Comparison
 from clonegraph._commands.history.moves import selection_warnings, syntax_warnings
 from clonegraph._commands.history.stored import stored_changes
@@ -128,10 +128,11 @@ class _Run:
             self.view, layer, self.settings, self.path_settings, between=is_across, brief=True
         )
         self.warnings += report.warnings
-        by_scope = defaultdict(list, {} if is_across else {scope: []})
+        by_scope: dict[LinkScope, list[Group]] = {} if is_across else {scope: []}
         for group in report.groups:
             spanned = tuple(sorted({member.bundle for member in group.members}))
-            by_scope[LinkScope("between", spanned) if is_across else scope].append(group)
+            own = LinkScope("between", spanned) if is_across else scope
+            by_scope.setdefault(own, []).append(group)
         if is_across:
             writer.remove_links(lambda other: other.kind == "between")
             writer.put_links(scope, self.criteria[scope], 0, [])

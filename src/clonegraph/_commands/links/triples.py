@@ -44,7 +44,7 @@ class LinkDescriber:
         old, new = map(_bundle, self._scope.bundles)
         triples = self._link_set({"cbml2:earlierBundle": old})
         for number, change in enumerate(comparison.changes.values()):
-            before, after = (c and self._chunk(c) for c in (change.before, change.after))
+            before, after = (self._chunk(c) if c else None for c in (change.before, change.after))
             triples += _about(
                 f"<{self._base}/change/{number}>",
                 {
