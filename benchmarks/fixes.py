@@ -178,13 +178,14 @@ def history_fix(repository, commit, path, versions, arguments):
             clonegraph.Store(scratch), **fix, paths=scratch, settings=settings
         )
     edits = [edit for edit in report.edits if edit.before.path == path]
+    # A patch names its function only in the hunk's heading.
+    heading = fix["patch"].split("@@")[2].partition("\n")[0] if arguments.patch else ""
+    names = {*re.findall(r"\w+", heading), *(edit.before.symbol for edit in edits[:1])}
     counts = Counter()
     for version, _, truth in versions if edits else ():
         copies = [copy for copy in edits[0].copies if copy.path.startswith(version)]
         # A file may have lookalikes too. The label is about the function of the same name.
-        best = max(
-            copies, key=lambda c: (c.symbol == edits[0].before.symbol, c.score), default=None
-        )
+        best = max(copies, key=lambda c: (c.symbol in names, c.score), default=None)
         counts["unpatched", truth, state := best.state if best else "not found"] += 1
         is_expected = state == truth or (truth.startswith("older") and state != "unpatched")
         if arguments.verbose and not is_expected:
