@@ -10,7 +10,8 @@ from support.near import file_of
 USUAL = {
     "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py"
     " com/example/A.java src/bootstrap.js sampler.py migrations/runner.py",
-    "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js",
+    "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js"
+    " t/unit/common.py benches/a.rs ParseBenchmark.java",
     "vendored": "pip/_vendor/a.py third_party/tests/a.c node_modules/a.js LICENSE x/LICENSE-MIT"
     " static/jquery.js js/jquery-ui.js www/chart-2.9.4.js static/bootstrap/js/modal.js",
     "example": "examples/a.py src/Button.stories.tsx demo/app.js docs_src/a.py",

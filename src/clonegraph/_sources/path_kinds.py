@@ -52,7 +52,7 @@ _TEST = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
            | testFixtures | fixtures? | __fixtures__ | __snapshots__ | e2e | cypress
-           | bench(?:es|marks?)? )
+           | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
     | (?: [-_.](?:tests?|spec|unittest|fixtures?|cy)
