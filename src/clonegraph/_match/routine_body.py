@@ -33,7 +33,8 @@ class Body(NamedTuple):
 def body_of(chunk: ChunkRef) -> Body:
     everything, blinded = chunk.tokens(), chunk.span.blinded
     parts = list(_kept_parts(chunk))
-    tokens, words, literals, phrases = [], set(), set(), set()
+    tokens, words, literals = [], set(), set()
+    phrases: set[tuple[str, ...]] = set()
     for text, role in (token for part in parts for token in everything[part]):
         if role == Role.LITERAL:
             text = text.strip("'\"`")
