@@ -61,7 +61,9 @@ _BODIES_CACHED = 256
 
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
-_HOST_LANGUAGES = frozenset(("astro", "html", "markdown", "svelte", "vue"))
+_HOST_LANGUAGES = frozenset(("html", "markdown"))
+# Their templates can be merged into a component, but boilerplate fills them, so they rank lower.
+_COMPONENT_LANGUAGES = frozenset(("astro", "svelte", "vue"))
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _TEST_MARK = re.compile(
     "[{}]".format(
@@ -132,7 +134,8 @@ class Judge:
             return Judgement(None, max(gain, 0), is_plain_copy=gain >= _PLAIN_GAIN)
         has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
         if has_logic and gain >= _LEAST_GAIN * self._scale:
-            return Judgement(None, gain, is_plain_copy=gain >= _PLAIN_GAIN)
+            share = _MARKUP_WEIGHT if a.language in _COMPONENT_LANGUAGES else 1
+            return Judgement(None, round(gain * share), is_plain_copy=gain >= _PLAIN_GAIN)
         return Judgement(_reason(shared, size, max(a.size, b.size)))
 
     def _holds_test_case(self, chunk: ChunkRef) -> bool:
