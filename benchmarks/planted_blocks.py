@@ -16,6 +16,7 @@ import subprocess
 import tempfile
 import textwrap
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -155,8 +156,7 @@ def write(tree: Path, plants: list[Plant], copies: list[str]) -> list[tuple[Line
     return places
 
 
-def by_clonegraph(tree: Path) -> list[list[Lines]]:
-    groups = clonegraph.scan(tree).groups
+def by_clonegraph(groups: Iterable[clonegraph.Group]) -> list[list[Lines]]:
     return [[(m.path, m.begin_line, m.end_line) for m in group.members] for group in groups]
 
 
@@ -178,13 +178,14 @@ def is_found(wanted: tuple[Lines, Lines], reports: list[list[Lines]]) -> bool:
     return any(all(covers(report, lines) for lines in wanted) for report in reports)
 
 
-DETECTORS = {
-    "clonegraph": by_clonegraph,
-    "jscpd": by_jscpd,
-    "jscpd --similarity --ignore-identifiers": lambda tree: by_jscpd(
-        tree, "--similarity", "--ignore-identifiers"
-    ),
-}
+def reports_of_each(tree: Path) -> dict[str, list[list[Lines]]]:
+    groups = clonegraph.scan(tree).groups
+    return {
+        "clonegraph": by_clonegraph(groups),
+        "not routine": by_clonegraph(group for group in groups if not group.routine),
+        "jscpd's default": by_jscpd(tree),
+        "jscpd": by_jscpd(tree, "--similarity", "--ignore-identifiers"),
+    }
 
 
 def main() -> None:
@@ -207,18 +208,16 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 tree = shutil.copytree(folder, Path(scratch, "tree"), True, lambda *_: [".git"])
                 places = write(tree, plants, copies)
-                for name, detect in DETECTORS.items():
-                    reports = detect(tree)
+                for name, reports in reports_of_each(tree).items():
                     for place, copy in zip(places, copies, strict=True):
                         found[sort, name] += (hit := is_found(place, reports))
                         if arguments.misses and name == "clonegraph" and not hit:
                             print(f"Missed, {sort}: {place}\n{copy[:200]}\n")
-    print(f"{planted} blocks of each sort\n\n| Copy | {' | '.join(DETECTORS)} |")
-    print("|---" * (1 + len(DETECTORS)) + "|")
+    names = dict.fromkeys(name for _, name in found)
+    print(f"{planted} blocks of each sort\n\n| Copy | {' | '.join(names)} |")
+    print("|---" * (1 + len(names)) + "|")
     for sort in SORTS:
-        print(
-            f"| {sort} | {' | '.join(f'{found[sort, name] / planted:.1%}' for name in DETECTORS)} |"
-        )
+        print(f"| {sort} | {' | '.join(f'{found[sort, name] / planted:.1%}' for name in names)} |")
 
 
 if __name__ == "__main__":
