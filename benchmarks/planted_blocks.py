@@ -11,6 +11,7 @@ lines of both the original and the copy.
 import argparse
 import json
 import random
+import re
 import shutil
 import subprocess
 import tempfile
@@ -37,6 +38,7 @@ SIZES = range(70, 251)
 LONGEST_FOREIGN_STATEMENT = 20
 COVERED = 0.7
 SWITCH_ARMS = ("case", "default", "when", "else")
+DIRECTIVE = re.compile(r"(?m)^\s*#(?:if|else|elif|endif)")
 
 Lines = tuple[str, int, int]  # a path, and the first and last line
 
@@ -69,11 +71,19 @@ def runs_in_functions(file: File) -> list[list[ChunkRef]]:
         if not any(
             s.tokens(1)[0][0] in SWITCH_ARMS or "=>" in text_of([s], lines)[:60] for s in run
         )
+        and not DIRECTIVE.search(text_of(run, lines))  # a copy would hold half of an `#if`
+        and not any(chunk.fragment.kind == "method" for s in run for chunk in own_chunks(s))
         # Indenting a copy would change a literal of several lines.
         and not any("\n" in text.strip() for s in run for text, _ in s.tokens())
         and all(text_of([s], lines).strip().startswith(s.tokens(1)[0][0]) for s in run)
         and all(a.fragment.end_line < b.fragment.begin_line for a, b in pairwise(run))
     ]
+
+
+def own_chunks(statement: ChunkRef) -> list[ChunkRef]:
+    """The definition that a statement is, such as a member of an anonymous class."""
+    first = statement.fragment.first_token
+    return [chunk for chunk in statement.descendants() if chunk.fragment.first_token == first]
 
 
 def text_of(statements: list[ChunkRef], lines: list[str] | None = None) -> str:

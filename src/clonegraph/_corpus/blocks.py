@@ -12,7 +12,7 @@ from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.results import HASH_LEVELS
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.matcher import Hit
-from clonegraph._match.criteria import Criteria, Verdict
+from clonegraph._match.criteria import Criteria, Verdict, similarity
 from clonegraph._match.growth import Range, Segment, grow, whole_statements
 from clonegraph._match.seeds import RUN, WINDOW, Anchor, seeds_in
 
@@ -21,6 +21,7 @@ BlockPair = tuple[ChunkRef, ChunkRef, Verdict]
 # In a function, callbacks count towards a block that has this share of the least size besides.
 _OWN_SHARE = 0.3
 _LONGEST_REACH = 1024
+CLOSE_COPY = 0.95
 SHORTEST_LOOKUP = RUN + WINDOW - 1  # a shorter block may hold no seed
 
 
@@ -31,6 +32,8 @@ class BlockFinder:
     criteria: Criteria
     # Whether a match of two chunks is reported, so that no block inside both need be.
     are_reported: Callable[[ChunkRef, ChunkRef], bool] = lambda *_: False
+    # Whether two functions are in no group together, although they may match.
+    are_apart: Callable[[ChunkRef, ChunkRef], bool] = lambda *_: False
     _grown: defaultdict[tuple[File, File, int], list[Range]] = field(
         default_factory=lambda: defaultdict(list), init=False
     )
@@ -71,7 +74,7 @@ class BlockFinder:
             is_wanted = self._stands_alone(around[0], *ours) and self._stands_alone(
                 around[1], *theirs
             )
-            if is_wanted and not self._lie_in_clones(*around):
+            if is_wanted and not self._lie_in_clones(*around, ours, theirs):
                 yield block_of(a, *ours), block_of(b, *theirs)
 
     def _stands_alone(self, around: ChunkRef, first: int, end: int) -> bool:
@@ -86,12 +89,16 @@ class BlockFinder:
         least = self.criteria.min_block_tokens
         return own >= least or (around.is_function and size >= least and own >= least * _OWN_SHARE)
 
-    def _lie_in_clones(self, a: ChunkRef, b: ChunkRef) -> bool:
-        """Whether these chunks, or two around them, are matching functions or are reported."""
-        return any(
-            self.are_reported(x, y) or (x.is_function and self._match(x, y))
-            for x, y in _enclosing_pairs(a, b)
-        )
+    def _lie_in_clones(self, a: ChunkRef, b: ChunkRef, ours: Range, theirs: Range) -> bool:
+        """Whether a match of these chunks, or of two around them, accounts for their blocks."""
+        enclosing = _enclosing_pairs(a, b)
+        if any(starmap(self.are_reported, enclosing)):
+            return True
+        matching = [(x, y) for x, y in enclosing if x.is_function and self._match(x, y)]
+        if not (matching and all(starmap(self.are_apart, matching))):
+            return bool(matching)
+        # Linkage parted the functions, so nothing else would show a paste between them.
+        return similarity(block_of(a.file, *ours), block_of(b.file, *theirs)).score < CLOSE_COPY
 
     def _match(self, a: ChunkRef, b: ChunkRef) -> bool:
         if (a, b) not in self._functions_match:

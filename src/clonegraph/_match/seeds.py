@@ -28,6 +28,7 @@ _MULTIPLIER = 0x9E3779B1
 _TABLE_PERIOD = 48  # a run that recurs within this many tokens is part of a table
 # Among more equal seeds than this, each is paired with its neighbours only, to stay linear.
 _FEW = 6
+_FOLLOWING = 9  # seeds that decide which are neighbours, with 7 bits of each
 _NEIGHBOURS = 32  # on each side, for a lookup
 _SEED_GAP = 48  # the most tokens between two seeds of one anchor
 _ANCHOR_GAP = 96  # likewise between two anchors that an inserted statement divides
@@ -104,11 +105,17 @@ class SeedTable:
         sizes = np.diff(starts, append=len(self._keys))
         first, size = np.repeat(starts, sizes), np.repeat(sizes, sizes)
         rank = np.arange(len(first)) - first
-        later = [np.flatnonzero((rank >= n) & ((size <= _FEW) | (n == 1))) for n in range(1, _FEW)]
-        crowded = np.flatnonzero((size > _FEW) & (rank > 1))
-        a = np.concatenate([*(rows - n for n, rows in enumerate(later, 1)), first[crowded]])
-        b = np.concatenate([*later, crowded])
         places = self._numbers.astype(np.int64) << 32 | self._positions
+        pairs = [
+            (rows - n, rows)
+            for n in range(1, _FEW)
+            for rows in [np.flatnonzero((rank >= n) & (size <= _FEW))]
+        ]
+        crowded = np.flatnonzero(size > _FEW)
+        pairs += (_neighbours(crowded, self._keys, places, bits) for bits in (16, 0))
+        later = crowded[rank[crowded] > 0]
+        pairs.append((first[later], later))
+        a, b = map(np.concatenate, zip(*pairs, strict=True))
         low, high = np.minimum(places[a], places[b]), np.maximum(places[a], places[b])
         return _anchors(low >> 32, low & 0xFFFFFFFF, high >> 32, high & 0xFFFFFFFF, least_tokens)
 
@@ -141,6 +148,26 @@ def seeds_in(row: bytes, ranges: Iterable[tuple[int, int]]) -> NDArray[Any]:
 def _sort_keys(seeds: NDArray[Any]) -> Numbers:
     keys: Numbers = seeds["hash"].astype(np.int64) << 16 | seeds["text"]
     return keys
+
+
+def _neighbours(
+    rows: Numbers, keys: Numbers, places: Numbers, dropped_bits: int
+) -> tuple[Numbers, Numbers]:
+    """Pairs of equal seeds that are followed by most alike, as neighbours in a suffix array are.
+
+    In a suite of tests, every run of a pasted block may be common, and only their sequence rare.
+    `dropped_bits` of each key do not count: 16 leaves the blinded hash alone.
+    """
+    by_place = places.argsort()
+    in_files = np.append(keys[by_place] >> dropped_bits, np.zeros(_FOLLOWING, np.int64))
+    at = np.empty_like(by_place)
+    at[by_place] = np.arange(len(by_place))
+    following = np.zeros(len(rows), np.int64)
+    for n in range(1, _FOLLOWING + 1):
+        following = following << 7 | in_files[at[rows] + n] & 0x7F
+    rows = rows[np.lexsort((following, keys[rows] >> dropped_bits))]
+    are_equal = np.diff(keys[rows] >> 16) == 0
+    return rows[:-1][are_equal], rows[1:][are_equal]
 
 
 def _anchors(

@@ -6,11 +6,11 @@ a group is dropped if others cover all its members.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from clonegraph._core.blocks import block_of
 from clonegraph._core.chunks import Analysis, ChunkRef, File, by_position
-from clonegraph._corpus.blocks import BlockFinder, BlockPair, is_in_function
+from clonegraph._corpus.blocks import CLOSE_COPY, BlockFinder, BlockPair, is_in_function
 from clonegraph._corpus.grouping.clusters import Cluster, cluster_of
 from clonegraph._corpus.grouping.judging import judged
 from clonegraph._corpus.grouping.near import GroupTest
@@ -23,7 +23,6 @@ from clonegraph._match.seeds import SeedTable
 
 _SAME_STRETCH = 0.75  # of the longer block's tokens, that two blocks share
 _SCORE_POWER = 4  # a verbatim copy beats a half longer one that scores 0.9
-_CLOSE_COPY = 0.95
 _COVERED = 0.75  # of a block's tokens, that another group has
 
 
@@ -38,7 +37,7 @@ def with_blocks(findings: Sequence[Finding], search: CloneSearch, judge: Judge) 
         if file.chunks[0] in selection.categories and not selection.age(file.chunks[0]):
             copies[file.analysis].append(file)
     searched = dict.fromkeys(same[0] for same in copies.values())
-    pairs = _pairs(list(searched), criteria, [f for f in findings if not f.cluster.routine])
+    pairs = _pairs(list(searched), criteria, findings)
 
     def clusters() -> Iterator[Cluster]:
         for group in _uncovered(_linked(pairs, criteria)):
@@ -74,18 +73,24 @@ def _outside_blocks(findings: Sequence[Finding], blocks: Sequence[Finding]) -> l
     return [found for found in findings if not is_inside(found.cluster.members)]
 
 
-def _pairs(
-    files: Sequence[File], criteria: Criteria, reported: Sequence[Finding]
-) -> list[BlockPair]:
-    findings_at: defaultdict[ChunkRef, set[int]] = defaultdict(set)
-    for number, finding in enumerate(reported):
+def _together(findings: Iterable[Finding]) -> Callable[[ChunkRef, ChunkRef], bool]:
+    """A test of whether one of these findings has two chunks."""
+    holding: defaultdict[ChunkRef, set[int]] = defaultdict(set)
+    for number, finding in enumerate(findings):
         for member in finding.cluster.members:
-            findings_at[member].add(number)
+            holding[member].add(number)
+    return lambda a, b: a in holding and not holding[a].isdisjoint(holding.get(b, ()))
 
-    def are_reported(a: ChunkRef, b: ChunkRef) -> bool:
-        return a in findings_at and not findings_at[a].isdisjoint(findings_at.get(b, ()))
 
-    finder = BlockFinder(criteria, are_reported)
+def _pairs(
+    files: Sequence[File], criteria: Criteria, findings: Sequence[Finding]
+) -> list[BlockPair]:
+    are_grouped = _together(findings)
+    finder = BlockFinder(
+        criteria,
+        are_reported=_together(found for found in findings if not found.cluster.routine),
+        are_apart=lambda a, b: not are_grouped(a, b),
+    )
     table = SeedTable(enumerate(file.analysis.seed_row() for file in files))
     # By file, since only the most recent files' tokens stay cached.
     anchors = sorted(
@@ -152,7 +157,7 @@ def _uncovered(groups: Iterable[set[ChunkRef]]) -> Iterator[set[ChunkRef]]:
 
 def _is_loose(group: set[ChunkRef]) -> bool:
     first, *others = sorted(group, key=by_position)
-    return any(similarity(first, other).score < _CLOSE_COPY for other in others)
+    return any(similarity(first, other).score < CLOSE_COPY for other in others)
 
 
 def _extent(block: ChunkRef) -> tuple[int, int]:
