@@ -41,7 +41,9 @@ def main():
         scans, differing = [], []
         for point in (points[(2 * n + 1) * len(points) // (2 * count)] for n in range(count)):
             subprocess.run(["git", "checkout", "--quiet", point["commit"]], cwd=folder, check=True)
-            scans.append(measure(clonegraph, "scan", ".", "--format=json", cwd=folder))
+            # A commit's files include those that were committed in spite of `.gitignore`.
+            scan = "scan", ".", "--no-ignore", "--format=json"
+            scans.append(measure(clonegraph, *scan, cwd=folder))
             if not scans[-1].json["summary"].items() <= point.items():
                 differing.append(point["revision"])
     wall, cpu = (sum(getattr(s, c) for s in scans) * len(points) / count for c in ("wall", "cpu"))
