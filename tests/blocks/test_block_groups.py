@@ -144,3 +144,15 @@ def test_winnowing_finds_every_shared_run_of_its_guaranteed_length():
     for first in rng.sample(range(len(tokens.blinded) - blocks.SHORTEST_LOOKUP), 200):
         assert any(first <= at <= first + blocks.SHORTEST_LOOKUP - seeds.RUN for at in positions)
     assert len(positions) < len(tokens.blinded) / 4
+
+
+def test_a_block_of_nothing_but_common_statements_is_found(scan):
+    """Each run of its tokens is in many files, and only their sequence tells the copy."""
+    rng = random.Random(1)
+    steps = [f"{name}_step(a.{name}, b.{name}_size + 1, mode=a.{name}_mode)\n" for name in "pqrs"]
+    pasted = "".join(steps[n] for n in (0, 1, 2, 3, 1, 0, 3, 2, 0, 2))
+    pieces = [a + b for a in steps for b in steps if a != b]
+    files = {f"m{n:02}.py": host(f"m{n}", *rng.sample(pieces, len(pieces))) for n in range(10)}
+    files |= {"m03x.py": host("alpha", pasted), "m07x.py": host("beta", pasted)}
+    found = [places(group.members) for group in scan(files).groups]
+    assert [("m03x.py", FIRST, FIRST + 9), ("m07x.py", FIRST, FIRST + 9)] in found
