@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from clonegraph._sources.checkouts import git_top
 from clonegraph._sources.patterns import Patterns
 from clonegraph.errors import InputError
 from clonegraph.model import SourceText
@@ -25,7 +26,7 @@ class Attributes:
     def on_disk(folder: str) -> "Attributes":
         """For paths from a folder, which the files above it in its repository describe too."""
         start = Path(os.path.realpath(folder))
-        top = next((f for f in (start, *start.parents) if os.path.lexists(f / ".git")), start)
+        top = git_top(start) or start
 
         def read(path: str) -> bytes | None:
             try:

@@ -32,6 +32,11 @@ def checkout_at(folder: Path) -> Checkout | None:
     return Checkout(folder, shared or own, is_linked=shared is not None)
 
 
+def git_top(folder: Path) -> Path | None:
+    """The nearest folder with a `.git`, from which git's own files about paths apply."""
+    return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)
+
+
 def checkout_around(place: Path | None) -> Checkout | None:
     """The innermost checkout around an absolute path.
 

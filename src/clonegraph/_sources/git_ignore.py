@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clonegraph._core.posix import open_regular_file
-from clonegraph._sources.checkouts import checkout_at
+from clonegraph._sources.checkouts import checkout_at, git_top
 from clonegraph._sources.git_process import output
 from clonegraph._sources.listing import printable_path
 from clonegraph._sources.patterns import Patterns
@@ -36,7 +36,7 @@ class IgnoreRules(NamedTuple):
     @staticmethod
     def above(root: Path) -> "IgnoreRules":
         """The enclosing repository's rules, unless they ignore `root`, which was named."""
-        top = next((folder for folder in root.parents if os.path.lexists(folder / ".git")), None)
+        top = git_top(root.parent) if root.parents else None
         if top is None:
             return IgnoreRules()
 

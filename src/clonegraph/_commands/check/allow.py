@@ -19,7 +19,7 @@ from clonegraph._commands.check.allowances import (
     fingerprint,
     parse_day,
 )
-from clonegraph._commands.check.policy import git_top, objection_to
+from clonegraph._commands.check.policy import objection_to
 from clonegraph._commands.check.results import Allowance, AllowReport
 from clonegraph._commands.check.revisions import author_email
 from clonegraph._core import bundles as naming
@@ -33,6 +33,7 @@ from clonegraph._corpus.layer import Layer
 from clonegraph._corpus.shared_workers import shared_workers
 from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._match.criteria import Criteria
+from clonegraph._sources.checkouts import git_top
 from clonegraph._sources.folder import list_path
 from clonegraph._sources.listing import printable_path
 from clonegraph._store.store import Snapshot, Store, run_with_store, snapshot

@@ -1,6 +1,5 @@
 """A project's policy: its settings, and which of its accepted clones count."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,6 +15,7 @@ from clonegraph._core.results import Level
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.grouping.selection import is_rust_test
 from clonegraph._match.criteria import Criteria
+from clonegraph._sources.checkouts import git_top
 from clonegraph._sources.path_kinds import PathRules
 
 
@@ -105,7 +105,3 @@ def _working_tree_entries(roots: Iterable[Path], settings: Settings) -> Iterator
     for root in roots:
         for allowance in read_allowances(root / ALLOWED_FILE):
             yield Entry(allowance, objection_to(allowance.by, settings))
-
-
-def git_top(folder: Path) -> Path | None:
-    return next((f for f in (folder, *folder.parents) if os.path.lexists(f / ".git")), None)

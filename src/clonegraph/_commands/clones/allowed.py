@@ -11,11 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from clonegraph._commands.check.allowances import CloneId, fingerprint
-from clonegraph._commands.check.policy import git_top, local_policy
+from clonegraph._commands.check.policy import local_policy
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.grouping.clusters import Cluster
 from clonegraph._corpus.grouping.outermost import Finding
+from clonegraph._sources.checkouts import git_top
 
 
 def accepted_ids(paths: Iterable[str], settings: Settings) -> frozenset[CloneId]:
