@@ -36,7 +36,7 @@ class Worth:
     def counts(self, chunk: ChunkRef, other: ChunkRef) -> bool:
         """Whether a match is more than a hint. A short one never blocks, so it is not judged."""
         is_short = not all(map(self._policy.criteria.is_large_enough, (chunk, other)))
-        if self._policy.settings.block_routine or (is_short and not self._subject.only_new):
+        if self._policy.settings.block_routine or is_short:
             return True
         return self.routine(chunk, other) is None
 
