@@ -15,11 +15,13 @@ from clonegraph.model import SourceText
 
 def prepare() -> Iterable[object]:
     """Import what nearly every job needs. A failure is reported by the first job that meets it."""
+    gc.disable()  # imports leave no garbage
     with suppress(ClonegraphError):
         chunker().languages()
     import_module("clonegraph._match.signature_rows")
     SourceText(b"")
     gc.freeze()
+    gc.enable()
     # Parsing makes millions of objects and next to no cycles.
     gc.set_threshold(200_000, 10, 10)
     return ()
