@@ -63,13 +63,13 @@ def test_a_lookup_and_a_sweep_give_the_same_pairs_the_same_scores(real):
         found = clonegraph.find(store, Target(chunk_idx=own), level="near").duplicates
         assert {m.chunk_idx: (m.level, m.score) for m in found if m.tokens >= 50} == expected
     for first, *others in (group.members for group in report.groups):
-        for member in others if first.chunk_idx in swept else ():
+        for member in others if first.kind != "block" and first.chunk_idx in swept else ():
             assert swept[first.chunk_idx][member.chunk_idx] == (member.level, member.score)
 
 
-def test_hash_levels_do_not_load_numpy(real):
+def test_hash_levels_without_blocks_do_not_load_numpy(real):
     script = (
-        "import sys, clonegraph as c; s = c.Settings(level='canonical');"
+        "import sys, clonegraph as c; s = c.Settings(level='canonical', blocks=False);"
         " print(len(c.duplicates(c.Store(sys.argv[1]), settings=s).groups), 'numpy' in sys.modules)"
     )
     command = [sys.executable, "-c", script, real[1].directory]

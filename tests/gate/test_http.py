@@ -77,7 +77,7 @@ def test_a_check_answers_200_or_409_by_its_bundles_policy(client):
 
 def test_code_that_crashes_a_parser_is_unchecked(client):
     deep = "".join(" " * n + "if x:\n" for n in range(600))
-    for code, language in ((deep, "python"), ("(" * 100_000, "c"), (TOTAL, "cobol")):
+    for code, language in ((deep, "python"), ("(" * 100_000, "c"), (TOTAL, "klingon")):
         answer = client.post(CHECK, json={"code": code, "language": language})
         assert (answer.status_code, answer.json()["status"]) == (200, "unchecked")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import clonegraph.plugins
+from clonegraph.model import SourceText
 from support import python_forms as program
 from support.hashes import CHUNKER, FIXTURES, STANDARD_MODULES, python_forms
 
@@ -28,7 +29,7 @@ def interpreter(minor):
 
 def forms_on(minor, contents):
     files = [
-        (content, CHUNKER.analyze(content, "python", defer_canonical=True).fragments)
+        (SourceText(content), CHUNKER.analyze(content, "python", defer_canonical=True).fragments)
         for content in contents
     ]
     folders = clonegraph.__path__[0], clonegraph.plugins.__path__[0]

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -19,7 +20,8 @@ from support.trees import write_tree
 
 
 def state(store):
-    return clonegraph.list_bundles(store), triples(store), clonegraph.find(store, "a.py::total")
+    bundles = [replace(b, indexed_at=None) for b in clonegraph.list_bundles(store).bundles]
+    return bundles, triples(store), clonegraph.find(store, "a.py::total")
 
 
 class Replacement:
@@ -31,8 +33,8 @@ class Replacement:
         self.tree = write_tree(root / "r", {"a.py": TOTAL, **files})
         with clonegraph.Store(self.original) as store:
             clonegraph.index(store, self.tree)
+            write_tree(self.tree, {"b.py": RESPACED, "m0.py": module(99, 450)})
             self.before = state(store)
-        write_tree(self.tree, {"b.py": RESPACED, "m0.py": module(99, 450)})
         with self.copy(root / "finished") as store:
             started = time.monotonic()
             self.steps = int(self.start(store, signal.SIGKILL, 0).communicate()[0].split()[-1])

@@ -1,6 +1,6 @@
 """A program that any supported Python can run, with no package installed for it.
 
-It reads a pickled list of (content, fragments), and writes their canonical forms as JSON.
+It reads a pickled list of (decoded text, fragments), and writes their canonical forms as JSON.
 """
 
 import json
@@ -15,8 +15,7 @@ if __name__ == "__main__":
     plugins = sys.modules["clonegraph.plugins"] = types.ModuleType("clonegraph.plugins")
     plugins.__path__ = sys.argv[2:3]
 
-    from clonegraph.model import SourceText
     from clonegraph.plugins.chunks_embeddings.canonical.python import canonical_forms
 
     files = pickle.load(sys.stdin.buffer)
-    json.dump([canonical_forms(SourceText(content), cut) for content, cut in files], sys.stdout)
+    json.dump([canonical_forms(text, cut) for text, cut in files], sys.stdout)
