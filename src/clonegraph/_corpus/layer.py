@@ -71,6 +71,9 @@ class Layer:
             for file in files_of(anchor.b_number)
         )
 
+    def functions_named(self, names: Collection[str]) -> Iterable[ChunkRef]:
+        return (f for file in self.files for f in file.functions if f.fragment.symbol in names)
+
     def _visible_analyses(self, hidden: Set[File]) -> Collection[int]:
         return [n for n, (_, files) in enumerate(self._analyses) if not hidden >= set(files)]
 

@@ -1,7 +1,7 @@
 """Stored bundles as a layer."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -103,6 +103,10 @@ class StoredLayer(BundleLayer):
         table = self._signatures
         mask = table.mask(self._visible_analyses(hidden))
         return lambda query, threshold: self.stored_chunks(table.candidates(mask, query, threshold))
+
+    def functions_named(self, names: Collection[str]) -> Iterable[ChunkRef]:
+        with current_snapshot(self._store) as view:
+            return self.stored_chunks(view.functions_named(names))
 
     def _visible_analyses(self, hidden: Set[File]) -> set[int]:
         doubtful = {cast(StoredAnalysis, file.analysis).number for file in hidden}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -64,10 +64,6 @@ class ChunkIndex:
         index, numbers, column = self._names
         for other, signal, overlap in index.like(name):
             yield self._keys(np.flatnonzero(column == numbers[other])), signal, overlap
-
-    def functions_named(self, names: Collection[str]) -> list[ChunkKey]:
-        rows = [row for row in self._functions.tolist() if self._symbols[row] in names]
-        return self._keys(np.array(rows, np.int64))
 
     def count_callers(self, name: str) -> int:
         return len(self._callers(name))

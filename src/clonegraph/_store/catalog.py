@@ -130,6 +130,13 @@ class Catalog:
         query = f"SELECT {FRAGMENT_COLUMNS} FROM fragments WHERE analysis_id = ? AND ordinal = ?"
         return fragment_from_row(self.db.execute(query, (analysis_id, ordinal)).fetchone())
 
+    def functions_named(self, names: Collection[str]) -> list[tuple[int, int]]:
+        """The analysis and the ordinal of each."""
+        query = """SELECT analysis_id, ordinal FROM fragments
+                   WHERE kind IN ('function', 'method') AND token_count > 0
+                   AND symbol IN (SELECT value FROM json_each(?))"""
+        return self.db.execute(query, (json.dumps(list(names)),)).fetchall()
+
     def index_rows(self, analysis_id: int) -> list[Any]:
         return self.db.execute(_INDEX_ROWS, (analysis_id,)).fetchall()
 

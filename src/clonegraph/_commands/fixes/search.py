@@ -83,7 +83,8 @@ class CopySearch:
     def _functions(self, edit: EditRef, pattern: Pattern) -> list[Found]:
         sides = edit.before, edit.after
         close = {hit.chunk: None for side in sides for hit in self._matcher.matches(side).hits}
-        others = list(self._named({side.fragment.symbol for side in sides}))
+        names = {side.fragment.symbol for side in sides}
+        others = list(self._corpus.search(lambda layer: layer.functions_named(names)))
         if len(others) <= _MOST_NAMESAKES:
             close |= dict.fromkeys(others)
         for files, first, end in self._windows(edit, pattern):
@@ -114,11 +115,6 @@ class CopySearch:
             if not any(one.chunk.overlaps(other.chunk) for other in kept[one.chunk.file]):
                 kept[one.chunk.file].append(one)
         return [one for some in kept.values() for one in some]
-
-    def _named(self, names: set[str]) -> Iterator[ChunkRef]:
-        return self._corpus.search(
-            lambda layer: layer.indexed(layer.index.functions_named(names)) if layer.files else ()
-        )
 
     def _stretches(self, edit: EditRef, pattern: Pattern) -> Iterator[Found]:
         for files, first, end in self._windows(edit, pattern):

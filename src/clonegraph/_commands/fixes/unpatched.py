@@ -17,6 +17,7 @@ from clonegraph._commands.fixes.results import STATES, FixReport
 from clonegraph._commands.fixes.screening import EditWords
 from clonegraph._commands.fixes.search import CopySearch
 from clonegraph._core.bundles import StoredBundle, path_on_disk
+from clonegraph._core.collector import collector_paused
 from clonegraph._core.results import Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
@@ -56,8 +57,12 @@ def unpatched(
         raise InputError("give the fix either as BEFORE and AFTER, or as a patch")
     if patch is not None and repo is not None:
         raise InputError("a patch needs no repository: drop --repo")
-    with ExitStack() as stack:
-        workers = stack.enter_context(Workers(settings.jobs, settings.max_parse_seconds))
+    with collector_paused(), ExitStack() as stack:
+        workers = stack.enter_context(Workers(settings.jobs, settings.max_parse_seconds).started())
+        scope = None
+        if not typed:  # first, since the worker is still starting
+            names = [bundles] if isinstance(bundles, str) else bundles
+            scope = _in_bundles(stack.enter_context(snapshot(store)), names, settings)
         reader = FileReader(executor=workers, bundle="", progress=progress, cache={})
         if before is None or after is None:
             fix = fix_in_patch(patch or b"", reader, settings)
@@ -67,11 +72,7 @@ def unpatched(
             )
         else:
             fix = fix_between(stack, store, os.fspath(before), os.fspath(after), reader, settings)
-        if typed:
-            scope = _in_paths(typed, EditWords(fix.edits), reader, settings)
-        else:
-            names = [bundles] if isinstance(bundles, str) else bundles
-            scope = _in_bundles(stack.enter_context(snapshot(store)), names, settings)
+        scope = scope or _in_paths(typed, EditWords(fix.edits), reader, settings)
         return _report(fix, scope, settings, progress)
 
 
