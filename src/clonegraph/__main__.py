@@ -8,6 +8,9 @@ def main() -> None:
     # Python's own handler would print a traceback from whichever import it interrupted.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from clonegraph._core.collector import collect_rarely
+
+    collect_rarely()
     from clonegraph.frontend import cli
 
     cli.main()

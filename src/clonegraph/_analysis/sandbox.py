@@ -27,16 +27,9 @@ class ChildEndedError(Exception):
 
 
 class Sandbox:
-    def __init__(self, *, capture_stderr: bool = False) -> None:
-        self._child = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, *filter(None, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if capture_stderr else None,
-            # Idle BLAS threads would spin on the other children's cores.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            **posix.OWN_PROCESS_GROUP,
-        )
+    def __init__(self, *, capture_stderr: bool = False, forked: bool = False) -> None:
+        """`forked` needs `posix.can_fork()`. Such a child has the parent's imports and memory."""
+        self._child = posix.Forked(serve) if forked else _new_interpreter(capture_stderr)
         assert self._child.stdin is not None and self._child.stdout is not None
         self._requests, self._replies = self._child.stdin, self._child.stdout
         posix.enlarge_pipe(self._replies, _PIPE_BYTES)
@@ -74,9 +67,22 @@ class Sandbox:
                 pipe.close()
 
 
+def _new_interpreter(capture_stderr: bool) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _BOOTSTRAP, *filter(None, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if capture_stderr else None,
+        # Idle BLAS threads would spin on the other children's cores.
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        **posix.OWN_PROCESS_GROUP,
+    )
+
+
 def serve() -> NoReturn:
     """The child's side."""
-    replies = os.fdopen(os.dup(1), "wb")
+    sys.path[:] = filter(None, sys.path)
+    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a plugin prints must not reach the pipe
     posix.disable_core_dumps()
 
@@ -86,7 +92,7 @@ def serve() -> NoReturn:
 
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):  # the parent has gone
         while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
+            function, arguments = pickle.load(requests)
             try:
                 for value in function(*arguments):
                     reply(value)

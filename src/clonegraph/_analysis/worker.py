@@ -7,23 +7,28 @@ from importlib import import_module
 from typing import Any
 
 from clonegraph._core import posix
+from clonegraph._core.collector import collect_rarely
 from clonegraph._core.plugins import chunker
 from clonegraph._core.skips import Failure
 from clonegraph.errors import AnalysisError, ClonegraphError
 from clonegraph.model import SourceText
 
 
-def prepare() -> Iterable[object]:
-    """Import what nearly every job needs. A failure is reported by the first job that meets it."""
-    gc.disable()  # imports leave no garbage
+def import_shared() -> None:
+    """What nearly every job needs, and so does whoever gives it. That job reports any failure."""
     with suppress(ClonegraphError):
         chunker().languages()
-    import_module("clonegraph._match.signature_rows")
+    import_module("clonegraph._match.seeds")
     SourceText(b"")
+
+
+def prepare() -> Iterable[object]:
+    collect_rarely()
+    import_shared()
     gc.freeze()
     gc.enable()
-    # Parsing makes millions of objects and next to no cycles.
-    gc.set_threshold(200_000, 10, 10)
+    with suppress(ClonegraphError):
+        chunker().analyze(b"", "text")  # it imports what all languages share
     return ()
 
 

@@ -5,11 +5,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Protocol, Self, TypeVar
 
 from clonegraph._analysis import worker
 from clonegraph._analysis.sandbox import ChildEndedError, Sandbox
-from clonegraph._core.posix import CPU_TIME_EXCEEDED
+from clonegraph._core.posix import CPU_TIME_EXCEEDED, can_fork
 from clonegraph._core.posix import available_cores as available_cores
 from clonegraph._core.skips import Failure, SkipKind
 from clonegraph.errors import UnavailableError
@@ -68,9 +69,16 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def started(self) -> Self:
-        """Start one process now, to do its imports while the caller lists files."""
-        self._give_back(self._take())
+    def started(self, count: int = 1) -> Self:
+        """Have so many processes now, to do their imports while the caller goes on.
+
+        They are forked if the caller has no other thread yet, and so import next to nothing.
+        """
+        while len(self._live) < min(count, self._count):
+            if can_fork():
+                worker.import_shared()
+            with self._lock:
+                self._idle.append(self._start())
         return self
 
     def close(self) -> None:
@@ -84,10 +92,13 @@ class Workers:
             process.close()
 
     def map(self, task: Callable[[J], R], jobs: Iterable[J]) -> Iterator[R | Failure]:
+        waiting = batches(jobs)
+        first = list(islice(waiting, self._count))
+        self.started(len(first))  # before the threads
         threads = ThreadPoolExecutor(self._count)
         running: deque[Future[list[R | Failure]]] = deque()
         try:
-            for batch in batches(jobs):
+            for batch in chain(first, waiting):
                 running.append(threads.submit(self.run, task, batch))
                 while running and (
                     len(running) > self._count * _BATCHES_AHEAD or running[0].done()
@@ -119,18 +130,21 @@ class Workers:
 
     def _take(self) -> Sandbox:
         with self._lock:
-            if self._closed:
-                raise UnavailableError("the workers were stopped")
             while self._idle:
                 process = self._idle.pop()
                 if process.alive:
                     return process
                 self._live.discard(process)
                 process.close()
-            process = Sandbox()
-            process.send(worker.prepare)
-            self._live.add(process)
-            return process
+            return self._start()
+
+    def _start(self) -> Sandbox:
+        if self._closed:
+            raise UnavailableError("the workers were stopped")
+        process = Sandbox(forked=can_fork())
+        process.send(worker.prepare)
+        self._live.add(process)
+        return process
 
     def _give_back(self, process: Sandbox) -> None:
         with self._lock:

@@ -1,8 +1,13 @@
-"""Pausing the garbage collector."""
+"""Keeping the garbage collector from work that frees nothing."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def collect_rarely() -> None:
+    """For our own processes. Imports and parsing make very many objects and next to no cycles."""
+    gc.set_threshold(200_000, 10, 10)
 
 
 @contextmanager

@@ -1,14 +1,18 @@
 """Every call that only POSIX systems have. Importing this elsewhere says that it is unsupported."""
 
 import errno
+import gc
 import os
 import signal
 import stat
 import sys
+import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
 from clonegraph.errors import UnavailableError
 
@@ -50,8 +54,6 @@ def limit_memory(megabytes: int) -> None:
 
 def watch_memory(megabytes: int) -> None:
     """Kill this process soon after its resident memory passes a limit."""
-    import threading
-    import time
 
     def peak() -> int:
         unit = 1 if sys.platform == "darwin" else 1024
@@ -112,3 +114,82 @@ def open_without_waiting(path: str) -> BufferedReader:
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     os.set_blocking(descriptor, True)
     return open(descriptor, "rb")
+
+
+def can_fork() -> bool:
+    """Only on Linux, and with no other thread, native or not: its locks would stay held."""
+    with suppress(OSError):
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    return False
+
+
+class Forked:
+    """As a `Popen` with two pipes and its own process group, for a copy of this process."""
+
+    stderr = None
+
+    def __init__(self, main: Callable[[], NoReturn]) -> None:
+        (child_input, to_child), (from_child, child_output) = os.pipe(), os.pipe()
+        self.stdin, self.stdout = os.fdopen(to_child, "wb"), os.fdopen(from_child, "rb")
+        self._status: int | None = None
+        self._waiting = threading.Lock()
+        # Until the child has dropped the parent's handlers, one would unwind the parent's stack.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            self._pid = os.fork()
+            if not self._pid:
+                try:
+                    _detach(child_input, child_output)
+                    signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+                    main()
+                except BaseException:
+                    sys.excepthook(*sys.exc_info())
+                finally:
+                    os._exit(1)
+        finally:
+            os.close(child_input)
+            os.close(child_output)
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+    def poll(self) -> int | None:
+        if self._waiting.acquire(blocking=False):
+            try:
+                self._reap(os.WNOHANG)
+            finally:
+                self._waiting.release()
+        return self._status
+
+    def wait(self) -> int:
+        with self._waiting:
+            self._reap(0)
+        assert self._status is not None
+        return self._status
+
+    def kill(self) -> None:
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+
+    def _reap(self, options: int) -> None:
+        if self._status is None:
+            try:
+                ended, status = os.waitpid(self._pid, options)
+            except ChildProcessError:  # SIGCHLD is ignored, so no status was kept
+                ended, status = self._pid, 0
+            self._status = os.waitstatus_to_exitcode(status) if ended else None
+
+
+def _detach(stdin: int, stdout: int) -> None:
+    """Give up the parent's signals and files, and with those its locks and its other pipes."""
+    gc.freeze()  # no finaliser of the parent's may run here
+    os.setpgid(0, 0)
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    os.dup2(stdin, 0)
+    os.dup2(stdout, 1)
+    # They are not closed, since the parent's objects would then write to whatever got the numbers.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        if descriptor > 2:
+            os.dup2(nowhere, descriptor)

@@ -28,7 +28,7 @@ def check_edit(
     would leave out, is only listed as skipped.
     """
     shared_workers(store, settings or Settings()).start()
-    # A hook's run is mostly imports, so these wait until the worker has begun its own.
+    # A hook's run is mostly imports, so the worker does its own during these.
     from clonegraph._commands.check.edit_run import EditRun, draft_of
     from clonegraph._commands.check.run import Request, run_check
 

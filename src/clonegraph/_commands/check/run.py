@@ -77,6 +77,7 @@ class CheckRun:
         policy = local_policy(self._project_folders(), request.settings, request.overrides)
         workers = shared_workers(request.store, policy.settings)
         stored = [stored_layer(view, [bundle]) for bundle in self.bundles] if view else []
+        workers.start()  # before the thread, so that it can be forked
         with ThreadPoolExecutor(1) as meanwhile:
             parsed = meanwhile.submit(analyse, request.drafts, policy.settings, workers)
             changes = self._changes_on_disk(layer.read_with(policy.settings)) if layer else ()
