@@ -6,12 +6,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
-from typing import Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
-from clonegraph._core.alphabet import BLINDED, FIRST_NAME, PUNCTUATION, RANGES, VERBATIM
+from clonegraph._core.alphabet import BLINDED, FIRST_NAME, PUNCTUATION, RANGES, VERBATIM, character
 from clonegraph.model import Kind, Role, Tokens
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 T = TypeVar("T")
 
@@ -19,6 +23,7 @@ T = TypeVar("T")
 Family = Literal["function", "class", "file", "block"]
 FAMILIES: tuple[Family, ...] = ("function", "class", "file")
 
+_MARKS = frozenset(PUNCTUATION)
 _SEPARATOR = "\udcff"  # encodes to a byte that UTF-8 never holds
 
 
@@ -93,32 +98,59 @@ def compact(tokens: Tokens, *, is_code: bool = True) -> FileTokens:
     import numpy as np
 
     ids: defaultdict[str, int] = defaultdict(count().__next__)
-    word_ids = np.fromiter(map(ids.__getitem__, tokens.texts), np.uint32, len(tokens.texts))
+    word_ids = np.fromiter(map(ids.__getitem__, tokens.texts), np.intp, len(tokens.texts))
     hashes = np.fromiter(map(zlib.crc32, map(str.encode, ids)), np.uint32, len(ids))
 
-    # `alphabet.character`, for every role and word at once.
-    characters = np.empty((len(Role), len(ids)), "<u2")
-    for role, codes in RANGES.items():
-        characters[role] = hashes % len(codes) + codes.start
-    marks = [mark for mark in PUNCTUATION if mark in ids]
-    characters[:, [ids[mark] for mark in marks]] = [ord(mark) for mark in marks]
-    for role, blank in BLINDED.items():
-        characters[role] = ord(blank) if is_code else characters[Role.MEMBER]
-    verbatim = (hashes % len(VERBATIM) + VERBATIM.start).astype("<u2")
+    # `alphabet.character`, for every role and word at once. Most files are small, so what counts
+    # is the number of NumPy calls.
+    sizes, firsts = _ranges(is_code)
+    characters = (hashes % sizes + firsts).astype("<u2")
+    for mark in ids.keys() & _MARKS:
+        characters[:-1, ids[mark]] = _punctuation(mark, is_code)
+    roles = np.frombuffer(tokens.roles, np.uint8)
+    blinded = characters.take(roles * np.intp(len(ids)) + word_ids)
 
     width = "H" if len(ids) <= 1 << 16 else "I"
-    roles = np.frombuffer(tokens.roles, np.uint8)
-    # What ends a statement depends on what follows it, so it is no part of a copy.
-    statements = np.array(tokens.statements, np.uint32).reshape(-1, 3)
-    last_written = np.maximum.accumulate((roles != Role.LAYOUT) * np.arange(len(roles)))
-    statements[:, 1] = last_written[statements[:, 1] - 1] + 1
     return FileTokens(
-        characters[roles, word_ids].tobytes().decode("utf-16-le"),
-        verbatim[word_ids].tobytes().decode("utf-16-le"),
+        blinded.tobytes().decode("utf-16-le"),
+        characters[-1].take(word_ids).tobytes().decode("utf-16-le"),
         _SEPARATOR.join(ids).encode(errors="surrogateescape"),
         array(width, word_ids.astype(width).tobytes()),
         bytes(tokens.roles),
         array("I", tokens.starts),
         array("I", tokens.line_starts),
-        array("I", statements[statements[:, 0] < statements[:, 1]].tobytes()),
+        _without_last_layout(array("I", tokens.statements), roles),
     )
+
+
+@cache
+def _ranges(is_code: bool) -> "NDArray[np.uint32]":
+    """The size and the start of the range of each role's characters, and then of verbatim ones."""
+    import numpy as np
+
+    blinded = {
+        role: range(ord(blank), ord(blank) + 1) if is_code else RANGES[Role.MEMBER]
+        for role, blank in BLINDED.items()
+    }
+    ranges = [*map({**RANGES, **blinded}.__getitem__, Role), VERBATIM]
+    return np.array([[[len(it)] for it in ranges], [[it.start] for it in ranges]], np.uint32)
+
+
+@cache
+def _punctuation(mark: str, is_code: bool) -> "NDArray[np.uint16]":
+    """Its character in each role."""
+    import numpy as np
+
+    return np.array([ord(character(mark, role) if is_code else mark) for role in Role], "<u2")
+
+
+def _without_last_layout(statements: "array[int]", roles: "NDArray[np.uint8]") -> "array[int]":
+    """What ends a statement depends on what follows it, so it is no part of a copy."""
+    import numpy as np
+
+    rows = np.frombuffer(statements, np.uint32).reshape(-1, 3)
+    if Role.LAYOUT not in roles.take(rows[:, 1] - 1).tobytes():
+        return statements
+    last_written = np.maximum.accumulate((roles != Role.LAYOUT) * np.arange(len(roles)))
+    rows[:, 1] = last_written[rows[:, 1] - 1] + 1
+    return array("I", rows[rows[:, 0] < rows[:, 1]].tobytes())

@@ -13,7 +13,6 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from clonegraph._core.tokens import FileTokens
@@ -24,7 +23,7 @@ WINDOW = 12
 # `text` is a hash of the same tokens unblinded. It puts verbatim copies next to each other.
 SEED = np.dtype([("hash", "<u4"), ("text", "<u2"), ("position", "<u4")])
 
-_MULTIPLIER = 0x9E3779B1
+_MULTIPLIER, _SHIFT = np.array(0x9E3779B1, np.uint32), np.array(15, np.uint32)
 _TABLE_PERIOD = 48  # a run that recurs within this many tokens is part of a table
 # Among more equal seeds than this, each is paired with its neighbours only, to stay linear.
 _FEW = 6
@@ -49,35 +48,50 @@ def seed_row(tokens: FileTokens) -> bytes:
     """A file's seeds in order of position, packed as the store keeps them."""
     if not tokens.statements or len(tokens.blinded) < RUN:
         return b""
-    hashes = _run_hashes(tokens.blinded)
-    windows = sliding_window_view(hashes, min(WINDOW, len(hashes)))
-    positions = windows.argmin(axis=1) + np.arange(len(windows))
-    positions = positions[np.diff(positions, prepend=-1) != 0]
-    hashes, texts = hashes[positions], _run_hashes(tokens.verbatim)[positions]
-    # The rows of a table all have one shape, so only their text can tell a copy.
-    hashes = np.where(_recurs(hashes, positions), texts, hashes)
+    both = _run_hashes(tokens.blinded + tokens.verbatim)  # one pass, since most files are small
+    positions = _least_of_windows(both[: len(tokens.blinded) - RUN + 1])
+    hashes, texts = both.take(positions), both[len(tokens.blinded) :].take(positions)
+    if len(in_tables := _recurring(hashes, positions)):
+        # The rows of a table all have one shape, so only their text can tell a copy.
+        hashes[in_tables] = texts[in_tables]
+        in_tables = _recurring(hashes, positions)
     seeds = np.empty(len(positions), SEED)
     seeds["hash"], seeds["text"], seeds["position"] = hashes, texts >> 16, positions
-    return seeds[~_recurs(hashes, positions)].tobytes()
+    return (np.delete(seeds, in_tables) if len(in_tables) else seeds).tobytes()
 
 
 def _run_hashes(string: str) -> NDArray[np.uint32]:
     """Each step doubles the length of the runs that are hashed."""
     hashes, length = codes(string).astype(np.uint32), 1
     while length < RUN:
-        hashes = hashes[:-length] * np.uint32(_MULTIPLIER) + hashes[length:]
-        hashes ^= hashes >> 15
-        hashes *= np.uint32(_MULTIPLIER)
+        hashes = hashes[:-length] * _MULTIPLIER + hashes[length:]
+        hashes ^= hashes >> _SHIFT
+        hashes *= _MULTIPLIER
         length *= 2
     return hashes
 
 
-def _recurs(hashes: NDArray[np.uint32], positions: Numbers) -> NDArray[np.bool_]:
-    order = hashes.argsort(kind="stable")
-    is_close = (np.diff(hashes[order]) == 0) & (np.diff(positions[order]) <= _TABLE_PERIOD)
-    recurs = np.zeros(len(hashes), bool)
-    recurs[order[:-1][is_close]] = recurs[order[1:][is_close]] = True
-    return recurs
+def _least_of_windows(hashes: NDArray[np.uint32]) -> Numbers:
+    """The distinct positions of each window's first least hash. Each step widens the windows."""
+    least = hashes.astype(np.int64) << 31 | np.arange(len(hashes))
+    width, window = 1, min(WINDOW, len(hashes))
+    while step := min(width, window - width):
+        least = np.minimum(least[:-step], least[step:])
+        width += step
+    is_new = np.empty(len(least), bool)
+    is_new[0], is_new[1:] = True, least[1:] != least[:-1]
+    positions: Numbers = least.compress(is_new) & (1 << 31) - 1
+    return positions
+
+
+def _recurring(hashes: NDArray[np.uint32], positions: Numbers) -> Numbers:
+    """The indexes of the seeds that have an equal one close by."""
+    keys = hashes.astype(np.uint64) << 32 | positions.view(np.uint64)
+    order = keys.argsort()
+    keys = keys.take(order)
+    (close,) = (keys[1:] - keys[:-1] <= _TABLE_PERIOD).nonzero()
+    recurring: Numbers = order.take(np.concatenate((close, close + 1)))
+    return recurring
 
 
 class SeedTable:
