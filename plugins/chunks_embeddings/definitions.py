@@ -27,13 +27,15 @@ _IGNORE = re.compile(rb"(?<![`'\"])clonegraph:[ \t]*ignore(-file)?(?![\w-])")
 def find_definitions(grammar: Grammar, stream: Stream, tree: Tree) -> list[Cut]:
     """The definitions, by first byte, outer before inner."""
     rules = grammar.definitions
-    wrappers = grammar.kinds(grammar.language.wrappers)
+    # A node is slow to find its parent or siblings, so it is asked only where that may tell.
+    wrappers = {it.id: node for node in stream.nodes_of(grammar.wrappers) for it in node.children}
+    attributes = grammar.attributes and grammar.attributes.intersection(stream.kinds)
     cuts = []
-    for node in [node for node in stream.nodes if node.kind_id in rules]:
+    for node in stream.nodes_of(rules):
         rule = rules[node.kind_id]
         if (found := _apply(rule, node)) is None:
             continue
-        start, end = _extent(found.extent or node, wrappers, grammar.attributes)
+        start, end = _extent(found.extent or node, wrappers, attributes)
         first, stop = stream.span(start, found.last.end_byte if found.last else end)
         name, name_stop = stream.span(*found.name.byte_range)
         if first == stop or name == name_stop:
@@ -71,9 +73,9 @@ def _is_beside_error(node: Node, tree: Tree) -> bool:
     )
 
 
-def _extent(node: Node, wrappers: frozenset[int], attributes: frozenset[int]) -> tuple[int, int]:
-    while wrappers and (parent := node.parent) and parent.kind_id in wrappers:
-        node = parent
+def _extent(node: Node, wrappers: dict[int, Node], attributes: frozenset[int]) -> tuple[int, int]:
+    while node.id in wrappers:
+        node = wrappers[node.id]
     start, end = node.byte_range
     earlier = node.prev_named_sibling if attributes else None
     while earlier and (earlier.kind_id in attributes or earlier.is_extra):

@@ -40,7 +40,7 @@ class Slots(Generic[T]):
     """Values for slots such as `pair.key`, looked up by the node that they start from."""
 
     def __init__(self, grammar: Grammar, values: Iterable[tuple[str, T]]) -> None:
-        self.by_kind: dict[int, list[tuple[list[Step], T]]] = {}
+        self.by_kind: dict[int, list[tuple[Step, list[Step], T]]] = {}
         for slots, value in values:
             for slot in filter(None, map(_SLOT.fullmatch, slots.split())):
                 steps = [
@@ -50,13 +50,13 @@ class Slots(Generic[T]):
                     for relation, name in _STEP.findall(slot[2])
                 ]
                 for kind in grammar.kinds(slot[1]):
-                    self.by_kind.setdefault(kind, []).append((steps, value))
+                    self.by_kind.setdefault(kind, []).append((steps[0], steps[1:], value))
 
     def of(self, node: Node) -> list[tuple[Node, T]]:
         found = []
-        for steps, value in self.by_kind.get(node.kind_id, ()):
-            nodes = _step(node, *steps[0])
-            for step in steps[1:]:
+        for (field, kinds), later, value in self.by_kind.get(node.kind_id, ()):
+            nodes = node.children_by_field_id(field) if field else _step(node, 0, kinds)
+            for step in later:
                 nodes = [child for parent in nodes for child in _step(parent, *step)]
             for child in nodes:
                 found.append((child, value))
@@ -127,6 +127,7 @@ class Grammar:
         )
         self.labels = Slots(self, [(language.labels, None)])
         self.attributes = self.kinds(language.attributes)
+        self.wrappers = self.kinds(language.wrappers)
         bodies, not_statements = language.bodies, language.not_statements
         if bodies is None:
             usual = " ".join(filter(_USUAL_BODY.fullmatch, self._ids))
@@ -195,7 +196,7 @@ class Grammar:
         """The kinds of node that the stages after the token pass look at."""
         noted = {*self.definitions, *self.types, *self.sorted_slots.by_kind, *self.labels.by_kind}
         noted |= {*self.bodies, *self.body_slots.by_kind, *self.token_trees, ERROR}
-        noted |= self.minor_definitions.keys()
+        noted |= {*self.minor_definitions, *self.wrappers, *self.attributes}
         if scoping := self.language.scoping:
             noted |= self.kinds(f"{scoping.functions} {scoping.blocks} {scoping.classes}")
             noted |= self.by_kind(scoping.special).keys()

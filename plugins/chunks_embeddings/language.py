@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from clonegraph.model import Role, SourceText
+    from clonegraph.model import SourceText
     from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names
-    from clonegraph.plugins.chunks_embeddings.stream import Piece, Stream
+    from clonegraph.plugins.chunks_embeddings.stream import Piece, Stream, Token
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,4 +224,5 @@ class Language:
     lexer: str | None = None
     # In place of all the token rules: (offset in `utf8`, text, role) for each token, in order,
     # given the tree's root if there is a grammar. No text may be empty or hold a carriage return.
-    tokenize: Callable[[SourceText, Node | None], Iterable[tuple[int, str, Role]]] | None = None
+    # A `Stream` of them saves making a tuple for each.
+    tokenize: Callable[[SourceText, Node | None], Iterable[Token] | Stream] | None = None

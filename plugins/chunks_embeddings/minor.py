@@ -42,7 +42,7 @@ def with_minor_definitions(grammar: Grammar, stream: Stream, majors: list[Cut]) 
 
 def _found(grammar: Grammar, stream: Stream) -> Iterator[Cut]:
     rules = grammar.minor_definitions
-    for node in [node for node in stream.nodes if node.kind_id in rules]:
+    for node in stream.nodes_of(rules):
         first, stop = stream.span(*node.byte_range)
         # Naming is the costly part, and a declaration around a body does not double it.
         if stop - first < LEAST_TOKENS // 2:

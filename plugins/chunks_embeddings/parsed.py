@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import pairwise, zip_longest
 
 from tree_sitter import Node
 
@@ -21,7 +22,14 @@ from clonegraph.plugins.chunks_embeddings.grammar import Grammar
 from clonegraph.plugins.chunks_embeddings.language import Language
 from clonegraph.plugins.chunks_embeddings.recovery import read
 from clonegraph.plugins.chunks_embeddings.statements import find_statements
-from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, NAME, Stream, digest, spell
+from clonegraph.plugins.chunks_embeddings.stream import (
+    LAYOUT,
+    NAME,
+    Stream,
+    digest,
+    line_starts,
+    spell,
+)
 
 FILE_SYMBOL = "<file>"
 # What a callback or an accessor takes from the variable that is put around a snippet.
@@ -46,17 +54,25 @@ class Parsed:
             if cut.name is not None:
                 roles[cut.name] = NAME
         starts = stream.starts[file.first : file.stop]
-        lines = self.text.utf8.split(b"\n")[:-1]
         return Tokens(
             stream.texts[file.first : file.stop],
             bytes(roles[file.first : file.stop]),
             [start - file.start for start in starts] if file.start else starts,
-            list(accumulate([len(line) + 1 for line in lines], initial=0)),
+            line_starts(self.text.utf8),
             self.statements,
         )
 
     def lexical_form(self, cut: Cut) -> str:
         return spell(self.stream.texts[cut.first : cut.stop])
+
+    def _lexical_hashes(self) -> Iterator[str]:
+        """The `digest` of each `lexical_form`, with a token spelled once however deep it is."""
+        texts = self.stream.texts
+        edges = sorted({edge for cut in self.cuts for edge in (cut.first, cut.stop)})
+        numbers = {edge: number for number, edge in enumerate(edges)}
+        parts = [spell(texts[first:stop]) for first, stop in pairwise(edges)]
+        for cut in self.cuts:
+            yield digest(" ".join(parts[numbers[cut.first] : numbers[cut.stop]]))
 
     def fragments(
         self,
@@ -66,27 +82,29 @@ class Parsed:
         """The fragments, with as many canonical hashes as are given."""
         text, file = self.text, self.cuts[0]
         fragments = []
-        for cut, canonical_hash in zip_longest(self.cuts, canonical):
+        for cut, lexical, canonical_hash in zip_longest(
+            self.cuts, self._lexical_hashes(), canonical
+        ):
             start, end = cut.start - file.start, cut.end - file.start
             begin_byte = 0 if cut is file else text.stored_offset(start)
             end_byte = len(text.content) if cut is file else text.stored_offset(end)
             layout = self.stream.sorts.count(LAYOUT, cut.first, cut.stop)
             fragment = Fragment(
-                kind=cut.kind,
-                symbol=cut.symbol,
-                parent_symbol=cut.parent_symbol,
-                begin_line=bisect_right(line_starts, start),
-                end_line=bisect_right(line_starts, max(start, end - 1)),
-                begin_byte=begin_byte,
-                end_byte=end_byte,
-                first_token=cut.first - file.first,
-                end_token=cut.stop - file.first,
-                token_count=cut.stop - cut.first - layout,
-                exact=hashlib.sha256(text.content[begin_byte:end_byte]).hexdigest(),
-                lexical=digest(self.lexical_form(cut)),
-                canonical=canonical_hash,
-                ignored=cut.ignored,
-                has_errors=cut.has_errors,
+                cut.kind,
+                cut.symbol,
+                cut.parent_symbol,
+                bisect_right(line_starts, start),
+                bisect_right(line_starts, max(start, end - 1)),
+                begin_byte,
+                end_byte,
+                cut.first - file.first,
+                cut.stop - file.first,
+                cut.stop - cut.first - layout,
+                hashlib.sha256(text.content[begin_byte:end_byte]).hexdigest(),
+                lexical,
+                canonical_hash,
+                cut.ignored,
+                cut.has_errors,
             )
             fragments.append(fragment)
         return fragments
@@ -121,9 +139,11 @@ def parse(
     return Parsed(text, root, stream, [file, *cuts], statements, grammar)
 
 
-def _supplied_tokens(tokens: Iterable[tuple[int, str, int]], source: bytes) -> Stream:
+def _supplied_tokens(tokens: Iterable[tuple[int, str, int]] | Stream, source: bytes) -> Stream:
+    if isinstance(tokens, Stream):
+        return tokens
     starts, texts, roles = list(zip(*tokens, strict=True)) or ((), (), ())
-    return Stream(source, list(starts), list(texts), bytearray(roles))
+    return Stream(source, array("I", starts), list(texts), bytearray(roles))
 
 
 def _within(file: Cut, cuts: list[Cut]) -> list[Cut]:

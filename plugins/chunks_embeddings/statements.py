@@ -34,7 +34,9 @@ def find_statements(
     done = {root.id for _, _, root in roots}
     bodies, slots, by_line = grammar.bodies, grammar.body_slots, grammar.token_trees
     relevant = {*bodies, *slots.by_kind, *by_line, ERROR}
-    for node in [node for node in stream.nodes if node.kind_id in relevant and node.id not in done]:
+    for node in stream.nodes_of(relevant):
+        if node.id in done:
+            continue
         kind = node.kind_id
         if kind in bodies:
             finder.add_run(node, node.named_children, *node.byte_range)
@@ -67,7 +69,7 @@ class _Finder:
 
     def add_run(self, body: Node, children: list[Node], start: int, end: int) -> None:
         """Add the statements of a body, which has these bytes."""
-        if self._loose or body.has_error or self._grammar.attributes:
+        if self._loose or body.has_error:
             self._add(self._with_loose(self._ranges(children), start, end))
             return
         unusual = self._unusual
@@ -85,10 +87,12 @@ class _Finder:
         starts, sorts, texts, source = stream.starts, stream.sorts, stream.texts, stream.source
         run, count, stop = self._run + 1, len(starts), 0
         for span in ranges:
-            if span is None or (is_import and is_import(source, *span)):
+            if span is None or (is_import and is_import(source, span[0], span[1])):
                 run += 1
                 continue
-            first = bisect_left(starts, span[0], stop)
+            first = stop  # nearly always, so that one search is enough
+            if first < count and starts[first] < span[0]:
+                first = bisect_left(starts, span[0], first)
             stop = bisect_left(starts, span[1], first)
             while first < stop and sorts[first] == LAYOUT:
                 first += 1

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import io
+from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, compress
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from clonegraph.model import Role
@@ -23,6 +27,10 @@ _ROLES = bytes([*Role, SYNTAX, SYNTAX, VARIABLE, VARIABLE]).ljust(256, b"\0")
 # The texts of layout tokens. Outside a literal, no other token is all whitespace.
 STATEMENT_END, BLOCK_START, BLOCK_END, SPACE, NO_SPACE = "\n", "\v", "\f", " ", "\t"
 
+START_BYTE, KIND_ID = attrgetter("start_byte"), attrgetter("kind_id")
+
+WHITESPACE = b" \t\n\v\f"
+IS_WRITTEN = bytes(byte not in WHITESPACE for byte in range(256))  # a table for `bytes.translate`
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 # A piece's `kind_id` is its sort, counted from here: above any grammar's, and below ERROR's.
@@ -57,7 +65,7 @@ class Stream:
     """Parallel sequences, ordered by start. A layout token has no width."""
 
     source: bytes
-    starts: list[int]
+    starts: array[int]
     texts: list[str]
     sorts: bytearray
     comments: list[tuple[int, int]] = field(default_factory=list)
@@ -67,6 +75,15 @@ class Stream:
     labels: list[tuple[int, int]] = field(default_factory=list)
     # The bytes of each preprocessor line, in order. The parser was not shown them.
     directives: list[tuple[int, int]] = field(default_factory=list)
+    # The kind of each of `nodes`, once those are settled.
+    kinds: list[int] = field(default_factory=list)
+
+    def nodes_of(self, kinds: Container[int]) -> Iterable[Node]:
+        return compress(self.nodes, map(kinds.__contains__, self.kinds))
+
+    def nodes_within(self, node: Node) -> list[Node]:
+        first, stop = (bisect_left(self.nodes, it, key=START_BYTE) for it in node.byte_range)
+        return self.nodes[first:stop]
 
     def end(self, index: int) -> int:
         width = 0 if self.sorts[index] == LAYOUT else len(self.texts[index].encode())
@@ -78,17 +95,20 @@ class Stream:
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """The indexes of the tokens that start in a range of bytes, less layout at either end."""
-        first = bisect_left(self.starts, start)
-        stop = bisect_left(self.starts, end, first)
-        while first < stop and self.sorts[first] == LAYOUT:
+        starts, sorts = self.starts, self.sorts
+        first = bisect_left(starts, start)
+        stop = bisect_left(starts, end, first)
+        while first < stop and sorts[first] == LAYOUT:
             first += 1
-        while first < stop and self.sorts[stop - 1] == LAYOUT:
+        while first < stop and sorts[stop - 1] == LAYOUT:
             stop -= 1
         return first, stop
 
     def splice(self, edits: Iterable[tuple[int, int, Sequence[Token]]]) -> None:
         """Replace runs of tokens, given in order by first and end index."""
-        starts: list[int] = []
+        if not (edits := list(edits)):
+            return
+        starts = array("I")
         texts: list[str] = []
         sorts = bytearray()
         done = 0
@@ -108,6 +128,11 @@ class Stream:
         for sort in (VARIABLE, MEMBER, QUOTED):
             sorts = sorts.replace(bytes([sort, PARENTHESIS]), bytes([CALL, PARENTHESIS]))
         return sorts.translate(_ROLES)
+
+
+def line_starts(source: bytes) -> list[int]:
+    starts = list(accumulate(map(len, io.BytesIO(source)), initial=0))
+    return starts[:-1] if source and not source.endswith(b"\n") else starts
 
 
 def blank(text: bytearray, start: int, end: int) -> None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from tree_sitter import Node
 
 from clonegraph.plugins.chunks_embeddings.error_layout import keep_layout_in_errors
@@ -27,14 +30,18 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     BLOCK_END,
     BLOCK_START,
     CALL,
+    IS_WRITTEN,
+    KIND_ID,
     LAYOUT,
     LITERAL,
     MEMBER,
     OPERATOR,
+    START_BYTE,
     STATEMENT_END,
     SYNTAX,
     TYPE,
     VARIABLE,
+    WHITESPACE,
     Piece,
     Stream,
     layout_piece,
@@ -42,7 +49,6 @@ from clonegraph.plugins.chunks_embeddings.stream import (
 )
 
 _END, _OPEN, _CLOSE = map(layout_piece, (STATEMENT_END, BLOCK_START, BLOCK_END))
-_WHITESPACE = b" \t\n\v\f"
 _UNCLAIMED = re.compile(
     rb"\\\n|[\w\x80-\xff]+|[(){}\[\],;]|(?:(?!\\\n)[^\s\w\x80-\xff(){}\[\],;])+"
 )
@@ -65,6 +71,7 @@ def read_tokens(grammar: Grammar, tree: Tree, source: bytes) -> Stream:
         grammar.language.refine(stream)
     if tree.has_errors:
         keep_layout_in_errors(stream, [tree.root, *(root for _, _, root in tree.parts)], grammar)
+    stream.kinds = list(map(KIND_ID, stream.nodes))
     _sort_identifiers(stream, grammar)
     return stream
 
@@ -87,7 +94,7 @@ def _walk_parts(grammar: Grammar, tree: Tree, source: bytes) -> Stream:
     if edits:
         stream.splice(edits)
         stream.comments.sort()
-        stream.nodes.sort(key=lambda node: node.start_byte)
+        stream.nodes.sort(key=START_BYTE)
     return stream
 
 
@@ -141,8 +148,10 @@ def walk(grammar: Grammar, root: Node, source: bytes, characters: str) -> Stream
                 stack += grammar.splitters[node.kind_id](node, source)
             if node.kind_id in noted:
                 nodes.append(node)
-    nodes.sort(key=lambda node: node.start_byte)
-    return Stream(source, starts[::-1], texts[::-1], bytearray(sorts[::-1]), comments[::-1], nodes)
+    nodes.sort(key=START_BYTE)
+    for backwards in (starts, texts, sorts, comments):
+        backwards.reverse()
+    return Stream(source, array("I", starts), texts, bytearray(sorts), comments, nodes)
 
 
 def _sort_of_leaf(text: str) -> int:
@@ -190,24 +199,34 @@ def _claim_gaps(stream: Stream, source: bytes, line_continuation: bool) -> None:
 
     def weight(text: bytes) -> int:
         continuations = text.count(b"\\\n") if line_continuation else 0
-        return len(text.translate(None, _WHITESPACE)) - continuations
+        return len(text.translate(None, WHITESPACE)) - continuations
 
     claimed = [" ".join(stream.texts).encode(), *(source[a:b] for a, b in stream.comments)]
     if weight(b" ".join(claimed)) == weight(source):
         return
-    spans = [(start, stream.end(index)) for index, start in enumerate(stream.starts)]
     edits = []
-    position = 0
-    for start, end in sorted([*spans, *stream.comments, (len(source), len(source))]):
-        if position < start:
-            for gap in _UNCLAIMED.finditer(source, position, start):
-                if line_continuation and gap[0] == b"\\\n":
-                    continue
-                text = gap[0].decode(errors="replace").rstrip("\n")
-                index = bisect_left(stream.starts, gap.start())
-                edits.append((index, index, [(gap.start(), text, _sort_of_leaf(text))]))
-        position = max(position, end)
+    for start, end in _written_gaps(stream, source):
+        for gap in _UNCLAIMED.finditer(source, start, end):
+            if line_continuation and gap[0] == b"\\\n":
+                continue
+            text = gap[0].decode(errors="replace").rstrip("\n")
+            index = bisect_left(stream.starts, gap.start())
+            edits.append((index, index, [(gap.start(), text, _sort_of_leaf(text))]))
     stream.splice(edits)
+
+
+def _written_gaps(stream: Stream, source: bytes) -> Iterator[tuple[int, int]]:
+    """The ranges between tokens and comments that are not all whitespace."""
+    widths = np.fromiter(map(len, map(str.encode, stream.texts)), np.int64, len(stream.texts))
+    widths[np.frombuffer(stream.sorts, np.uint8) == LAYOUT] = 0
+    others = np.array([(0, 0), *stream.comments, (len(source), len(source))])
+    starts = np.concatenate((stream.starts, others[:, 0]))
+    ends = np.concatenate((stream.starts + widths, others[:, 1]))
+    order = starts.argsort(kind="stable")
+    firsts, lasts = np.maximum.accumulate(ends[order])[:-1], starts[order][1:]
+    written = np.frombuffer(b"\0" + source.translate(IS_WRITTEN), np.uint8).cumsum()
+    is_written = written.take(firsts, mode="clip") < written.take(lasts, mode="clip")
+    return zip(firsts[is_written].tolist(), lasts[is_written].tolist(), strict=True)
 
 
 def _sort_identifiers(stream: Stream, grammar: Grammar) -> None:
@@ -218,7 +237,7 @@ def _sort_identifiers(stream: Stream, grammar: Grammar) -> None:
     types, slots, labels = grammar.types, grammar.sorted_slots, grammar.labels
     relevant = {*types, *slots.by_kind, *labels.by_kind}
     type_end = 0
-    for node in [node for node in stream.nodes if node.kind_id in relevant]:
+    for node in stream.nodes_of(relevant):
         for child, sort in [(node, TYPE)] if node.kind_id in types else slots.of(node):
             start, end = child.byte_range
             first, stop = stream.span(start, end)

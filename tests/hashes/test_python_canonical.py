@@ -176,6 +176,24 @@ def test_equal_forms_have_equal_keys(path):
     assert len({chunk.canonical_key for chunk in one}) > 0.7 * len(one)
 
 
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ('f"{a}+{b}"', 'f"{a}" f"+{b}"'),
+        ('f"{a}if{b:{c}}"', 'f"{a}" "if" f"{b:{c}}"'),
+        ('f"{a=}.{b}"', 'f"a={a!r}.{b}"'),
+        ("0x10 + 1.0", "16 + 1."),
+    ],
+)
+def test_two_spellings_of_a_literal_have_one_key(spellings):
+    texts = [f"def f(a, b, c):\n    return {spelling}\n" for spelling in spellings]
+    one, other = (
+        CHUNKER.analyze(text.encode(), "python", defer_canonical=True).fragments for text in texts
+    )
+    assert python_forms(texts[0]) == python_forms(texts[1])
+    assert one[1].canonical_key == other[1].canonical_key
+
+
 def test_syntax_that_this_python_lacks_costs_only_the_definitions_that_hold_it():
     text = "class K:\n    def old(self):\n        print 'x'\n    def new(self):\n        pass\n"
     analysis = CHUNKER.analyze(text.encode(), "python")

@@ -42,17 +42,18 @@ class Resolver:
         self._patterns = Slots(grammar, [(scoping.patterns, None)])
         self._unsure = Slots(grammar, [(scoping.unsure, None)])
         self._special = grammar.by_kind(scoping.special)
+        self._ruled = {*self._binders.by_kind, *self._unsure.by_kind, *self._special}
 
     def resolve(self, stream: Stream, root: Node) -> Names:
-        nodes = stream.nodes
-        scopes = [Scope("class", root, 0, len(stream.source) + 1), *self._scopes(nodes)]
+        scopes = [Scope("class", root, 0, len(stream.source) + 1), *self._scopes(stream)]
         names = Names(stream, self.scoping, scopes, self._patterns)
-        self._apply_rules(names, nodes)
+        self._apply_rules(names)
         if pattern := self.scoping.bound_by_mention:
             for index in _where(stream.texts, set(filter(re.compile(pattern).match, stream.texts))):
                 if names.sorts[index] != MEMBER and names.sorts[index] != LITERAL:
                     names.bind_by_mention(index, stream.starts[index])
-        for index in _where(stream.texts, set(self.scoping.dynamic.split())):
+        dynamic = {word for word in self.scoping.dynamic.split() if word.encode() in stream.source}
+        for index in _where(stream.texts, dynamic):
             if names.sorts[index] not in (MEMBER, LITERAL):
                 names.freeze(stream.starts[index])
         self._resolve_uses(names)
@@ -61,18 +62,18 @@ class Resolver:
                 variable.is_kept = True
         return names
 
-    def _scopes(self, nodes: Sequence[Node]) -> Iterator[Scope]:
+    def _scopes(self, stream: Stream) -> Iterator[Scope]:
         kinds, shortened = self._scope_kinds, self._ends_after.by_kind
-        for node in [node for node in nodes if node.kind_id in kinds]:
+        for node in stream.nodes_of(kinds):
             kind = node.kind_id
             start, end = node.byte_range
             if kind in shortened and (last := self._ends_after.of(node)):
                 end = last[0][0].end_byte
-            yield Scope(kinds[kind], node, start, end, is_barrier=kind in self._barriers)
+            yield Scope(kinds[kind], node, start, end, None, kind in self._barriers)
 
-    def _apply_rules(self, names: Names, nodes: Sequence[Node]) -> None:
+    def _apply_rules(self, names: Names) -> None:
         binders, unsure, special = self._binders, self._unsure, self._special
-        for node in nodes:
+        for node in names.stream.nodes_of(self._ruled):
             kind = node.kind_id
             if kind in binders.by_kind:
                 for pattern, binder in binders.of(node):

@@ -153,17 +153,21 @@ class Names:
     def _means_something(self, index: int) -> bool:
         return self.look_up(self.stream.texts[index], self.stream.starts[index]) is not None
 
-    def _names_in(self, pattern: Node) -> Iterator[int]:
+    def _names_in(self, pattern: Node) -> list[int]:
+        found = []
+        patterns, stream = self._patterns, self.stream
         stack = [pattern]
         while stack:
             node = stack.pop()
-            if node.kind_id in self._patterns.by_kind:
-                stack += [child for child, _ in reversed(self._patterns.of(node))]
-            elif len(tokens := self.tokens(node)) == 1:
-                index = tokens[0]
-                is_name = self.sorts[index] in (VARIABLE, SHORTHAND)
-                if is_name and not self._never_bound.fullmatch(self.stream.texts[index]):
-                    yield index
+            if node.kind_id in patterns.by_kind:
+                for child, _ in reversed(patterns.of(node)):
+                    stack.append(child)
+                continue
+            index, stop = stream.span(node.start_byte, node.end_byte)
+            is_name = stop - index == 1 and self.sorts[index] in (VARIABLE, SHORTHAND)
+            if is_name and not self._never_bound.fullmatch(stream.texts[index]):
+                found.append(index)
+        return found
 
     def _place(self, offset: int, visible: Visible, declaration: Node) -> tuple[Scope, int]:
         """The scope of a name that stands at an offset, and where it is first visible."""

@@ -18,7 +18,9 @@ from clonegraph.plugins.chunks_embeddings.engine import (
     Engine,
     canonical_hashes_of,
 )
-from clonegraph.plugins.chunks_embeddings.lexed.engine import LexedEngine, covering
+from clonegraph.plugins.chunks_embeddings.lexed.engine import covering, with_lines
+from clonegraph.plugins.chunks_embeddings.lexed.lexemes import lexemes
+from clonegraph.plugins.chunks_embeddings.lexed.lines import tokens_of
 from clonegraph.plugins.chunks_embeddings.lexed.table import LexedLanguage
 
 
@@ -60,7 +62,7 @@ class HostEngine:
         """`engine_of` gives the engine for a region's label, if that names a language."""
         self._name, self._host = language.name, HOSTS[language.name]
         self._hasher, self._engine_of = hasher, engine_of
-        self._markup = LexedEngine(language._replace(is_code=False), hasher)
+        self._lexer = language.lexer
 
     def analyze(self, text: SourceText, *, defer: bool, snippet: bool) -> FileAnalysis:
         host = self._host
@@ -68,7 +70,8 @@ class HostEngine:
         whole, line_starts = hashed.fragments[0], hashed.tokens.line_starts
         try:
             parts = list(self._parts(text, hashed.tokens, defer))
-            has_errors = host.is_strict and any(p.analysis.fragments[0].has_errors for p in parts)
+            files = (file for part in parts for file in part.analysis.fragments[:1])
+            has_errors = host.is_strict and any(file.has_errors for file in files)
         except notebook.NotNotebookError:
             parts, has_errors = [], bool(hashed.tokens.texts)
         tokens = _joined(parts, line_starts)
@@ -96,7 +99,7 @@ class HostEngine:
             parts = list(self._parts(text, hashed.tokens, False))
         except notebook.NotNotebookError:
             return forms
-        for part in parts:
+        for part in (part for part in parts if part.kept):
             inner = part.engine.normal_forms(part.text, snippet=self._host.is_prose)
             forms += (inner[ordinal] for ordinal in part.kept)
         return forms
@@ -104,8 +107,13 @@ class HostEngine:
     def _parts(self, text: SourceText, hashed: Tokens, defer: bool) -> Iterator[_Part]:
         host = self._host
         for region in host.regions(text, hashed):
-            engine = self._markup if region.label == pages.MARKUP else self._engine_of(region.label)
-            if engine is None or engine is self or not region.code.strip():
+            if not region.code.strip():
+                continue
+            if region.label == pages.MARKUP:
+                yield from self._markup(region)
+                continue
+            engine = self._engine_of(region.label)
+            if engine is None or engine is self:
                 continue
             code = SourceText(region.code)
             analysis = engine.analyze(code, defer=defer, snippet=host.is_prose)
@@ -114,6 +122,14 @@ class HostEngine:
                 inner = enumerate(analysis.fragments[1:], 1)
                 kept = [n for n, it in inner if host.is_strict or not it.has_errors]
                 yield _Part(region, engine, code, analysis, kept)
+
+    def _markup(self, region: Region) -> Iterator[_Part]:
+        """It has no chunks, and so needs no hashes."""
+        code = SourceText(region.code)
+        tokens = tokens_of(code.utf8, lexemes(code.text, self._lexer))
+        tokens = with_lines(code.utf8, tokens, is_code=False)
+        if tokens.statements:
+            yield _Part(region, self, code, FileAnalysis(self._name, (), tokens, False), [])
 
 
 def _joined(parts: Sequence[_Part], line_starts: Sequence[int]) -> Tokens:
@@ -129,7 +145,7 @@ def _joined(parts: Sequence[_Part], line_starts: Sequence[int]) -> Tokens:
             statements.extend((first + start, first + stop, runs + run))
         runs += max(tokens.statements[2::3], default=0) + 1
         texts += tokens.texts
-        starts += map(part.region.host_start, tokens.starts)
+        starts += part.region.host_starts(tokens.starts)
         roles += tokens.roles if part.analysis.is_code else tokens.roles.translate(_UNBLINDED)
     return Tokens(texts, bytes(roles), starts, line_starts, statements)
 

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import add
 from typing import NamedTuple
 
 
@@ -31,6 +32,11 @@ class Region:
     def host_start(self, offset: int) -> int:
         index = bisect_right(self._offsets, offset) - 1
         return self._pieces[index].start + offset - self._offsets[index]
+
+    def host_starts(self, offsets: Iterable[int]) -> Iterable[int]:
+        if len(self._pieces) == 1:
+            return map(add, offsets, repeat(self._pieces[0].start))
+        return map(self.host_start, offsets)
 
     def host_end(self, offset: int) -> int:
         index = bisect_left(self._offsets, offset) - 1

@@ -6,10 +6,13 @@ token pass, which the tests compare them with.
 
 import keyword
 import re
+from array import array
 from collections.abc import Iterator
-from itertools import accumulate, compress
-from operator import itemgetter
+from itertools import filterfalse
+from string import ascii_letters, digits
 
+import numpy as np
+from numpy.typing import NDArray
 from tree_sitter import Node
 
 from clonegraph.plugins.chunks_embeddings.grammar import Grammar
@@ -17,13 +20,16 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     ACCESSOR,
     BLOCK_END,
     BLOCK_START,
+    IS_WRITTEN,
     LAYOUT,
     LITERAL,
     OPERATOR,
     PARENTHESIS,
+    START_BYTE,
     STATEMENT_END,
     SYNTAX,
     VARIABLE,
+    WHITESPACE,
     Stream,
 )
 from clonegraph.plugins.chunks_embeddings.tokens import walk
@@ -35,7 +41,7 @@ _STRING = "|".join(
     ]
 )
 _TOKEN = re.compile(
-    rf"""([ \t\n\f]*+)(
+    rf"""[ \t\n\v\f]*+(
         [A-Za-z_\x80-\xff][0-9A-Za-z_\x80-\xff]*+(?!["']) | [()\[\]{{}},;]
       | \.(?:\d[\d_]*+(?:[eE][-+]?[\d_]+)?[jJ]? | \.\.(?![. ]*+(?:[\w.]++[ ]++)?import\b))?
       | [rRbBuUfFtT]{{0,2}}(?:{_STRING}) | \#[^\n]*+ | \\\n
@@ -46,13 +52,22 @@ _TOKEN = re.compile(
 )
 
 # Sorts that last only while the tokens are being made.
-_COMMENT, _F_STRING, _UNKNOWN, _SOFT_KEYWORD, _COMMA, _EQUALS, _COLON, _LAMBDA = range(20, 28)
+_COMMENT, _PREFIXED, _UNKNOWN, _SOFT_KEYWORD, _COMMA, _EQUALS, _COLON, _LAMBDA = range(20, 28)
 _SETTLED = bytes([*range(_COMMA), SYNTAX, OPERATOR, SYNTAX, SYNTAX]).ljust(256, b"\0")
-_IS_PLAIN = bytes(sort not in (_COMMENT, _F_STRING) for sort in range(256))
+_STARTERS = {
+    **dict.fromkeys([*f"{ascii_letters}_".encode(), *range(0x80, 0x100)], VARIABLE),
+    **dict.fromkeys(f"{digits}.\"'".encode(), LITERAL),
+    **dict.fromkeys(b"-+*/%@&|^<>=!:~", OPERATOR),
+    ord("#"): _COMMENT,
+}
+# The sort of a token by its first byte, unless it is one of the known.
+_BY_FIRST_BYTE = np.array([_STARTERS.get(byte, _UNKNOWN) for byte in range(256)], np.uint8)
 _KNOWN = {
     **dict.fromkeys([*keyword.kwlist, *")[]{};"], SYNTAX),
     **dict.fromkeys(["True", "False", "None"], LITERAL),
     **dict.fromkeys(["match", "case", "_"], _SOFT_KEYWORD),
+    **dict.fromkeys("\"'", _UNKNOWN),
+    "...": OPERATOR,
     ".": ACCESSOR,
     "(": PARENTHESIS,
     ",": _COMMA,
@@ -63,8 +78,8 @@ _KNOWN = {
 }
 # Where an argument's name, an annotation or a bound lambda may start.
 _QUESTION = re.compile(
-    b"%c(?<=[%c%c]%c)%c|%c[^%c]|%c%c"
-    % (VARIABLE, PARENTHESIS, _COMMA, VARIABLE, _EQUALS, _COLON, LAYOUT, _EQUALS, _LAMBDA)
+    b"%c(?<=[%c%c]%c%c)()" % (_EQUALS, PARENTHESIS, _COMMA, VARIABLE, _EQUALS)
+    + b"|%c(?<!%c%c)[^%c]|%c(?=%c)" % (_COLON, LITERAL, _COLON, LAYOUT, _EQUALS, _LAMBDA)
 )
 _COMPOUND = """function_definition class_definition if_statement elif_clause else_clause
     for_statement while_statement try_statement except_clause finally_clause with_statement
@@ -81,14 +96,12 @@ class Lexer:
     def read(self, root: Node, source: bytes) -> Stream | None:
         """The tokens of a text with no errors, or None if it holds what only the tree can tell."""
         characters = source.decode("latin-1")
-        parts = _TOKEN.split(characters)
-        del parts[::3]  # what is between two matches, which is nothing
-        while parts and not parts[-1]:
-            del parts[-2:]
-        texts = parts[1::2]
-        starts = list(accumulate(map(len, parts)))[::2]
-        known = {text: _sort(text) for text in set(texts) - _KNOWN.keys()} | _KNOWN
-        sorts = bytearray(map(known.__getitem__, texts))
+        texts = _TOKEN.findall(characters)
+        while texts and not texts[-1]:
+            texts.pop()
+        if not (texts and (source.isascii() or _are_names_valid(texts))):
+            return None
+        starts, sorts = _starts_and_sorts(texts, source)
         if _UNKNOWN in sorts:
             return None
         for index in _find(sorts, _SOFT_KEYWORD):
@@ -97,51 +110,53 @@ class Lexer:
 
         stream = self._outline(root, source)
         stream.comments = [(starts[i], starts[i] + len(texts[i])) for i in _find(sorts, _COMMENT)]
-        for index in _find(sorts, _F_STRING):
-            span = starts[index], starts[index] + len(texts[index])
+        for index in _find(sorts, _PREFIXED):
+            text = texts[index]
+            if "{" not in text or text.lstrip("rR")[0] not in "fFtT":
+                sorts[index] = LITERAL
+                continue
+            span = starts[index], starts[index] + len(text)
             string = root.named_descendant_for_byte_range(*span)
             if string is None or string.type != "string" or string.byte_range != span:
                 return None  # it holds its own quote, as Python 3.12 allows
             _extend(stream, walk(self._grammar, string, source, characters))
-        is_plain = sorts.translate(_IS_PLAIN)
-        stream.starts += compress(starts, is_plain)
-        stream.texts += compress(texts, is_plain)
-        stream.sorts += sorts.translate(None, bytes([_COMMENT, _F_STRING]))
+        _extend(stream, Stream(source, starts, texts, sorts))
         _order(stream)
         self._ask(root, stream)
         return stream
 
     def _outline(self, root: Node, source: bytes) -> Stream:
         """The layout tokens, the definitions and the blocks."""
-        starts: list[int] = []
+        starts = array("I")
         texts: list[str] = []
         nodes = []
         compound, lists, comments = self._compound, self._lists, self._grammar.comments
+        holders, noted = compound | lists, self._grammar.noted
         stack = [root]
         while stack:
             node = stack.pop()
             kind = node.kind_id
+            if kind in noted:
+                nodes.append(node)
             if kind in compound:
-                if kind in self._grammar.definitions:
-                    nodes.append(node)
-                stack += [
-                    it for it in node.children if it.kind_id in compound or it.kind_id in lists
-                ]
+                for child in node.children:
+                    if child.kind_id in holders:
+                        stack.append(child)
                 continue
             after_statement = False
             for child in node.children:
                 inner = child.kind_id
                 if inner in comments:
                     continue
-                if after_statement and child.is_named:
+                is_statement = child.is_named
+                if after_statement and is_statement:
                     starts.append(child.start_byte)
                     texts.append(STATEMENT_END)
-                after_statement = child.is_named
-                if inner in compound or inner in lists:
+                after_statement = is_statement
+                if inner in holders:
                     stack.append(child)
             if kind in self._blocks:
-                nodes.append(node)
-                starts += node.byte_range
+                starts.extend(node.byte_range)
                 texts += BLOCK_START, BLOCK_END
         return Stream(source, starts, texts, bytearray([LAYOUT]) * len(starts), nodes=nodes)
 
@@ -149,7 +164,7 @@ class Lexer:
         """Note the nodes that give tokens the role of a label or a type, or are definitions."""
         starts = stream.starts
         for found in _QUESTION.finditer(stream.sorts):
-            index = found.start()
+            index = found.start() - (found[1] is not None)  # a label's name
             node = root.descendant_for_byte_range(starts[index], starts[index + 1] + 1)
             if node and node.kind_id not in self._compound:
                 stream.nodes.append(node)
@@ -158,24 +173,28 @@ class Lexer:
             if word and (function := word.parent):
                 stream.nodes.append(function)
         stream.sorts = stream.sorts.translate(_SETTLED)
-        stream.nodes.sort(key=lambda node: node.start_byte)
+        stream.nodes.sort(key=START_BYTE)
 
 
-def _sort(text: str) -> int:
-    first = text[0]
-    if first == "#":
-        return _COMMENT
-    if text[-1] in "\"'":
-        if len(text) == 1:
-            return _UNKNOWN
-        is_formatted = first not in "\"'" and "{" in text and text.lstrip("rR")[0] in "fFtT"
-        return _F_STRING if is_formatted else LITERAL
-    if first.isidentifier() or first >= "\x80":
-        is_name = text.isascii() or text.encode("latin-1").decode().isidentifier()
-        return VARIABLE if is_name else _UNKNOWN
-    if text.lstrip(".")[:1].isdigit():
-        return LITERAL
-    return OPERATOR if first in "-+*/%@&|^<>=!:~." else _UNKNOWN
+def _are_names_valid(texts: list[str]) -> bool:
+    words = (text for text in set(filterfalse(str.isascii, texts)) if text[0] != "#")
+    return all(it[-1] in "\"'" or it.encode("latin-1").decode().isidentifier() for it in words)
+
+
+def _starts_and_sorts(texts: list[str], source: bytes) -> tuple["array[int]", bytearray]:
+    """Without their blanks, the tokens and the source are the same bytes, which pairs them up."""
+    joined = "\r".join(texts).encode("latin-1").translate(None, WHITESPACE)
+    written = np.frombuffer(b"\r%b\r" % joined, np.uint8)
+    (edges,) = (written == ord("\r")).nonzero()
+    (offsets,) = np.frombuffer(source.translate(IS_WRITTEN), bool).nonzero()
+    starts = offsets.take(edges[:-1] - np.arange(len(texts)))
+    usual, last = _BY_FIRST_BYTE.take(written.take(edges[:-1] + 1)), written.take(edges[1:] - 1)
+    usual[(usual == VARIABLE) & ((last == ord('"')) | (last == ord("'")))] = _PREFIXED
+    return _as_array(starts), bytearray(map(_KNOWN.get, texts, usual.tobytes()))
+
+
+def _as_array(numbers: NDArray[np.integer]) -> "array[int]":
+    return array("I", numbers.astype(np.uint32, copy=False).tobytes())
 
 
 def _find(sorts: bytearray, sort: int) -> Iterator[int]:
@@ -192,9 +211,13 @@ def _extend(stream: Stream, more: Stream) -> None:
 
 
 def _order(stream: Stream) -> None:
-    """Sort by start. Layout came first, so it stays before a token that starts where it does."""
-    if len(stream.starts) > 1:
-        in_order = itemgetter(*sorted(range(len(stream.starts)), key=stream.starts.__getitem__))
-        stream.starts.sort()
-        stream.texts = list(in_order(stream.texts))
-        stream.sorts = bytearray(in_order(stream.sorts))
+    """Sort by start, less comments and whole f-strings.
+
+    Layout came first, so it stays before a token that starts where it does.
+    """
+    starts, sorts = np.frombuffer(stream.starts, np.uint32), np.frombuffer(stream.sorts, np.uint8)
+    order = starts.argsort(kind="stable")
+    order = order.compress(((sorts != _COMMENT) & (sorts != _PREFIXED)).take(order))
+    stream.starts = _as_array(starts.take(order))
+    stream.texts = np.fromiter(stream.texts, object, len(sorts)).take(order).tolist()
+    stream.sorts = bytearray(sorts.take(order))

@@ -23,7 +23,6 @@ from clonegraph.plugins.chunks_embeddings.languages._macros import (
 from clonegraph.plugins.chunks_embeddings.languages._preprocessor import Preprocessor
 from clonegraph.plugins.chunks_embeddings.languages._rules import (
     child,
-    descendants,
     field,
     inside,
     kind,
@@ -60,7 +59,7 @@ def _split_tokens(stream: Stream) -> Iterator[tuple[int, int, list[Token]]]:
     """A backslash and a line end may stand inside a token, where they are not a space."""
     for found in _SPLIT_TOKEN.finditer(stream.source):
         index = bisect_left(stream.starts, found.end())
-        if index and stream.starts[index : index + 1] == [found.end()]:
+        if index and found.end() in stream.starts[index : index + 1]:
             yield index, index, [(found.end(), NO_SPACE, LAYOUT)]
 
 
@@ -115,8 +114,9 @@ def _parameters(node: Node, names: Names) -> None:
     parameters = field(signature(node) or node, "parameters")
     if parameters is None and node.type == "function_definition":
         names.freeze(node.end_byte - 1)  # a macro before a block that may be anything
-        for declaration in descendants(node, "declaration"):
-            names.keep_within(declaration)
+        for inner in names.stream.nodes_within(node):
+            if inner.type == "declaration":
+                names.keep_within(inner)
     for parameter in parameters.named_children if parameters else ():
         names.bind(field(parameter, "declarator") or parameter, Visible.ONWARD, parameter)
 

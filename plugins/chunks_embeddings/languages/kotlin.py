@@ -94,7 +94,7 @@ def _restore_modifiers(stream: Stream) -> None:
     for found in _LONE_MODIFIER.finditer(stream.source):
         index = bisect_left(stream.starts, found.start(2))
         # In a comment or a string, the keyword after it is no token.
-        if stream.starts[index : index + 1] == [found.end(2) + 1]:
+        if found.end(2) + 1 in stream.starts[index : index + 1]:
             stop = index + (stream.sorts[index] == LAYOUT)
             edits.append((index, stop, [(found.start(2), found[2].decode(), SYNTAX)]))
     stream.splice(edits)

@@ -2,56 +2,68 @@
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from clonegraph.errors import PluginError
-from clonegraph.model import Role
-from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme
-from clonegraph.plugins.chunks_embeddings.stream import BLOCK_END, BLOCK_START, STATEMENT_END
+from clonegraph.plugins.chunks_embeddings.stream import (
+    BLOCK_END,
+    BLOCK_START,
+    CALL,
+    LAYOUT,
+    LITERAL,
+    MEMBER,
+    NAME,
+    OPERATOR,
+    STATEMENT_END,
+    SYNTAX,
+    TYPE,
+    VARIABLE,
+    Token,
+)
 
 _PART = re.compile(r"""([$@]?\w+(?:-\w+)*)|[^\w\s()\[\]{},;"']+|\S""")
+_SHORT = 40  # a span of up to this many characters is likely to come again
 _PUNCTUATION = frozenset("()[]{},;:.")
 _ACCESSORS = frozenset({".", "?.", "->", "::"})
 _BEFORE_CALLS = frozenset({"return", "call", "new", "if", "then", "else", "do", "in", "await"})
-_OPERANDS = frozenset({Role.VARIABLE, Role.CALL, Role.MEMBER, Role.TYPE, Role.LITERAL, Role.NAME})
+_OPERANDS = frozenset({VARIABLE, CALL, MEMBER, TYPE, LITERAL, NAME})
 
-
-class _Sort(Enum):
-    COMMENT = auto()
-    LITERAL = auto()  # one token, whatever it holds
-    PLAIN = auto()  # the lexer says nothing of use about it
-
+# The sort of a span of text is a role or one of these.
+_COMMENT = -1
+_WHOLE = -2  # one literal, whatever it holds
+_PLAIN = -3  # the lexer says nothing of use about it
 
 # By the start of a Pygments token type's name. The first that fits applies.
-_SORTS: tuple[tuple[tuple[str, ...], _Sort | Role], ...] = (
-    (("Comment.PreprocFile",), _Sort.LITERAL),
-    (("Comment.Preproc", "Operator.Word"), Role.SYNTAX),
-    (("Comment", "Literal.String.Doc"), _Sort.COMMENT),
-    (("Literal.String.Interpol",), _Sort.PLAIN),
-    (("Literal.String.Symbol", "Name.Builtin.Pseudo"), Role.MEMBER),
-    (("Literal.String", "Literal.Number"), _Sort.LITERAL),
-    (("Keyword.Constant",), Role.LITERAL),
-    (("Keyword.Type", "Name.Class", "Name.Exception", "Name.Namespace"), Role.TYPE),
-    (("Keyword",), Role.SYNTAX),
-    (("Name.Function",), Role.NAME),
-    (("Name.Builtin", "Name.Decorator"), Role.CALL),
-    (("Name.Attribute", "Name.Constant", "Name.Label", "Name.Property", "Name.Tag"), Role.MEMBER),
-    (("Name",), Role.VARIABLE),
-    (("Operator",), Role.OPERATOR),
+_SORTS: tuple[tuple[tuple[str, ...], int], ...] = (
+    (("Comment.PreprocFile",), _WHOLE),
+    (("Comment.Preproc", "Operator.Word"), SYNTAX),
+    (("Comment", "Literal.String.Doc"), _COMMENT),
+    (("Literal.String.Interpol",), _PLAIN),
+    (("Literal.String.Symbol", "Name.Builtin.Pseudo"), MEMBER),
+    (("Literal.String", "Literal.Number"), _WHOLE),
+    (("Keyword.Constant",), LITERAL),
+    (("Keyword.Type", "Name.Class", "Name.Exception", "Name.Namespace"), TYPE),
+    (("Keyword",), SYNTAX),
+    (("Name.Function",), NAME),
+    (("Name.Builtin", "Name.Decorator"), CALL),
+    (("Name.Attribute", "Name.Constant", "Name.Label", "Name.Property", "Name.Tag"), MEMBER),
+    (("Name",), VARIABLE),
+    (("Operator",), OPERATOR),
 )
 
 
-def lexemes(text: str, lexer: str) -> list[Lexeme]:
+def lexemes(text: str, lexer: str) -> list[Token]:
     """A text's tokens without its comments, and layout tokens for its lines and indentation."""
-    found: list[Lexeme] = []
+    found: list[Token] = []
     indents = [0]
+    is_ascii = text.isascii()
     position = offset = end = 0  # the last token's start, that start in UTF-8, and its end
-    for start, word, role in _with_roles(text, list(_parts(text, lexer))):
-        offset += len(text[position:start].encode())
-        if found and (newline := text.rfind("\n", end, start)) >= 0:
-            found += [(offset, mark, Role.LAYOUT) for mark in _marks(indents, start - newline - 1)]
+    for start, word, role in _with_roles(text, _parts(text, lexer)):
+        offset = start if is_ascii else offset + len(text[position:start].encode())
+        if end < start and found and (newline := text.rfind("\n", end, start)) >= 0:
+            for mark in _marks(indents, start - newline - 1):
+                found.append((offset, mark, LAYOUT))
         found.append((offset, word, role))
         position, end = start, start + len(word)
     return found
@@ -69,82 +81,96 @@ def _marks(indents: list[int], column: int) -> Iterator[str]:
         yield STATEMENT_END
 
 
-def _with_roles(text: str, parts: list[Lexeme]) -> Iterator[Lexeme]:
+def _with_roles(text: str, parts: list[Token]) -> list[Token]:
     """Few lexers tell calls and members from variables, so a name's neighbours decide."""
-    edge = (len(text), "", Role.LAYOUT)
-    for before, (start, word, role), after in zip(
-        [edge, *parts], parts, [*parts[1:], edge], strict=False
-    ):
-        if role is Role.VARIABLE or role is Role.NAME:
-            role = _role_of_name(text, before, (start, word, role), after)
-        yield start, word, role
+    edge = (len(text), "", LAYOUT)
+    padded = [edge, *parts, edge]
+    for index, (start, word, role) in enumerate(parts):
+        if role in (VARIABLE, NAME):
+            parts[index] = start, word, _role_of_name(text, *padded[index : index + 3])
+    return parts
 
 
-def _role_of_name(text: str, before: Lexeme, name: Lexeme, after: Lexeme) -> Role:
+def _role_of_name(text: str, before: Token, name: Token, after: Token) -> int:
     start, word, role = name
     end = start + len(word)
     gap_before = text[before[0] + len(before[1]) : start]
     starts_line = "\n" in gap_before
-    if role is Role.NAME:  # lexers give a call and a definition the same type
-        follows_keyword = before[2] is Role.SYNTAX and before[1][:1].isalpha() and not starts_line
-        return role if follows_keyword and before[1].lower() not in _BEFORE_CALLS else Role.CALL
+    if role == NAME:  # lexers give a call and a definition the same type
+        follows_keyword = before[2] == SYNTAX and before[1][:1].isalpha() and not starts_line
+        return role if follows_keyword and before[1].lower() not in _BEFORE_CALLS else CALL
     if after[1] == "(" and after[0] == end:
-        return Role.CALL
+        return CALL
     is_selected = not gap_before and (
         before[1] in _ACCESSORS or (before[1] == ":" and text[start - 2 : start - 1].isalnum())
     )
     if is_selected or (after[1] == ":" and after[0] == end and text[end + 1 : end + 2].isspace()):
-        return Role.MEMBER
+        return MEMBER
     # The first of several operands in a row is applied to the others: `(f a)`, `map f xs`.
     is_first = starts_line or not (before[2] in _OPERANDS or before[1] in (")", "]"))
     if is_first and (after[2] in _OPERANDS or after[1] == "(") and "\n" not in text[end : after[0]]:
-        return Role.CALL
-    return Role.TYPE if word[0].isupper() and after[1] in _ACCESSORS else role
+        return CALL
+    return TYPE if word[0].isupper() and after[1] in _ACCESSORS else role
 
 
-def _parts(text: str, lexer: str) -> Iterator[Lexeme]:
+def _parts(text: str, lexer: str) -> list[Token]:
     """Each literal, word and sign, with its index in the text."""
+    parts = []
     for start, end, sort in _spans(text, lexer):
-        if sort is _Sort.LITERAL:
-            if literal := text[start:end].strip("\n"):
-                yield text.index(literal[0], start), literal, Role.LITERAL
-        elif sort is not _Sort.COMMENT:
-            for part in _PART.finditer(text, start, end):
-                word = part[0]
-                if not part[1]:
-                    role = Role.SYNTAX if word in _PUNCTUATION else Role.OPERATOR
-                elif isinstance(sort, Role):
-                    role = sort
-                else:
-                    role = Role.LITERAL if word[0].isdigit() else Role.VARIABLE
-                yield part.start(), word, role
+        span = text[start:end]
+        if sort == _WHOLE:
+            if literal := span.strip("\n"):
+                parts.append((text.index(literal[0], start), literal, LITERAL))
+        elif sort != _COMMENT and span.strip():
+            for offset, word, role in (_cut_once if len(span) <= _SHORT else _cut)(span, sort):
+                parts.append((start + offset, word, role))
+    return parts
 
 
-def _spans(text: str, lexer: str) -> Iterator[tuple[int, int, _Sort | Role]]:
+def _cut(span: str, sort: int) -> list[Token]:
+    parts = []
+    for part in _PART.finditer(span):
+        word = part[0]
+        if not part[1]:
+            role = SYNTAX if word in _PUNCTUATION else OPERATOR
+        elif sort != _PLAIN:
+            role = sort
+        else:
+            role = LITERAL if word[0].isdigit() else VARIABLE
+        parts.append((part.start(), word, role))
+    return parts
+
+
+_cut_once = lru_cache(maxsize=4096)(_cut)
+
+
+def _spans(text: str, lexer: str) -> Iterator[tuple[int, int, int]]:
     """The whole text in spans, each of one sort. A lexer's own indexes are not always true."""
     start = position = 0
-    current: _Sort | Role = _Sort.PLAIN
+    current = _PLAIN
     # Many lexers see a line's comment only if the line has an end.
     for _, kind, value in _lexer(lexer).get_tokens_unprocessed(text + "\n"):
+        found = position
         if not text.startswith(value, position):
             value = value.removesuffix("\n")
-        if (found := text.find(value, position)) < 0 or not value:
+            found = text.find(value, position)
+        if found < 0 or not value:
             continue
         sort = _sort(kind)
-        if found > position or sort is not current or isinstance(sort, Role):
+        if found > position or sort != current or sort >= 0:
             yield start, position, current
             if found > position:
-                yield position, found, _Sort.PLAIN
+                yield position, found, _PLAIN
             start, current = found, sort
         position = found + len(value)
     yield start, position, current
-    yield position, len(text), _Sort.PLAIN
+    yield position, len(text), _PLAIN
 
 
 @cache
-def _sort(kind: object) -> _Sort | Role:
+def _sort(kind: object) -> int:
     name = str(kind).removeprefix("Token.")
-    return next((sort for starts, sort in _SORTS if name.startswith(starts)), _Sort.PLAIN)
+    return next((sort for starts, sort in _SORTS if name.startswith(starts)), _PLAIN)
 
 
 @cache

@@ -4,10 +4,9 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
-from clonegraph.model import Role, Tokens
-from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme
+from clonegraph.model import Tokens
+from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, Token, line_starts
 
 # The start of a line that imports, in any language. `open(f)`, `include: x` and Sass's
 # `@include mixin` do not.
@@ -25,10 +24,9 @@ _DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _LONGEST_IMPORT = 30  # lines: an unclosed bracket must not hide the rest of the file
 
 
-def tokens_of(source: bytes, found: Sequence[Lexeme]) -> Tokens:
+def tokens_of(source: bytes, found: Sequence[Token]) -> Tokens:
     starts, texts, roles = zip(*found, strict=True) if found else ((), (), ())
-    lengths = [len(line) + 1 for line in source.split(b"\n")[:-1]]
-    return Tokens(texts, bytes(roles), starts, list(accumulate(lengths, initial=0)))
+    return Tokens(texts, bytes(roles), starts, line_starts(source))
 
 
 def line_statements(source: bytes, tokens: Tokens) -> Sequence[int]:
@@ -53,14 +51,14 @@ def _lines(source: bytes, tokens: Tokens) -> Iterator[tuple[int, int]]:
     starts, texts, roles = tokens.starts, tokens.texts, tokens.roles
     first = 0
     while first < len(starts):
-        if roles[first] == Role.LAYOUT:
+        if roles[first] == LAYOUT:
             first += 1
             continue
         end, line_end = starts[first], -1
         while end > line_end:
             line_end = source.find(b"\n", end) % (len(source) + 1)
             stop = bisect_right(starts, line_end, first)
-            while roles[stop - 1] == Role.LAYOUT:
+            while roles[stop - 1] == LAYOUT:
                 stop -= 1
             end = min(starts[stop - 1] + len(texts[stop - 1].encode()), len(source))
         yield first, stop
