@@ -44,7 +44,7 @@ def monthly(shop):
     sent, run = [], Workers.run
 
     def recording(self, task, jobs):
-        sent.extend(job.content for job in jobs if task.__name__ == "analyze")
+        sent.extend(job.content for job in jobs if task.__name__ == "encoded_analysis")
         return run(self, task, jobs)
 
     with pytest.MonkeyPatch.context() as patch:

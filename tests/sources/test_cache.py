@@ -1,7 +1,7 @@
 import os
 import pickle
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,7 +11,11 @@ import clonegraph
 from clonegraph._analysis import cache, cache_files
 from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._analysis.cache_files import CacheFiles
+from clonegraph._analysis.cache_format import encode
 from clonegraph._analysis.workers import Workers
+from clonegraph._core.skips import Failure
+from clonegraph._corpus.grouping import stretches
+from clonegraph._match import scorer
 from clonegraph.frontend.cli import cli
 from support.gate import EDITED, OTHER, RENAMED, RETRY, TOTAL
 from support.git import GitRepo
@@ -68,10 +72,10 @@ def test_the_output_is_the_same_without_it_and_with_it_cold_warm_or_damaged(
     assert printed(*commands[0]) == expected[0]
     jobs.clear()
     assert printed(*commands[1]) == expected[1]
-    assert "analyze" not in jobs  # the scan's entries serve the gate
+    assert "encoded_analysis" not in jobs  # the scan's entries serve the gate
     jobs.clear()
     assert [printed(*command) for command in commands] == expected
-    assert not {"analyze", "_hashes"}.intersection(jobs)
+    assert not {"encoded_analysis", "_hashes"}.intersection(jobs)
 
     first = entries()[0].read_bytes()
     damages = (
@@ -83,6 +87,47 @@ def test_the_output_is_the_same_without_it_and_with_it_cold_warm_or_damaged(
     for n, entry in enumerate(entries()):
         entry.write_bytes(damages[n % len(damages)](entry.read_bytes()))
     assert [printed(*command) for command in commands] == expected
+
+
+def test_a_second_scan_compares_only_what_an_edit_touched_and_reports_as_a_first(
+    tmp_path, monkeypatch
+):
+    compared, most_edits = [], scorer.most_edits
+    monkeypatch.setattr(scorer, "most_edits", lambda *a: compared.append(a) or most_edits(*a))
+
+    def scanned(*flags):
+        compared.clear()
+        return printed("scan", str(tmp_path), "--jobs", "1", *flags), len(compared)
+
+    write_tree(tmp_path, FILES)
+    first, in_all = scanned()
+    assert in_all > 0 and scanned() == (first, 0)
+    write_tree(tmp_path, {"due.py": BLOCK.replace("step3", "undo") + RENAMED + OTHER})
+    (second, anew), (uncached, without) = scanned(), scanned("--no-cache")
+    assert second == uncached != first and 0 < anew < without
+    assert scanned("--threshold", "0.97")[0] == scanned("--threshold", "0.97", "--no-cache")[0]
+
+
+@pytest.mark.parametrize("stalls", [False, True])
+def test_blocks_are_the_same_whoever_grows_them(tmp_path, monkeypatch, jobs, stalls):
+    write_tree(tmp_path, FILES | {f"{n}.py": f"import m{n}\n{BLOCK}go({n})\n" for n in range(4)})
+    alone = printed("scan", str(tmp_path), "--jobs", "1", "--no-cache")
+    assert '"block"' in alone[0] and "_grown" not in jobs
+    monkeypatch.setattr(stretches, "_JOB_ANCHORS", 1)
+    monkeypatch.setattr(Future, "cancel", lambda _: False)  # else this process may take every job
+    if stalls:
+        run = Workers.run
+        monkeypatch.setattr(
+            Workers,
+            "run",
+            lambda self, task, batch: (
+                [Failure("stalled") for _ in run(self, task, batch)]
+                if task is stretches._grown
+                else run(self, task, batch)
+            ),
+        )
+    assert printed("scan", str(tmp_path), "--jobs", "2", "--no-cache") == alone
+    assert "_grown" in jobs
 
 
 def test_only_another_content_language_or_encoding_is_analysed_again(tmp_path, jobs):
@@ -115,10 +160,9 @@ def test_another_package_or_an_edited_plugin_is_another_version(tmp_path, monkey
 def test_an_entry_that_is_a_pickle_is_only_a_miss():
     kept = cache.AnalysisCache.open(defer_canonical=False)
     key, analysis = ("0" * 64, "python", ""), analyze(AnalysisJob(TOTAL.encode(), "python"))
-    kept.put(key, analysis)
+    entry = kept.put(key, encode(analysis))
     assert (kept.get(key).fragments, kept.get(key).tokens) == (analysis.fragments, analysis.tokens)
-    entry = analysis.cache_entry
-    entry.files.put(f"{entry.key}.analysis", pickle.dumps(analysis))
+    entry.files.put(entry.key, pickle.dumps(analysis))
     assert kept.get(key) is None
 
 

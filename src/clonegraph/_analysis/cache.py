@@ -2,20 +2,22 @@
 
 import atexit
 import hashlib
+import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from clonegraph._analysis.analysis import FreshAnalysis
+from clonegraph._analysis.analysis import AnalysisJob, FreshAnalysis, analyze
 from clonegraph._analysis.cache_files import CacheFiles, cache_folder
 from clonegraph._analysis.cache_format import decode, encode
 from clonegraph._core.chunks import ContentKey
+from clonegraph._core.memo import Memo
 from clonegraph._core.plugins import chunker
 from clonegraph._core.tokens import FileTokens
 
@@ -31,18 +33,28 @@ class CacheEntry:
     files: CacheFiles
     key: str
 
-    def load(self, part: str, classes: Iterable[type] = ()) -> Any:
+    def load(self, part: str) -> Any:
         stored = self.files.get(f"{self.key}.{part}")
-        return None if stored is None else decode(stored, classes)
+        return None if stored is None else decode(stored)
 
     def save(self, part: str, value: object) -> None:
         self.files.put(f"{self.key}.{part}", encode(value))
 
 
+def encoded_analysis(job: AnalysisJob) -> bytes:
+    """A worker sends what the cache keeps, so that the one process that takes it has less to do."""
+    return encode(analyze(job))
+
+
+def decoded_analysis(encoded: bytes | memoryview) -> FreshAnalysis | None:
+    found = decode(memoryview(encoded), (FreshAnalysis, FileTokens))
+    return found if isinstance(found, FreshAnalysis) else None
+
+
 class AnalysisCache:
     def __init__(self, files: CacheFiles, *, defer_canonical: bool) -> None:
         self._files = files
-        self._form = _version(), defer_canonical
+        self._defer_canonical = defer_canonical
 
     @staticmethod
     def open(*, defer_canonical: bool) -> "AnalysisCache | None":
@@ -53,16 +65,36 @@ class AnalysisCache:
 
     def get(self, content: ContentKey) -> FreshAnalysis | None:
         entry = self._entry(content)
-        found = entry.load("analysis", (FreshAnalysis, FileTokens))
-        return found.kept_at(entry) if isinstance(found, FreshAnalysis) else None
+        stored = self._files.get(entry.key)
+        found = None if stored is None else decoded_analysis(stored)
+        return found and found.kept_at(entry)
 
-    def put(self, content: ContentKey, analysis: FreshAnalysis) -> None:
+    def put(self, content: ContentKey, encoded: bytes) -> CacheEntry:
         entry = self._entry(content)
-        entry.save("analysis", analysis.kept_at(entry))
+        self._files.put(entry.key, encoded)
+        return entry
 
     def _entry(self, content: ContentKey) -> CacheEntry:
-        digest = hashlib.sha256(repr((self._form, content)).encode())
-        return CacheEntry(self._files, digest.hexdigest()[:40])
+        return _entry(self._files, (self._defer_canonical, content))
+
+
+@contextmanager
+def kept_memo(question: object) -> Iterator[Memo]:
+    """The comparisons that the last run with this question made. It leaves its own for the next."""
+    if (folder := cache_folder()) is None:
+        yield Memo()
+        return
+    entry = _entry(_files_in(folder), question)
+    stored = entry.files.get(entry.key)
+    memo = Memo(json.loads(bytes(stored)) if stored else ())
+    yield memo
+    if memo.has_news:
+        entry.files.put(entry.key, json.dumps(list(memo.used.items())).encode())
+
+
+def _entry(files: CacheFiles, subject: object) -> CacheEntry:
+    digest = hashlib.sha256(repr((_version(), subject)).encode())
+    return CacheEntry(files, digest.hexdigest()[:40])
 
 
 @cache

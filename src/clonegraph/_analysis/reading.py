@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from clonegraph._analysis.analysis import AnalysisJob, analyze
-from clonegraph._analysis.cache import AnalysisCache
+from clonegraph._analysis.analysis import AnalysisJob
+from clonegraph._analysis.cache import AnalysisCache, decoded_analysis, encoded_analysis
 from clonegraph._analysis.workers import Executor, R
 from clonegraph._core.chunks import Analysis, ContentKey, File, Nature
 from clonegraph._core.plugins import chunker
@@ -124,13 +124,18 @@ class FileReader:
                         sent.add(file.key)
                         yield file
 
-        for file, analysis in run_on_each(
-            analyze, new_contents(), self.executor, defer_canonical=self.defer_canonical
+        for file, encoded in run_on_each(
+            encoded_analysis, new_contents(), self.executor, defer_canonical=self.defer_canonical
         ):
-            analyses[file.key] = analysis
             # A failure may be this run's own: its time limit, or a worker that was killed.
-            if not isinstance(analysis, Failure) and (kept := on_disk()):
-                kept.put(file.key, analysis)
+            if isinstance(encoded, Failure):
+                analyses[file.key] = encoded
+                continue
+            analysis = decoded_analysis(encoded)
+            assert analysis is not None
+            if kept := on_disk():
+                analysis.kept_at(kept.put(file.key, encoded))
+            analyses[file.key] = analysis
 
         def result(source: SourceFile, found: tuple[ContentKey, Nature] | Skip) -> File | Skip:
             path = self.prefix + source.path

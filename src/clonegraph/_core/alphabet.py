@@ -57,5 +57,8 @@ def pattern(*roles: Role) -> str:
     )
 
 
+# The calls, members and types in some blinded tokens. A narrow class is quick to compile.
+names_in = re.compile(f"[^\0-{chr(FIRST_NAME - 1)}]").findall
+
 # A statement or a block's header, roughly, in any language.
 STATEMENT = re.compile(f"[^;{{}}{pattern(Role.LAYOUT)}]+")

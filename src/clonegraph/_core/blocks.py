@@ -63,13 +63,12 @@ def token_count(file: File, first: int, end: int) -> int:
 
 def chunk_around(file: File, first: int, end: int) -> ChunkRef:
     """The innermost chunk that holds these tokens."""
-    after = bisect_right(file.chunks, first, key=lambda chunk: chunk.fragment.first_token)
-    chunk = file.chunks[max(0, after - 1)]
+    chunk = file.chunks[max(0, bisect_right(file.first_tokens, first) - 1)]
     while chunk.fragment.end_token < end and chunk.parent is not None:
         chunk = chunk.parent
     return chunk
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _text_of(file: File) -> SourceText:
     return SourceText(file.read())

@@ -3,11 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
+from clonegraph._core.memo import digest
 from clonegraph._core.results import Chunk, Hashes, Level
 from clonegraph._core.tokens import Family, FileTokens, TokenSpan, family
-from clonegraph.model import Fragment
+from clonegraph.model import Fragment, Kind
 
 Nature = Literal["source", "binary", "minified", "generated"]
 # A content's SHA-256, its language, and the `encoding` setting if that decides how it is read.
@@ -15,6 +16,8 @@ Nature = Literal["source", "binary", "minified", "generated"]
 ContentKey = tuple[str, str, str]
 # A file's path, and the names of the classes and functions around something in it.
 Container = tuple[str, tuple[str, ...]]
+
+_FAMILY_OF = {kind: family(kind) for kind in get_args(Kind)}
 
 
 class Hash(NamedTuple):
@@ -75,6 +78,7 @@ class File:
     blocks: dict[tuple[int, int], "ChunkRef"] = field(default_factory=dict, init=False, repr=False)
     _made: dict[int, "ChunkRef"] = field(default_factory=dict, init=False, repr=False)
     _all: list["ChunkRef"] | None = field(default=None, init=False, repr=False)
+    _first_tokens: list[int] | None = field(default=None, init=False, repr=False)
 
     @property
     def language(self) -> str:
@@ -114,6 +118,13 @@ class File:
         return self._all
 
     @property
+    def first_tokens(self) -> list[int]:
+        """That of each chunk."""
+        if self._first_tokens is None:
+            self._first_tokens = [chunk.fragment.first_token for chunk in self.chunks]
+        return self._first_tokens
+
+    @property
     def functions(self) -> list["ChunkRef"]:
         return [chunk for chunk in self.chunks if chunk.is_function]
 
@@ -128,6 +139,7 @@ class ChunkRef:
     _parent: "ChunkRef | None" = field(default=None, init=False, repr=False)
     _span: TokenSpan | None = field(default=None, init=False, repr=False)
     _container: Container | None = field(default=None, init=False, repr=False)
+    _digest: int | None = field(default=None, init=False, repr=False)
 
     @property
     def language(self) -> str:
@@ -135,7 +147,7 @@ class ChunkRef:
 
     @property
     def family(self) -> Family:
-        return family(self.fragment.kind)
+        return _FAMILY_OF[self.fragment.kind]
 
     @property
     def is_function(self) -> bool:
@@ -184,12 +196,8 @@ class ChunkRef:
 
     def chunks_within(self, first: int, end: int) -> list["ChunkRef"]:
         """Its descendants that start in this range of tokens."""
-        chunks = self.file.chunks
-        low, high = (
-            bisect_left(chunks, at, self.ordinal + 1, key=lambda chunk: chunk.fragment.first_token)
-            for at in (first, end)
-        )
-        return chunks[low:high]
+        low = bisect_left(self.file.first_tokens, first, self.ordinal + 1)
+        return self.file.chunks[low : bisect_left(self.file.first_tokens, end, low)]
 
     def children(self) -> list["ChunkRef"]:
         return [chunk for chunk in self.descendants() if chunk._parent is self]
@@ -244,6 +252,17 @@ class ChunkRef:
             part = slice(self.fragment.first_token, self.fragment.end_token)
             self._span = TokenSpan(self.family, blinded[part], verbatim[part])
         return self._span
+
+    @property
+    def digest(self) -> int:
+        """Its tokens, their roles and its name, for a `Memo`."""
+        if self._digest is None:
+            f = self.fragment
+            self._digest = digest(
+                f"{f.lexical} {f.kind} {self.language} {f.symbol}".encode(),
+                self.span.blinded.encode("utf-16-le"),
+            )
+        return self._digest
 
     def tokens(self, most: int | None = None) -> list[tuple[str, int]]:
         """The text and `Role` of each token, or of the first so many."""

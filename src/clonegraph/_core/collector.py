@@ -19,4 +19,8 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():
+                # This makes them old. Else the very next collection would visit them all.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

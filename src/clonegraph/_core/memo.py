@@ -1,37 +1,67 @@
 """Remembering results from one search to the next, where the code is mostly the same."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, ParamSpec, TypeVar, cast
+import hashlib
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, TypeVar, cast
 
-P = ParamSpec("P")
 T = TypeVar("T")
 _MISSING = object()
 
 
+def digest(*parts: bytes) -> int:
+    """A number that stands for some content, in every process."""
+    return int.from_bytes(hashlib.blake2b(b"\0".join(parts), digest_size=8).digest())
+
+
 class Memo:
-    """For pure functions of hashable arguments. It keeps what the last two rounds used."""
+    """The results of pure functions that this round or the one before it used.
 
-    def __init__(self) -> None:
-        self._current: dict[Hashable, Any] = {}
-        self._previous: dict[Hashable, Any] = {}
+    An argument is a number, a tuple of numbers or an object with a `digest`, so a key means the
+    same in a later run. A result is made of numbers, strings and lists, so the cache can keep it.
+    """
 
-    def __call__(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key = function, args, *kwargs.items()
-        if (result := self._current.get(key, _MISSING)) is _MISSING:
-            if (result := self._previous.get(key, _MISSING)) is _MISSING:
-                result = function(*args, **kwargs)
-            self._current[key] = result
+    def __init__(self, earlier: Iterable[tuple[int, Any]] = ()) -> None:
+        self.used: dict[int, Any] = {}
+        self._earlier = dict(earlier)
+
+    def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
+        key = self.key(function, *arguments)
+        if (result := self.used.get(key, _MISSING)) is _MISSING:
+            if (result := self._earlier.get(key, _MISSING)) is _MISSING:
+                result = function(*arguments)
+            self.used[key] = result
         return cast(T, result)
 
+    def key(self, function: Callable[..., object], *arguments: Any) -> int:
+        return hash((_number(function), *[getattr(x, "digest", x) for x in arguments]))
+
+    def knows(self, function: Callable[..., object], *arguments: Any) -> bool:
+        key = self.key(function, *arguments)
+        return key in self._earlier or key in self.used
+
+    def add(self, result: T, function: Callable[..., T], *arguments: Any) -> None:
+        """Take a result that was worked out elsewhere."""
+        self.used[self.key(function, *arguments)] = result
+
+    @property
+    def has_news(self) -> bool:
+        return not self.used.keys() <= self._earlier.keys()
+
     def next_round(self) -> None:
-        self._previous, self._current = self._current, {}
+        self._earlier, self.used = self.used, {}
 
 
 class NoMemo(Memo):
-    """For a search that is made once."""
+    """For a lookup, which compares few chunks twice."""
 
-    def __call__(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return function(*args, **kwargs)
+    def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
+        return function(*arguments)
 
 
 NO_MEMO = NoMemo()
+
+
+@cache
+def _number(function: Callable[..., object]) -> int:
+    return digest(function.__module__.encode(), function.__qualname__.encode())

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
-from clonegraph._core.alphabet import BLINDED, FIRST_NAME, PUNCTUATION, RANGES, VERBATIM, character
+from clonegraph._core.alphabet import BLINDED, PUNCTUATION, RANGES, VERBATIM, character, names_in
 from clonegraph.model import Kind, Role, Tokens
 
 if TYPE_CHECKING:
@@ -47,13 +47,13 @@ class TokenSpan:
         return cast(T, self._cache[measure])
 
     @property
-    def names(self) -> frozenset[int]:
+    def names(self) -> frozenset[str]:
         """The distinct calls, members and types."""
         return self.cached(_names)
 
 
-def _names(span: TokenSpan) -> frozenset[int]:
-    return frozenset(code for code in map(ord, set(span.blinded)) if code >= FIRST_NAME)
+def _names(span: TokenSpan) -> frozenset[str]:
+    return frozenset(names_in(span.blinded))
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -70,10 +70,7 @@ class FileTokens:
     statements: "array[int]"  # as `Tokens.statements`, but none ends in a layout token
 
     def statement_columns(self, first: int = 0, end: int = 1 << 32) -> "list[array[int]]":
-        """The first tokens, end tokens and runs of the statements that start in this range."""
-        starts = memoryview(self.statements)[::3]
-        low, high = (3 * bisect_left(starts, position) for position in (first, end))
-        return [self.statements[low + column : high : 3] for column in range(3)]
+        return statement_columns(self.statements, first, end)
 
     def texts(self, first: int, end: int) -> list[str]:
         return list(map(_words(self.vocabulary).__getitem__, self.word_ids[first:end]))
@@ -88,7 +85,21 @@ class FileTokens:
         )
 
 
-@lru_cache(maxsize=32)
+def codes(characters: str) -> "NDArray[np.uint16]":
+    """A string of tokens as an array."""
+    import numpy as np
+
+    return np.frombuffer(characters.encode("utf-16-le"), "<u2")
+
+
+def statement_columns(statements: "array[int]", first: int, end: int) -> "list[array[int]]":
+    """The first tokens, end tokens and runs of the statements that start in this range."""
+    starts = memoryview(statements)[::3]
+    low, high = 3 * bisect_left(starts, first), 3 * bisect_left(starts, end)
+    return [statements[low + column : high : 3] for column in range(3)]
+
+
+@lru_cache(maxsize=128)
 def _words(vocabulary: bytes) -> list[str]:
     return vocabulary.decode(errors="surrogateescape").split(_SEPARATOR)
 

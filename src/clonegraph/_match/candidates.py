@@ -11,12 +11,13 @@ With runs of two tokens, and a budget of one run each:
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clonegraph._match.signatures import Numbers, blocks, codes, distinct
+from clonegraph._core.tokens import codes
+from clonegraph._match.signatures import Numbers, blocks, distinct
 
 _RUN = 4
 _RUNS_KEPT = 160  # of a longer string, a sample that their hashes choose
@@ -27,6 +28,7 @@ _BLOCK = 128
 _LOW = (1 << 32) - 1
 _MIDDLE = (1 << 10) - 1
 _TOP_SHIFT = 42
+_OTHER_BITS = 24
 
 
 class Effort(NamedTuple):
@@ -71,11 +73,16 @@ class RunIndex:
         owners, first, sizes = owners[read], first[read], sizes[read]
 
         entries = np.repeat(first - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-        met = np.repeat(owners << _TOP_SHIFT, sizes) | self._owners[entries]
+        # A block's owners differ in their lowest bits, and 32 bits sort twice as fast as 64.
+        base = int(owners[0]) if len(owners) else 0
+        met = np.repeat((owners - base << _OTHER_BITS).astype(np.int32), sizes)
+        met |= self._owners[entries]
         met.sort()
-        new = np.flatnonzero(np.diff(met, prepend=-1))
+        new = _run_starts(met)
         times = np.diff(new, append=len(met)).clip(max=_MIDDLE)
-        ranked = met[new] | (_MIDDLE - times) << 32
+        pairs = met[new].astype(np.int64)
+        own, other = (pairs >> _OTHER_BITS) + base, pairs & (1 << _OTHER_BITS) - 1
+        ranked = own << _TOP_SHIFT | (_MIDDLE - times) << 32 | other
         ranked.sort()
         ranks = np.arange(len(ranked)) - _group_starts(ranked >> _TOP_SHIFT)
         best = ranked[ranks <= effort.partners]  # a string also meets itself
@@ -93,8 +100,14 @@ def unpacked(pairs: Numbers) -> tuple[Numbers, Numbers]:
 
 def _group_starts(values: Numbers) -> Numbers:
     """For each of these sorted values, where its equals start."""
-    starts = np.flatnonzero(np.diff(values, prepend=-1))
+    starts = _run_starts(values)
     return np.repeat(starts, np.diff(starts, append=len(values)))
+
+
+def _run_starts(values: NDArray[Any]) -> Numbers:
+    is_start = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=is_start[1:])
+    return np.flatnonzero(is_start)
 
 
 def _runs(strings: Sequence[str], first: int) -> Numbers:
@@ -104,13 +117,17 @@ def _runs(strings: Sequence[str], first: int) -> Numbers:
     count = len(tokens) - len(padding)
     hashes = np.zeros(count, np.uint32)
     for offset in range(_RUN):
-        hashes = (hashes + tokens[offset : offset + count]) * _MULTIPLIER
+        hashes += tokens[offset : offset + count]
+        hashes *= _MULTIPLIER
     sizes = [len(string) + len(padding) for string in strings]
-    owners = np.repeat(np.arange(first, first + len(strings)), sizes)
-    limits = np.repeat(_LOW * _RUNS_KEPT // np.array(sizes), sizes)
+    owners = np.repeat(np.arange(first, first + len(strings), dtype=np.int32), sizes)
+    limits = np.repeat(
+        (_LOW * _RUNS_KEPT // np.array(sizes)).clip(max=_LOW).astype(np.uint32), sizes
+    )
 
     def postings(chosen: NDArray[np.bool_]) -> Numbers:
-        return distinct((hashes[chosen] >> 1).astype(np.int64) << 32 | owners[chosen])
+        at = np.flatnonzero(chosen)
+        return distinct((hashes.take(at) >> 1).astype(np.int64) << 32 | owners.take(at))
 
     sample = postings(hashes <= limits)
     # A long string that repeats one statement may have none of its runs sampled: keep them all.

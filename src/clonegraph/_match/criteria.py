@@ -83,8 +83,7 @@ class Criteria:
         if level is None:
             return None
         if level == "near":
-            spans = _one_family(unformatted(a).span, unformatted(b).span)
-            return Verdict(level, self.memo(scorer.score, *spans))
+            return Verdict(level, self.memo(_score, a, b))
         return Verdict(level, self._cosine(a, b) if level == "embedding" else 1.0)
 
     def match_level(self, a: ChunkRef, b: ChunkRef) -> Level | None:
@@ -98,8 +97,7 @@ class Criteria:
             return None
         # The noise rules make up for blinding, and nothing is blinded in data.
         noise_rules = self.noise_rules and a.file.analysis.is_code
-        spans = _one_family(a.span, b.span)
-        if self.memo(scorer.is_match, *spans, self.threshold, noise_rules=noise_rules):
+        if self.memo(_are_near, a, b, self.threshold, noise_rules):
             return "near"
         return "embedding" if self._cosine(a, b) >= self.cosine else None
 
@@ -120,9 +118,19 @@ class Criteria:
 _ANYTHING = Criteria(threshold=0, mixed_kinds=True, noise_rules=False)
 
 
-def similarity(a: ChunkRef, b: ChunkRef) -> Verdict:
+def similarity(a: ChunkRef, b: ChunkRef, memo: Memo = NO_MEMO) -> Verdict:
     """The level and score of two chunks that belong together, however little they are alike."""
-    return _ANYTHING.compare(a, b) or Verdict("near", 0.0)
+    if (level := _ANYTHING.match_level(a, b)) == "near":
+        return Verdict(level, memo(_score, a, b))
+    return Verdict(level, 1.0) if level else Verdict("near", 0.0)
+
+
+def _are_near(a: ChunkRef, b: ChunkRef, threshold: float, noise_rules: bool) -> bool:
+    return scorer.is_match(*_one_family(a.span, b.span), threshold, noise_rules=noise_rules)
+
+
+def _score(a: ChunkRef, b: ChunkRef) -> float:
+    return scorer.score(*_one_family(unformatted(a).span, unformatted(b).span))
 
 
 def _one_family(first: TokenSpan, second: TokenSpan) -> tuple[TokenSpan, TokenSpan]:

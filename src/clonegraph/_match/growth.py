@@ -8,21 +8,32 @@ but soon agree again for long enough to pay for the gap. That gives two segments
 to where a statement starts and ends on both sides: from `x =` to `done(x);`.
 """
 
-import re
+from array import array
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Postfix, Prefix
 
-from clonegraph._core.alphabet import NAMING_ROLES, pattern
-from clonegraph._core.tokens import FileTokens
+from clonegraph._core.alphabet import names_in
+from clonegraph._core.chunks import Analysis
+from clonegraph._core.memo import digest
+from clonegraph._core.tokens import TokenSpan, statement_columns
+from clonegraph._match import scorer
 
+_LONGEST_REACH = 1024
 _STEP = 256  # tokens that are compared at a time
 _LONGEST_GAP = 64
 _RESUME = 7  # equal tokens that end a gap
+_GAP_VIEW = _LONGEST_GAP + _RESUME
 # A longer gap must be followed by more equal tokens anyway, so not every length need be tried.
-_GAP_TRIES = (*range(6), *range(6, _LONGEST_GAP + 1, 5))
+# These are the lengths, by where the one side goes on as the other does at once, or -1.
+_GAP_TRIES = {
+    at: sorted({*range(6), *range(6, _LONGEST_GAP + 1, 5), max(0, at)})
+    for at in range(-1, _GAP_VIEW + 1)
+}
 # As in BLAST's X-drop, equal tokens gain their weight, the tokens in a gap cost a share of
 # theirs, and growth ends when the score has fallen this far below its best. Calls, members and
 # types weigh most: without them, any two assignments look alike.
@@ -32,81 +43,145 @@ _GAP_SHARE = 0.5
 _SHORT_INSERTION = 24
 _TOKEN_WEIGHT = 0.5
 _NAME_WEIGHT = 2.5  # on top of that
-_NAME = re.compile(f"[{pattern(*NAMING_ROLES)}]")
 
 Range = tuple[int, int]  # first and end token
+Segment = tuple[int, int, int]  # tokens that are equal: the first on each side, and their number
+Starts = tuple[tuple[int, int], ...]  # the first token of each anchor, on each side
+Stretch = tuple[int, int, int, int, float]  # the range on each side, and a rough score
 
 
-class Segment(NamedTuple):
-    """Tokens that are equal on both sides."""
+@dataclass(frozen=True, eq=False)
+class Code:
+    """All that growth reads of a file, which is little enough to send to a worker."""
 
-    a_first: int
-    b_first: int
-    length: int
+    blinded: str
+    verbatim: str
+    statements: "array[int]"
+    is_code: bool
 
+    @staticmethod
+    def of(analysis: Analysis) -> "Code":
+        return Code(*analysis.strings, analysis.tokens.statements, analysis.is_code)
 
-def grow(
-    a: str, b: str, i: int, j: int, within: tuple[Range, Range], *, gaps: bool
-) -> list[Segment]:
-    """The segments around the positions `i` of `a` and `j` of `b`, in order."""
-    (a_low, a_high), (b_low, b_high) = within
-    after = _forward(_Side(a, i, a_high - i, 1), _Side(b, j, b_high - j, 1), gaps)
-    before = _forward(_Side(a, i, i - a_low, -1), _Side(b, j, j - b_low, -1), gaps)
-    return [
-        *(Segment(i - x - length, j - y - length, length) for x, y, length in reversed(before)),
-        *(Segment(i + x, j + y, length) for x, y, length in after),
-    ]
+    @cached_property
+    def digest(self) -> int:
+        strings = (self.blinded + self.verbatim).encode("utf-16-le")
+        return digest(bytes([self.is_code]), strings, self.statements.tobytes())
 
-
-class _Side(NamedTuple):
-    """A string as it reads from an origin, forwards or backwards, without copying all of it."""
-
-    string: str
-    origin: int
-    size: int
-    direction: int
-
-    def part(self, first: int, length: int) -> str:
-        end = min(first + length, self.size)
-        if self.direction > 0:
-            return self.string[self.origin + first : self.origin + end]
-        return self.string[self.origin - end : self.origin - first][::-1] if first < end else ""
+    def span(self, first: int, end: int) -> TokenSpan:
+        return TokenSpan("block", self.blinded[first:end], self.verbatim[first:end])
 
 
-def _forward(a: _Side, b: _Side, gaps: bool) -> list[Segment]:
+def stretches(
+    a: Code, b: Code, is_one_file: bool, starts: Starts, least_tokens: int, threshold: float
+) -> list[Stretch]:
+    """The runs of statements that anchors lead to, and that could match. Each is grown once.
+
+    A `threshold` of 1 asks for verbatim copies only.
+    """
+    grown: defaultdict[int, list[Range]] = defaultdict(list)  # by the distance between the sides
+    ways = [(Sides(a.blinded, b.blinded), True)] if threshold < 1 else []
+    # Growing over changed names can reach code that only has the same shape, and spoil a verbatim
+    # copy. So if nothing matches, the verbatim tokens are tried alone.
+    ways.append((Sides(a.verbatim, b.verbatim), False))
+    found: list[Stretch] = []
+    for i, j in starts:
+        if (is_one_file and i == j) or any(low <= i < high for low, high in grown[j - i]):
+            continue
+        within = _apart(a.blinded, i, j) if is_one_file else None
+        for sides, gaps in ways:
+            segments = sides.grow(i, j, within, gaps=gaps)
+            runs = list(whole_statements(a.statements, b.statements, segments, least_tokens))
+            matching = [
+                (*ours, *theirs, score)
+                for ours, theirs in runs
+                if (score := _score(a.span(*ours), b.span(*theirs), threshold, a.is_code))
+            ]
+            if matching or not runs:
+                break
+        found += matching
+        for first, b_first, length in segments:
+            grown[b_first - first].append((first, first + length))
+    return found
+
+
+def _score(a: TokenSpan, b: TokenSpan, threshold: float, is_code: bool) -> float:
+    if a.verbatim == b.verbatim:
+        return 1
+    return scorer.score(a, b) if scorer.is_match(a, b, threshold, noise_rules=is_code) else 0
+
+
+def _apart(blinded: str, i: int, j: int) -> tuple[Range, Range]:
+    """Two blocks of one file must not overlap. The later one takes the equal tokens before it."""
+    low, high = sorted((i, j))
+    reach = min(high - low, low, _LONGEST_REACH)
+    boundary = high - Postfix.similarity(blinded[low - reach : low], blinded[high - reach : high])
+    first, second = (0, boundary), (boundary, len(blinded))
+    return (first, second) if i < j else (second, first)
+
+
+class Sides:
+    """The tokens of two files. Growing backwards is growing forwards in their reversals."""
+
+    def __init__(self, a: str, b: str) -> None:
+        self._a, self._b = a, b
+
+    @cached_property
+    def _reversed(self) -> tuple[str, str]:
+        return self._a[::-1], self._b[::-1]
+
+    def grow(
+        self, i: int, j: int, within: tuple[Range, Range] | None, *, gaps: bool
+    ) -> list[Segment]:
+        """The segments around the positions `i` of `a` and `j` of `b`, in order."""
+        m, n = len(self._a), len(self._b)
+        (a_low, a_high), (b_low, b_high) = within or ((0, m), (0, n))
+        before = _forward(*self._reversed, m - i, n - j, m - a_low, n - b_low, gaps)
+        return [
+            *[(m - x - length, n - y - length, length) for x, y, length in reversed(before)],
+            *_forward(self._a, self._b, i, j, a_high, b_high, gaps),
+        ]
+
+
+def _forward(a: str, b: str, x: int, y: int, a_end: int, b_end: int, gaps: bool) -> list[Segment]:
     segments: list[Segment] = []
-    x = y = kept = 0
+    kept = 0
     score = best = 0.0
     while score > best - _MOST_DROP:
-        ours, theirs = a.part(x, _STEP), b.part(y, _STEP)
+        ours, theirs = a[x : min(x + _STEP, a_end)], b[y : min(y + _STEP, b_end)]
         length = step = Prefix.similarity(ours, theirs)
         score += _weight(ours[:step])
         while step == _STEP:
-            step = Prefix.similarity(a.part(x + length, _STEP), b.part(y + length, _STEP))
+            step = Prefix.similarity(
+                a[x + length : min(x + length + _STEP, a_end)],
+                b[y + length : min(y + length + _STEP, b_end)],
+            )
             length += step
         if length:
-            segments.append(Segment(x, y, length))
+            segments.append((x, y, length))
         if score > best:
             best, kept = score, len(segments)
         x, y = x + length, y + length
-        ours, theirs = a.part(x, _LONGEST_GAP + _RESUME), b.part(y, _LONGEST_GAP + _RESUME)
+        ours, theirs = a[x : min(x + _GAP_VIEW, a_end)], b[y : min(y + _GAP_VIEW, b_end)]
         if not gaps or (gap := _shortest_gap(ours, theirs)) is None:
             break
-        x, y = x + gap[0], y + gap[1]
-        if all(gap) or max(gap) > _SHORT_INSERTION:
-            score -= _weight(ours[: gap[0]] + theirs[: gap[1]]) * _GAP_SHARE
+        a_gap, b_gap = gap
+        x, y = x + a_gap, y + b_gap
+        if (a_gap and b_gap) or a_gap + b_gap > _SHORT_INSERTION:
+            score -= _weight(ours[:a_gap] + theirs[:b_gap]) * _GAP_SHARE
     return segments[:kept]
 
 
 def _weight(tokens: str) -> float:
-    return len(tokens) * _TOKEN_WEIGHT + len(_NAME.findall(tokens)) * _NAME_WEIGHT
+    return len(tokens) * _TOKEN_WEIGHT + len(names_in(tokens)) * _NAME_WEIGHT
 
 
 def _shortest_gap(a: str, b: str) -> tuple[int, int] | None:
     """How many tokens of each to pass over, after which they agree again."""
     shortest, size = None, _LONGEST_GAP * 3 // 2
-    for x in sorted((*_GAP_TRIES, max(0, a.find(b[:_RESUME])))):
-        if x >= size or x + _RESUME > len(a):
+    last = len(a) - _RESUME
+    for x in _GAP_TRIES[a.find(b[:_RESUME])]:
+        if x >= size or x > last:
             break
         if 0 <= (y := b.find(a[x : x + _RESUME])) < size - x:
             while x and y and a[x - 1] == b[y - 1]:
@@ -116,24 +191,28 @@ def _shortest_gap(a: str, b: str) -> tuple[int, int] | None:
 
 
 def whole_statements(
-    a: FileTokens, b: FileTokens, segments: Sequence[Segment], least_tokens: int
+    a: "array[int]", b: "array[int]", segments: Sequence[Segment], least_tokens: int
 ) -> Iterator[tuple[Range, Range]]:
     """The longest runs of statements within the segments that correspond, outermost first."""
-    (a_low, b_low, _), last = segments[0], segments[-1]
-    a_high, b_high = last.a_first + last.length, last.b_first + last.length
-    b_statements = list(zip(*b.statement_columns(b_low, b_high), strict=True))
+    if not segments:
+        return
+    (a_low, b_low, _), (a_last, b_last, last_length) = segments[0], segments[-1]
+    a_high, b_high = a_last + last_length, b_last + last_length
+    if a_high - a_low < least_tokens:
+        return
+    b_statements = list(zip(*statement_columns(b, b_low, b_high), strict=True))
     b_ends = {(end, run) for _, end, run in b_statements}
     b_runs: dict[int, list[int]] = {}
     for first, _, run in b_statements:
         b_runs.setdefault(first, []).append(run)
-    segment_starts = [segment.a_first for segment in segments]
+    segment_starts = [first for first, _, _ in segments]
 
     def in_b(position: int) -> int:
         """The counterpart of a token of `a`, or a negative number."""
         a_first, b_first, length = segments[bisect_right(segment_starts, position) - 1]
         return position - a_first + b_first if position < a_first + length else -2
 
-    firsts, ends, runs = a.statement_columns(a_low, a_high)
+    firsts, ends, runs = statement_columns(a, a_low, a_high)
     n = 0
     too_short: set[tuple[int, int]] = set()  # pairs of runs, whose later parts are shorter still
     while n < len(firsts) and a_high - firsts[n] >= least_tokens:

@@ -4,8 +4,15 @@ import re
 from collections.abc import Set as AbstractSet
 from itertools import accumulate
 
-from clonegraph._core.alphabet import BLINDED, NAMING_ROLES, STATEMENT, character, pattern
-from clonegraph._core.tokens import TokenSpan
+from clonegraph._core.alphabet import (
+    BLINDED,
+    FIRST_NAME,
+    NAMING_ROLES,
+    STATEMENT,
+    character,
+    pattern,
+)
+from clonegraph._core.tokens import TokenSpan, codes
 from clonegraph.model import Role
 
 
@@ -34,6 +41,7 @@ _BRANCH = re.compile(f"[{_CONTROL}]")
 # What is assigned, up to the statement's end or the body of a function.
 _ASSIGNED = re.compile(rf"=(?:[^;{{{_LAYOUT}]++|(?<![){_characters('=> ->')}])\{{)*+")
 _WORD = re.compile(f"[{pattern(*NAMING_ROLES, *BLINDED)}]")
+_LAST_BLINDED = ord(max(BLINDED.values()))
 
 # Code with fewer calls, branches and operations than one in this many tokens is mostly data.
 _TOKENS_PER_LOGIC = 40
@@ -90,14 +98,13 @@ def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
         return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
     if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
         return True
-    if a.cached(_is_plain) and b.cached(_is_plain):
-        return _word_agreement(a, b) < AGREEMENT
+    if (words := _word_agreement(a, b)) >= AGREEMENT:
+        return False
     return (
         similarity < _BEYOND_CHANCE
-        and names < _CHANCE_AGREEMENT
+        and max(names, words) < _CHANCE_AGREEMENT
         and len(a.names) + len(b.names) > _FEW_NAMES
-        and _word_agreement(a, b) < _CHANCE_AGREEMENT
-    )
+    ) or (a.cached(_is_plain) and b.cached(_is_plain))
 
 
 def _is_plain(span: TokenSpan) -> bool:
@@ -119,8 +126,10 @@ def _word_agreement(a: TokenSpan, b: TokenSpan) -> float:
 
 def _words(span: TokenSpan) -> frozenset[int]:
     """The distinct identifiers and literals, blinded ones too."""
-    return frozenset(ord(span.verbatim[m.start()]) for m in _WORD.finditer(span.blinded))
+    blinded = codes(span.blinded)
+    is_word = (blinded >= FIRST_NAME) | (blinded <= _LAST_BLINDED)
+    return frozenset(codes(span.verbatim)[is_word].tolist())
 
 
-def _agreement(a: AbstractSet[int], b: AbstractSet[int]) -> float:
+def _agreement(a: AbstractSet[object], b: AbstractSet[object]) -> float:
     return 2 * len(a & b) / (len(a) + len(b)) if a or b else 1.0

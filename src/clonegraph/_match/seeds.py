@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clonegraph._core.tokens import FileTokens
-from clonegraph._match.signatures import Numbers, codes
+from clonegraph._core.tokens import FileTokens, codes
+from clonegraph._match.signatures import Numbers
 
 RUN = 16
 WINDOW = 12

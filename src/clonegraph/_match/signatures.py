@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonegraph._core.alphabet import FIRST_NAME, PUNCTUATION
-from clonegraph._core.tokens import Family
+from clonegraph._core.tokens import Family, codes
 from clonegraph._match.noise import AGREEMENT, SHORT_PAIR
 from clonegraph._match.scorer import CREDITED_AGREEMENT, CREDITED_NAMES, FULL_CREDIT, ramp
 
@@ -47,10 +47,6 @@ def _fold_table() -> NDArray[np.uint8]:
 
 
 _FOLD = _fold_table()
-
-
-def codes(blinded: str) -> NDArray[np.uint16]:
-    return np.frombuffer(blinded.encode("utf-16-le"), "<u2")
 
 
 def fold(blinded: str) -> bytes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,21 +36,20 @@ def closest_pairs(
 ) -> Iterator[tuple[int, int]]:
     """Each span with those closest to it, closest first, in linear time. They share a family."""
     if len(spans) < 2:
-        return
+        return iter(())
     order = _by_length(spans)
     blinded = [spans[n].blinded for n in order]
     is_spare = np.array(
         [n >= _SAME_SHAPE and text == blinded[n - _SAME_SHAPE] for n, text in enumerate(blinded)]
     )
     spare = np.flatnonzero(is_spare)
-    for back in range(1, _SAME_SHAPE + 1):
-        yield from _listed(order[spare - back], order[spare])
+    alike = [_listed(order[spare - back], order[spare]) for back in range(1, _SAME_SHAPE + 1)]
 
     order = order[~is_spare]
     with _Sweep([spans[n] for n in order], threshold, jobs) as sweep:
         pairs, distances = sweep.close(sweep.candidates(_FOR_GROUPS))
     a, b = unpacked(pairs[distances.argsort(kind="stable")])
-    yield from _listed(order[a], order[b])
+    return chain(*alike, _listed(order[a], order[b]))
 
 
 def close_pairs(

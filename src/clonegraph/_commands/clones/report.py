@@ -12,12 +12,12 @@ from clonegraph._commands.clones.allowed import with_allowed
 from clonegraph._commands.clones.ranking import Ranked, described, ranked
 from clonegraph._commands.clones.results import CloneReport, FileCoverage, Pair, Summary
 from clonegraph._core.chunks import ChunkRef, File
-from clonegraph._core.memo import NO_MEMO, Memo
+from clonegraph._core.memo import Memo
 from clonegraph._core.results import LEVELS, Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.grouping.judging import judged
-from clonegraph._corpus.grouping.outermost import outermost
+from clonegraph._corpus.grouping.outermost import Finding, outermost
 from clonegraph._corpus.grouping.search import CloneSearch
 from clonegraph._corpus.grouping.selection import Selection
 from clonegraph._corpus.layer import Layer
@@ -50,7 +50,7 @@ def clone_report(
     accepted: frozenset[CloneId],
     progress: Progress | None,
     brief: bool = False,
-    memo: Memo = NO_MEMO,
+    memo: Memo | None = None,
 ) -> CloneReport:
     """`ages` has every bundle, as `Selection` takes it. `vectors` embeds chunks of code.
 
@@ -58,7 +58,7 @@ def clone_report(
     """
     if progress is not None:
         progress("Matching", 0, None)
-    criteria = Criteria.from_settings(settings, memo=memo)
+    criteria = Criteria.from_settings(settings, memo=memo or Memo())
     selection = Selection(corpus.files, criteria, rules_of, ages)
     if criteria.level == "embedding":
         criteria = replace(
@@ -70,17 +70,15 @@ def clone_report(
         lambda: Layer(corpus.files).idioms,
         criteria.min_tokens,
     )
-    clusters = list(judged(search.clusters(), selection, criteria, judge))
-    findings = list(outermost(clusters, selection, criteria))
-    if settings.blocks:
-        from clonegraph._corpus.grouping.blocks import with_blocks
-
-        findings = with_blocks(findings, search, judge)
+    findings = _findings(search, judge, with_blocks=settings.blocks)
     if between:
         findings = [found for found in findings if _spans_repositories(found.distinct)]
-    ranking = ranked(with_allowed(findings, accepted, corpus), selection)
+    findings = with_allowed(findings, accepted, corpus)
+    # Ranking takes scores, so the groups that are only counted go without.
+    unlisted = [] if routine else [found for found in findings if found.cluster.routine]
+    ranking = ranked((f for f in findings if routine or not f.cluster.routine), selection)
     files = {(file.bundle, file.path): file for file in corpus.files}
-    coverage = _coverage(corpus.files, ranking, selection)
+    coverage = _coverage(corpus.files, ranking, unlisted, selection)
 
     def tokens(chunk: Chunk) -> Tokens | None:
         analysis = files[chunk.bundle, chunk.path].analysis
@@ -88,7 +86,7 @@ def clone_report(
 
     return CloneReport(
         groups=described(search, [r for r in ranking if routine or not r.routine][:limit], brief),
-        summary=_summary(search, tuple(ages), ranking, coverage),
+        summary=_summary(search, tuple(ages), ranking, unlisted, coverage),
         skipped=corpus.skipped,
         warnings=tuple(corpus.warnings),
         lists_routine=routine,
@@ -98,6 +96,22 @@ def clone_report(
         tokens=tokens,
         local_path=local_path,
     )
+
+
+def _findings(search: CloneSearch, judge: Judge, *, with_blocks: bool) -> Sequence[Finding]:
+    selection, criteria = search.selection, search.criteria
+
+    def whole_chunks() -> list[Finding]:
+        clusters = list(judged(search.clusters(), selection, criteria, judge))
+        return list(outermost(clusters, selection, criteria))
+
+    if not with_blocks:
+        return whole_chunks()
+    from clonegraph._corpus.grouping.blocks import BlockSearch
+
+    blocks = BlockSearch(search)
+    with blocks.stretches.growing(search.corpus.executor, search.jobs - 1):
+        return blocks.added_to(whole_chunks(), judge)
 
 
 def _spans_repositories(chunks: Iterable[ChunkRef]) -> bool:
@@ -115,12 +129,15 @@ def _pairs(search: CloneSearch, settings: Settings, between: bool) -> Iterator[P
 
 
 def _coverage(
-    files: Iterable[File], ranking: Iterable[Ranked], selection: Selection
+    files: Iterable[File],
+    ranking: Sequence[Ranked],
+    unlisted: Sequence[Finding],
+    selection: Selection,
 ) -> tuple[FileCoverage, ...]:
     spans, actionable = defaultdict(list), defaultdict(list)
-    for rank in ranking:
-        is_actionable = rank.category == "source" and not rank.routine
-        for chunk in rank.finding.cluster.members:
+    listed = ((rank.finding, rank.category == "source" and not rank.routine) for rank in ranking)
+    for finding, is_actionable in (*listed, *((finding, False) for finding in unlisted)):
+        for chunk in finding.cluster.members:
             lines = chunk.fragment.begin_line, chunk.fragment.end_line
             spans[chunk.file].append(lines)
             if is_actionable and selection.categories[chunk] == "source":
@@ -150,13 +167,14 @@ def _summary(
     search: CloneSearch,
     bundles: tuple[str, ...],
     ranking: Sequence[Ranked],
+    unlisted: Sequence[Finding],
     coverage: Sequence[FileCoverage],
 ) -> Summary:
     corpus, criteria = search.corpus, search.criteria
     lines = sum(file.lines for file in coverage)
     duplicated = sum(file.duplicated_lines for file in coverage)
     actionable = sum(file.actionable_lines for file in coverage)
-    by_level = Counter(rank.finding.cluster.weakest.level for rank in ranking)
+    by_level = Counter(found.cluster.level for found in (*(r.finding for r in ranking), *unlisted))
     return Summary(
         bundles=bundles,
         level=criteria.level,
@@ -169,8 +187,8 @@ def _summary(
         duplicated_share=round(duplicated / lines, 4) if lines else 0.0,
         actionable_lines=actionable,
         actionable_share=round(actionable / lines, 4) if lines else 0.0,
-        groups=len(ranking),
-        routine_groups=sum(rank.routine is not None for rank in ranking),
+        groups=len(ranking) + len(unlisted),
+        routine_groups=sum(rank.routine is not None for rank in ranking) + len(unlisted),
         groups_by_level={level: by_level[level] for level in LEVELS if by_level[level]},
         suppressed=search.selection.suppressed,
         skipped=len(corpus.skipped),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from clonegraph._analysis.analysis import encoding_warnings
+from clonegraph._analysis.cache import kept_memo
 from clonegraph._analysis.reading import FileReader
 from clonegraph._analysis.workers import Workers
 from clonegraph._commands.clones.allowed import accepted_ids
@@ -82,7 +83,11 @@ def scan(
             for entry in sorted(found, key=lambda entry: entry.path)
         )
 
-    with collector_paused(), Workers(settings.jobs, settings.max_parse_seconds) as workers:
+    with (
+        collector_paused(),
+        Workers(settings.jobs, settings.max_parse_seconds) as workers,
+        kept_memo(sorted(map(os.path.realpath, typed))) as memo,
+    ):
         corpus = Corpus([layer(*named) for named in folders.items()], workers)
         corpus.warnings.extend(encoding_warnings(corpus.files))
         if not corpus.files:
@@ -99,6 +104,7 @@ def scan(
             between=between,
             accepted=accepted,
             progress=progress,
+            memo=memo,
         )
     return with_blame(report, settings.jobs, progress) if blame else report
 

@@ -16,44 +16,62 @@ from clonegraph._corpus.grouping.judging import judged
 from clonegraph._corpus.grouping.near import GroupTest
 from clonegraph._corpus.grouping.outermost import Finding
 from clonegraph._corpus.grouping.search import CloneSearch
+from clonegraph._corpus.grouping.stretches import Stretches
 from clonegraph._match.criteria import Criteria, similarity
 from clonegraph._match.linkage import cliques
 from clonegraph._match.routine import Judge
-from clonegraph._match.seeds import SeedTable
 
 _SAME_STRETCH = 0.75  # of the longer block's tokens, that two blocks share
 _SCORE_POWER = 4  # a verbatim copy beats a half longer one that scores 0.9
 _COVERED = 0.75  # of a block's tokens, that another group has
 
 
-def with_blocks(findings: Sequence[Finding], search: CloneSearch, judge: Judge) -> list[Finding]:
-    """The findings among whole chunks, and the blocks that those do not account for.
+class BlockSearch:
+    """Only the latest revision of each repository is searched for blocks."""
 
-    Only the latest revision of each repository is searched for blocks.
-    """
-    selection, criteria = search.selection, search.criteria
-    copies: defaultdict[Analysis, list[File]] = defaultdict(list)
-    for file in search.corpus.files:
-        if file.chunks[0] in selection.categories and not selection.age(file.chunks[0]):
-            copies[file.analysis].append(file)
-    searched = dict.fromkeys(same[0] for same in copies.values())
-    pairs = _pairs(list(searched), criteria, findings)
+    def __init__(self, search: CloneSearch) -> None:
+        self._selection = selection = search.selection
+        self._criteria = search.criteria
+        self._copies: defaultdict[Analysis, list[File]] = defaultdict(list)
+        for file in search.corpus.files:
+            if file.chunks[0] in selection.categories and not selection.age(file.chunks[0]):
+                self._copies[file.analysis].append(file)
+        self.stretches = Stretches([same[0] for same in self._copies.values()], search.criteria)
 
-    def clusters() -> Iterator[Cluster]:
-        for group in _uncovered(_linked(pairs, criteria)):
+    def added_to(self, findings: Sequence[Finding], judge: Judge) -> list[Finding]:
+        """The findings among whole chunks, and the blocks that those do not account for."""
+        clusters = self._clusters(self._pairs(findings))
+        # Equal files are a finding of their own, so merging blocks saves nothing more in them.
+        searched = {same[0] for same in self._copies.values()}
+        blocks = [
+            Finding(cluster, [block for block in cluster.members if block.file in searched], [])
+            for cluster in judged(clusters, self._selection, self._criteria, judge)
+        ]
+        return _outside_blocks(findings, blocks) + [found for found in blocks if found.distinct[1:]]
+
+    def _pairs(self, findings: Sequence[Finding]) -> list[BlockPair]:
+        are_grouped = _together(findings)
+        finder = BlockFinder(
+            self._criteria,
+            are_reported=_together(found for found in findings if not found.cluster.routine),
+            are_apart=lambda a, b: not are_grouped(a, b),
+        )
+        return [
+            (a, b, score)
+            for grown in self.stretches
+            for a, b, score in finder.pairs(*grown)
+            if not (a.fragment.ignored or b.fragment.ignored)
+        ]
+
+    def _clusters(self, pairs: Sequence[BlockPair]) -> Iterator[Cluster]:
+        selection, criteria = self._selection, self._criteria
+        for group in _uncovered(_linked(pairs, criteria), criteria):
             classes: defaultdict[str, list[ChunkRef]] = defaultdict(list)
             for block in sorted(group, key=by_position):
-                for file in copies[block.file.analysis]:
+                for file in self._copies[block.file.analysis]:
                     selection.add_block(copy := block_of(file, *_extent(block)))
                     classes[block.fragment.lexical].append(copy)
             yield from filter(None, [cluster_of(list(classes.values()), selection, criteria)])
-
-    # Equal files are a finding of their own, so merging blocks saves nothing more in them.
-    blocks = [
-        Finding(cluster, [block for block in cluster.members if block.file in searched], [])
-        for cluster in judged(clusters(), selection, criteria, judge)
-    ]
-    return _outside_blocks(findings, blocks) + [found for found in blocks if found.distinct[1:]]
 
 
 def _outside_blocks(findings: Sequence[Finding], blocks: Sequence[Finding]) -> list[Finding]:
@@ -82,33 +100,11 @@ def _together(findings: Iterable[Finding]) -> Callable[[ChunkRef, ChunkRef], boo
     return lambda a, b: a in holding and not holding[a].isdisjoint(holding.get(b, ()))
 
 
-def _pairs(
-    files: Sequence[File], criteria: Criteria, findings: Sequence[Finding]
-) -> list[BlockPair]:
-    are_grouped = _together(findings)
-    finder = BlockFinder(
-        criteria,
-        are_reported=_together(found for found in findings if not found.cluster.routine),
-        are_apart=lambda a, b: not are_grouped(a, b),
-    )
-    table = SeedTable(enumerate(file.analysis.seed_row() for file in files))
-    # By file, since only the most recent files' tokens stay cached.
-    anchors = sorted(
-        table.anchors(criteria.min_block_tokens), key=lambda a: (a.a_number, a.b_number)
-    )
-    return [
-        (a, b, verdict)
-        for anchor in anchors
-        for a, b, verdict in finder.pairs(files[anchor.a_number], files[anchor.b_number], anchor)
-        if not (a.fragment.ignored or b.fragment.ignored)
-    ]
-
-
 def _linked(pairs: Sequence[BlockPair], criteria: Criteria) -> list[set[ChunkRef]]:
     same = _same_stretches(block for a, b, _ in pairs for block in (a, b))
     blocks = sorted(set(same.values()), key=by_position)
     numbers = {block: n for n, block in enumerate(blocks)}
-    strongest_first = sorted(pairs, key=lambda pair: -pair[0].size * pair[2].score ** _SCORE_POWER)
+    strongest_first = sorted(pairs, key=lambda pair: -pair[0].size * pair[2] ** _SCORE_POWER)
     edges = dict.fromkeys((numbers[same[a]], numbers[same[b]]) for a, b, _ in strongest_first)
     test = GroupTest(blocks, criteria)
     groups = [
@@ -140,24 +136,32 @@ def _same_stretches(blocks: Iterable[ChunkRef]) -> dict[ChunkRef, ChunkRef]:
     return same
 
 
-def _uncovered(groups: Iterable[set[ChunkRef]]) -> Iterator[set[ChunkRef]]:
+def _uncovered(groups: Iterable[set[ChunkRef]], criteria: Criteria) -> Iterator[set[ChunkRef]]:
     """Those that the groups before them do not cover."""
-    kept: defaultdict[File, list[tuple[ChunkRef, int]]] = defaultdict(list)
+    kept: defaultdict[File, list[tuple[int, int, int]]] = defaultdict(list)
+
+    def covering_groups(block: ChunkRef) -> set[int]:
+        first, end = _extent(block)
+        return {
+            n
+            for low, high, n in kept[block.file]
+            if low < end
+            and first < high
+            and min(end, high) - max(first, low) >= _COVERED * (end - first)
+        }
+
     for number, group in enumerate(groups):
-        covering = [
-            {n for other, n in kept[b.file] if _shared(b, other) >= _COVERED * _length(b)}
-            for b in group
-        ]
+        covering = list(map(covering_groups, group))
         # A looser group is dropped even if it takes several others to cover it.
-        if not (set.intersection(*covering) or (all(covering) and _is_loose(group))):
+        if not (set.intersection(*covering) or (all(covering) and _is_loose(group, criteria))):
             for block in group:
-                kept[block.file].append((block, number))
+                kept[block.file].append((*_extent(block), number))
             yield group
 
 
-def _is_loose(group: set[ChunkRef]) -> bool:
+def _is_loose(group: set[ChunkRef], criteria: Criteria) -> bool:
     first, *others = sorted(group, key=by_position)
-    return any(similarity(first, other).score < CLOSE_COPY for other in others)
+    return any(similarity(first, other, criteria.memo).score < CLOSE_COPY for other in others)
 
 
 def _extent(block: ChunkRef) -> tuple[int, int]:

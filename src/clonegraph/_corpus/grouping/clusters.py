@@ -2,23 +2,34 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from clonegraph._core.chunks import ChunkRef, by_position
-from clonegraph._core.results import LEVELS
+from clonegraph._core.results import LEVELS, Level
 from clonegraph._corpus.grouping.hash_classes import Copies
 from clonegraph._corpus.grouping.selection import Selection
 from clonegraph._match.criteria import Criteria, Verdict, similarity
 from clonegraph._sources.path_kinds import CATEGORIES
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Cluster:
     members: list[ChunkRef]  # the one to keep, then the others in order
-    verdicts: dict[ChunkRef, Verdict]
+    levels: dict[ChunkRef, Level]
     classes: Sequence[Copies]
+    criteria: Criteria
     routine: str | None = None  # why nobody would act on it
     # What merging each member gains, for all but one of them. None if it was not judged.
     gains: dict[ChunkRef, int] | None = None
+
+    @property
+    def level(self) -> Level:
+        return max(set(self.levels.values()), key=LEVELS.index)
+
+    @cached_property
+    def verdicts(self) -> dict[ChunkRef, Verdict]:
+        """Scores are costly, and most clusters are only counted."""
+        return {c: member_verdict(self.criteria, self.members[0], c) for c in self.members}
 
     @property
     def weakest(self) -> Verdict:
@@ -34,7 +45,15 @@ def member_verdict(criteria: Criteria, first: ChunkRef, other: ChunkRef) -> Verd
     """A hash class joins a group whole, so one of its variants may fall short of the threshold."""
     if first is other:
         return Verdict("exact", 1.0)
-    return criteria.compare(first, other) or similarity(first, other)
+    if criteria.vectors is not None and (verdict := criteria.compare(first, other)):
+        return verdict
+    return similarity(first, other, criteria.memo)
+
+
+def _member_level(criteria: Criteria, first: ChunkRef, other: ChunkRef) -> Level:
+    if criteria.vectors is not None:
+        return member_verdict(criteria, first, other).level
+    return first.hash_level(other) or "near"
 
 
 def cluster_of(
@@ -51,4 +70,5 @@ def cluster_of(
     first = min(members, key=lambda c: (CATEGORIES.index(selection.categories[c]), -copy_counts[c]))
     members.remove(first)
     members.insert(0, first)
-    return Cluster(members, {c: member_verdict(criteria, first, c) for c in members}, classes)
+    levels = {chunk: _member_level(criteria, first, chunk) for chunk in members}
+    return Cluster(members, levels, classes, criteria)

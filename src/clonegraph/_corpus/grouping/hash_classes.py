@@ -56,6 +56,10 @@ def hash_classes(corpus: Corpus, chunks: Sequence[ChunkRef], criteria: Criteria)
 def variants(classes: Sequence[Copies]) -> Iterator[Variant]:
     """Those of code."""
     for number, copies in enumerate(classes):
+        if len(copies) == 1:  # as nearly all are
+            if copies[0].has_span:
+                yield Variant(copies, number)
+            continue
         by_hashes: defaultdict[tuple[str, str], Copies] = defaultdict(list)
         for chunk in copies:
             if chunk.has_span:

@@ -35,7 +35,7 @@ def judged(
 ) -> Iterator[Cluster]:
     """Each cluster with its `routine`, less the sets in it that deserve a cluster of their own."""
     for cluster in clusters:
-        if cluster.weakest.level == "embedding":  # its tokens say nothing of why it matched
+        if cluster.level == "embedding":  # its tokens say nothing of why it matched
             yield cluster
             continue
         sets, reasons = _sets(cluster, judge)
@@ -70,7 +70,7 @@ def _sets(cluster: Cluster, judge: Judge) -> tuple[list[_Set], Counter[str]]:
         return True
 
     for listed in cluster.classes:
-        if not (copies := [chunk for chunk in listed if chunk in cluster.verdicts]):
+        if not (copies := [chunk for chunk in listed if chunk in cluster.levels]):
             continue
         tried = sets[:1] + sets[1:][-_SETS_TRIED:]
         home = next((found for found in tried if joins(found, found.classes[0][0], copies)), None)

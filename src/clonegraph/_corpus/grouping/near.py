@@ -1,11 +1,14 @@
 """Groups of hash classes that are near clones of each other."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 from rapidfuzz.distance import Indel
 
 from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.memo import Memo
 from clonegraph._core.tokens import FAMILIES
 from clonegraph._corpus.grouping.hash_classes import Copies, Variant, variants
 from clonegraph._corpus.grouping.selection import Selection
@@ -22,7 +25,7 @@ _FULLY_SCORED_PAIRS = 64
 _SAMPLE_SIZE = 200
 
 
-def near_variants(classes: Sequence[Copies], selection: Selection) -> list[Variant]:
+def near_variants(classes: Sequence[Copies], selection: Selection, memo: Memo) -> list[Variant]:
     """Those that can have near clones."""
 
     def can_match(variant: Variant) -> bool:
@@ -30,10 +33,14 @@ def near_variants(classes: Sequence[Copies], selection: Selection) -> list[Varia
         if not chunk.is_function and selection.ungrouped.issuperset(variant.chunks):
             return False
         # The scorer refuses a table anyway, but only after the sweep has paid to compare it.
-        is_long_table = len(chunk.span.blinded) > _LONG and only_declares(chunk.span)
+        is_long_table = chunk.size > _LONG and memo(_only_declares, chunk)
         return not (is_long_table or _only_wraps(chunk, selection))
 
     return list(filter(can_match, variants(classes)))
+
+
+def _only_declares(chunk: ChunkRef) -> bool:
+    return only_declares(chunk.span)
 
 
 def _only_wraps(chunk: ChunkRef, selection: Selection) -> bool:
@@ -49,22 +56,29 @@ def near_groups(
 ) -> list[list[int]]:
     """Sets of hash classes, of which every two match."""
     criteria = replace(criteria, vectors=None)
+    likes = [[v for v in found if v.chunks[0].family == family] for family in FAMILIES]
+    chosen = [_representatives(like, selection) for like in likes]
+    spans = [[chunk.span for chunk in chunks.values()] for chunks in chosen]
+    with ThreadPoolExecutor(min(jobs, len(FAMILIES))) as threads:  # a sweep is partly serial
+        edges = list(threads.map(closest_pairs, spans, repeat(criteria.threshold), repeat(jobs)))
     groups = []
-    for family in FAMILIES:
-        like = [variant for variant in found if variant.chunks[0].family == family]
-        # One chunk represents each class, so that no class is split between groups.
-        representatives: dict[int, ChunkRef] = {}
-        for chunks, number in like:
-            if not selection.ungrouped.issuperset(chunks):
-                representatives.setdefault(number, chunks[0])
-        numbers, chosen = list(representatives), list(representatives.values())
+    for like, representatives, pairs in zip(likes, chosen, edges, strict=True):
+        numbers = list(representatives)
         nodes = {number: node for node, number in enumerate(numbers)}
         apart = nested_nodes({c: nodes[n] for chunks, n in like if n in nodes for c in chunks})
-        edges = closest_pairs([chunk.span for chunk in chosen], criteria.threshold, jobs)
-        test = GroupTest(chosen, criteria)
-        for clique in cliques(edges, test.matches, test.all_match, apart):
+        test = GroupTest(list(representatives.values()), criteria)
+        for clique in cliques(pairs, test.matches, test.all_match, apart):
             groups.append([numbers[node] for node in clique])
     return groups
+
+
+def _representatives(like: Sequence[Variant], selection: Selection) -> dict[int, ChunkRef]:
+    """One chunk for each class, so that no class is split between groups."""
+    chosen: dict[int, ChunkRef] = {}
+    for chunks, number in like:
+        if not selection.ungrouped.issuperset(chunks):
+            chosen.setdefault(number, chunks[0])
+    return chosen
 
 
 @dataclass(slots=True)

@@ -79,7 +79,7 @@ def _with_parts(
     """Each cluster with its parts, or its hash classes alone where the parts say more."""
     split = set()
     for cluster in clusters:
-        if cluster.weakest.level in HASH_LEVELS:
+        if cluster.level in HASH_LEVELS:
             yield cluster, []
             continue
         parts = _shared_parts(cluster, clusters_at)
@@ -120,9 +120,11 @@ def _prefer_parts(cluster: Cluster, parts: Parts) -> bool:
     covered = sum(chunk.size for chunk, _ in parts)
     if whole.is_function or covered < whole.size * _PARTS_SHARE:
         return False
-    score = cluster.weakest.score
-    stronger = any(inner.weakest.score > score for _, inner in parts)
-    return len(parts) == 1 or (len(parts) <= _FEW_PARTS and score < _CLOSE_COPY and stronger)
+    return len(parts) == 1 or (
+        len(parts) <= _FEW_PARTS
+        and (score := cluster.weakest.score) < _CLOSE_COPY
+        and any(inner.weakest.score > score for _, inner in parts)
+    )
 
 
 def _distinct_members(

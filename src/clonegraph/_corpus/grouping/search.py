@@ -37,7 +37,7 @@ class CloneSearch:
     def _near_variants(self) -> list[Variant]:
         from clonegraph._corpus.grouping.near import near_variants
 
-        return near_variants(self._classes, self.selection)
+        return near_variants(self._classes, self.selection, self.criteria.memo)
 
     def clusters(self) -> Iterator[Cluster]:
         classes, criteria = self._classes, self.criteria
