@@ -76,6 +76,21 @@ class FreshAnalysis:
         return self.seeds
 
 
+class SplicedAnalysis(FreshAnalysis):
+    """As a whole parse gives, but for the semantic hashes of the file and of some of its classes.
+
+    Those have no canonical hash, and their exact one for a lexical one. So it serves only a
+    question about functions, and must never be stored.
+    """
+
+    __slots__ = ()
+
+    def seed_row(self) -> bytes:
+        from clonegraph._match.seeds import seed_row
+
+        return seed_row(self.tokens)
+
+
 def analyze(job: AnalysisJob) -> FreshAnalysis:
     from clonegraph._match.seeds import seed_row
 

@@ -69,13 +69,14 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def started(self, count: int = 1) -> Self:
+    def started(self, count: int = 1, *, is_needed: bool = True) -> Self:
         """Have so many processes now, to do their imports while the caller goes on.
 
-        They are forked if the caller has no other thread yet, and so import next to nothing.
+        They are forked if the caller has no other thread yet. What both will need is then imported
+        first, and so only once, unless there may turn out to be no work.
         """
         while len(self._live) < min(count, self._count):
-            if can_fork():
+            if is_needed and can_fork():
                 worker.import_shared()
             with self._lock:
                 self._idle.append(self._start())

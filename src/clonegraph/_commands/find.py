@@ -78,8 +78,8 @@ def find(
     if threshold is not None:
         require_threshold(threshold)
     target = Target.parse(target)
-    with open_current(store, target.path) as bundles:
-        chunk = resolve(bundles, target, bundle)
+    with open_current(store, target.path) as opened:
+        bundles, chunk = _resolved(opened, target, bundle)
         if target.hash is not None:  # what has that hash is wanted, whichever level it is of
             named = next(h.level for h in chunk.hashes(HASH_LEVELS) if h.value == target.hash)
             level = max(level, named, key=LEVELS.index)
@@ -101,6 +101,17 @@ def find(
             revisions=_matches(chunk, answer.revisions),
             warnings=answer.warnings + searched.warnings,
         )
+
+
+def _resolved(
+    bundles: BundleLayer, target: Target, bundle: str | None
+) -> tuple[BundleLayer, ChunkRef]:
+    """The chunk, and what to search for it. A function matches only functions."""
+    if isinstance(bundles, CurrentLayer) and target.hash is None:
+        sooner = bundles.for_functions()
+        if (chunk := resolve(sooner, target, bundle)).is_function:
+            return sooner, chunk
+    return bundles, resolve(bundles, target, bundle)
 
 
 def _everywhere(bundles: BundleLayer, own: StoredBundle) -> BundleLayer:

@@ -74,7 +74,7 @@ def previews(store: Store, chunks: Iterable[Chunk]) -> dict[Chunk, Preview]:
     found = {}
     contents: dict[File, bytes] = {}
     with snapshot(store) as view:
-        layer = CurrentLayer(view, naming.located())
+        layer = CurrentLayer(view, naming.located()).for_functions()  # exact hashes are enough
         names = {bundle.name for bundle in layer.bundles}
         for chunk in chunks:
             if chunk.bundle not in names or not (file := layer.file(chunk.bundle, chunk.path)):

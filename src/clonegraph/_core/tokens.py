@@ -4,7 +4,7 @@ import zlib
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import count
@@ -165,3 +165,29 @@ def _without_last_layout(statements: "array[int]", roles: "NDArray[np.uint8]") -
     last_written = np.maximum.accumulate((roles != Role.LAYOUT) * np.arange(len(roles)))
     rows[:, 1] = last_written[rows[:, 1] - 1] + 1
     return array("I", rows[rows[:, 0] < rows[:, 1]].tobytes())
+
+
+def joined(
+    pieces: Sequence[tuple[FileTokens, int, int, int]], utf8: bytes, statements: "array[int]"
+) -> FileTokens:
+    """A text's tokens from those of others: a first and an end token, and how far they moved."""
+    import numpy as np
+
+    ids: defaultdict[str, int] = defaultdict(count().__next__)
+    new_ids = {
+        vocabulary: np.fromiter(map(ids.__getitem__, _words(vocabulary)), np.uint32)
+        for vocabulary in dict.fromkeys(piece[0].vocabulary for piece in pieces)
+    }
+    word_ids = [new_ids[it.vocabulary][np.array(it.word_ids[a:b])] for it, a, b, _ in pieces]
+    starts = [np.array(it.starts[a:b], np.int64) + moved for it, a, b, moved in pieces]
+    line_starts = np.flatnonzero(np.frombuffer(b"\n" + utf8, np.uint8) == ord("\n"))
+    return FileTokens(
+        "".join(it.blinded[a:b] for it, a, b, _ in pieces),
+        "".join(it.verbatim[a:b] for it, a, b, _ in pieces),
+        _SEPARATOR.join(ids).encode(errors="surrogateescape"),
+        array("I", np.concatenate(word_ids).tobytes()),
+        b"".join(it.roles[a:b] for it, a, b, _ in pieces),
+        array("I", np.concatenate(starts).astype(np.uint32).tobytes()),
+        array("I", line_starts.astype(np.uint32).tobytes()),
+        statements,
+    )

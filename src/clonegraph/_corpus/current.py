@@ -47,16 +47,24 @@ class CurrentLayer(BundleLayer):
     """
 
     def __init__(self, view: Snapshot, place: Path | None) -> None:
-        self._view, self._settings = view, Settings()
+        self._view, self._place, self._settings = view, place, Settings()
         self.here = here = bundle_at(stored_layer(view, view.bundles.values()), place)
         super().__init__([here if here and b.id == here.id else b for b in view.bundles.values()])
         self._changes: dict[str, Layer | None] = {}
         self._warnings: list[str] = []
+        self._for_functions = False
 
     def read_with(self, settings: Settings) -> "CurrentLayer":
         """Analyse changed files with these settings' workers and time limit."""
         self._settings = settings
         return self
+
+    def for_functions(self) -> "CurrentLayer":
+        """Another layer, which is ready sooner after a save. Its classes and files may lack their
+        semantic hashes."""
+        layer = CurrentLayer(self._view, self._place)
+        layer._for_functions = True
+        return layer
 
     def as_indexed(self) -> "CurrentLayer":
         """Pass over what has changed on disk, as the graph does."""
@@ -102,7 +110,7 @@ class CurrentLayer(BundleLayer):
                     f"{bundle.origin} is gone: run `clonegraph index` on its new place"
                 )
             workers = shared_workers(self._view.store, self._settings)
-            changes = workspace.changes(self._view, workers)
+            changes = workspace.changes(self._view, workers, for_functions=self._for_functions)
         except (InputError, StoreError) as error:
             self._warnings.append(
                 f"{bundle.name} was searched as indexed, and may be stale: {error}"

@@ -50,7 +50,7 @@ def index(
 
 def executor_for(settings: Settings, scheduler: str | None) -> AbstractContextManager[Executor]:
     if scheduler is None:
-        return Workers(settings.jobs, settings.max_parse_seconds).started()
+        return Workers(settings.jobs, settings.max_parse_seconds).started(is_needed=False)
     from clonegraph._analysis.dask_cluster import cluster
 
     return cluster(scheduler, settings.max_parse_seconds)
