@@ -44,9 +44,9 @@ def _block_findings(gate: Gate, reported: Sequence[Finding]) -> Iterator[Finding
     def novelty(block: ChunkRef) -> tuple[object, ...]:
         if block.file not in subject.files:
             return ()
-        old = subject.before(block.file.chunks[block.ordinal])
-        was_there = old is not None and any(
-            hit.chunk.parent is old for hit in earlier_copies(block)
+        old = subject.before(around := block.file.chunks[block.ordinal])
+        was_there = old is not None and (
+            old.hash_level(around) or any(hit.chunk.parent is old for hit in earlier_copies(block))
         )
         return not was_there, block.position
 

@@ -1,12 +1,13 @@
 """Checking the files that are open in an editor."""
 
+import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from clonegraph._analysis.analysis import AnalysisJob, analyze
+from clonegraph._analysis.analysis import AnalysisJob, FreshAnalysis, analyze
 from clonegraph._analysis.workers import Executor
 from clonegraph._commands.check.drafts import Draft
 from clonegraph._commands.check.drift import drift
@@ -25,7 +26,9 @@ from clonegraph._core.results import Progress
 from clonegraph._core.skips import Failure
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.layer import Layer
-from clonegraph._store.store import Store
+from clonegraph._store.store import Store, require_current_scheme, snapshot
+from clonegraph._store.stored_files import stored_analysis
+from clonegraph.errors import StoreError
 
 
 @dataclass
@@ -117,8 +120,19 @@ class _BufferRun(EditRun):
         if latest and latest.language == job.language and latest.read() == job.content:
             return latest.analysis
         if self.buffer.opened is None:  # it will be compared with every later version
-            return next(executor.map(analyze, [job]))
+            return self._as_stored(job) or next(executor.map(analyze, [job]))
         return super()._analysis(job, executor)
+
+    def _as_stored(self, job: AnalysisJob) -> FreshAnalysis | None:
+        """A copy, since the store drops its own once the file is saved and indexed again."""
+        key = hashlib.sha256(job.content).hexdigest(), job.language, ""
+        with suppress(StoreError), snapshot(self.request.store) as view:
+            require_current_scheme(view)
+            if (it := stored_analysis(view, key)) and it.is_code:
+                return FreshAnalysis(
+                    it.language, [*it.fragments], 0, True, it.tokens, it.seed_row()
+                )
+        return None
 
     def _earlier_version(self, file: File, saved: Corpus) -> File | None:
         self.buffer.latest, self.buffer.origin = file, self.home.origin if self.home else ""
