@@ -9,24 +9,27 @@ files and `site-packages`, so both tools read the same files and the original is
 
 import argparse
 import random
+import re
 import shutil
 import subprocess
 import sysconfig
 import tempfile
-import time
 from pathlib import Path
 
 from measuring import MEGABYTE, disk_bytes, hardware, measure, median, print_lookups, program
 
 _LEFT_OUT = shutil.ignore_patterns("site-packages", "__pycache__", "lib-dynload", "*.a", ".git")
 _LONG_ENOUGH_TO_SAMPLE = 0.3
-_COMMENTS = {".py": "#", **dict.fromkeys((".c", ".cpp", ".go", ".java", ".ts"), "//")}
+_CODE = (".c", ".cpp", ".go", ".java", ".py", ".ts")
+_CALL = re.compile(rb"(?m)^\s+[\w.]+ :?= [\w.]*?(\w+)\(")
 _PEER, _PEER_DEFAULT = "jscpd --similarity --ignore-identifiers", "jscpd, exact copies only"
 
 
 def edit(file):
-    with file.open("a") as opened:
-        opened.write(f"\n{_COMMENTS[file.suffix]} {time.time()}\n")
+    """Rename a call near the middle. An edited comment would leave every comparison as it was."""
+    content = file.read_bytes()
+    at = _CALL.search(content, len(content) // 2) or _CALL.search(content)
+    file.write_bytes(content[: at.start(1)] + b"x" + content[at.start(1) :])
 
 
 def scans(tree, cache, edited):
@@ -88,8 +91,8 @@ def compare(name, sources, options):
             target = tree / source.name if sources[1:] else tree
             shutil.copytree(source, target, symlinks=True, ignore=_LEFT_OUT)
         # A file of the size that people edit: nine in ten are smaller.
-        code = sorted((p.stat().st_size, p) for p in tree.rglob("*") if p.suffix in _COMMENTS)
-        edited = code[len(code) * 9 // 10][1]
+        code = sorted((p.stat().st_size, p) for p in tree.rglob("*") if p.suffix in _CODE)
+        edited = next(p for _, p in code[len(code) * 9 // 10 :] if _CALL.search(p.read_bytes()))
         results = [
             scans(tree, cache, edited)
             | staged_checks(tree, cache, edited)

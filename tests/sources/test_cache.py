@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import clonegraph
-from clonegraph._analysis import cache, cache_files
+from clonegraph._analysis import cache, cache_files, reading
 from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._analysis.cache_files import CacheFiles
 from clonegraph._analysis.cache_format import encode
@@ -128,6 +128,29 @@ def test_blocks_are_the_same_whoever_grows_them(tmp_path, monkeypatch, jobs, sta
         )
     assert printed("scan", str(tmp_path), "--jobs", "2", "--no-cache") == alone
     assert "_grown" in jobs
+
+
+def test_a_file_is_read_again_only_if_its_signature_or_its_entry_is_gone(tmp_path, monkeypatch):
+    repo = GitRepo(tmp_path)
+    repo.commit({"cart.py": TOTAL, "retry.py": RETRY})
+    repo.stage({"new.py": RENAMED})
+    read, read_file = [], reading.read_file
+    monkeypatch.setattr(reading, "read_file", lambda f, s: read.append(f.path) or read_file(f, s))
+    monkeypatch.chdir(tmp_path)
+
+    def checked():
+        read.clear()
+        return printed("check", "--staged"), sorted(read)
+
+    first, all_files = checked()
+    assert all_files == ["cart.py", "new.py", "retry.py"] and checked() == (first, [])
+    for entry in entries():
+        if b"FreshAnalysis" in entry.read_bytes():
+            entry.unlink()
+    assert checked() == (first, all_files)
+    repo.stage({"new.py": OTHER})
+    second, changed = checked()
+    assert second != first and changed == ["new.py"]
 
 
 def test_only_another_content_language_or_encoding_is_analysed_again(tmp_path, jobs):

@@ -1,8 +1,8 @@
 """The analysis of one text, which a local worker and a cluster's worker run alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, MutableSequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from clonegraph._analysis.guessed_encodings import guess_warnings, guessed_encoding
 from clonegraph._core.chunks import File
@@ -27,12 +27,15 @@ class FreshAnalysis:
     """An `Analysis` in memory."""
 
     language: str
-    fragments: list[Fragment]  # one is replaced when its deferred canonical hash is computed
+    fragments: MutableSequence[
+        Fragment
+    ]  # one is replaced when its deferred canonical hash is computed
     missing_canonical: int
     is_code: bool
     kept_tokens: FileTokens | None
     seeds: bytes = field(repr=False)
     guessed_encoding: str | None = None
+    index: tuple[bytes, bytes] | None = field(default=None, repr=False)  # spares the fragments
     cache_entry: "CacheEntry | None" = field(default=None, init=False, repr=False)
 
     def kept_at(self, entry: "CacheEntry") -> Self:
@@ -56,10 +59,10 @@ class FreshAnalysis:
     def fragment(self, ordinal: int) -> Fragment:
         return self.fragments[ordinal]
 
-    def index_rows(self) -> Iterable[Sequence[Any]]:
-        from clonegraph._match.chunk_index import index_rows
+    def packed_index(self) -> tuple[bytes, bytes]:
+        from clonegraph._match.chunk_index import index_rows, packed_index
 
-        return index_rows(self.fragments)
+        return self.index or packed_index(index_rows(self.fragments))
 
     def signature_row(self) -> tuple[bytes, bytes]:
         from clonegraph._match.signature_rows import signature_row

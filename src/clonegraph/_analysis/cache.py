@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -21,8 +21,8 @@ from clonegraph._core.memo import Memo
 from clonegraph._core.plugins import chunker
 from clonegraph._core.tokens import FileTokens
 
-# The code that runs in a worker, besides the plugins.
-_OWN_PACKAGES = ("_analysis", "_core", "_match", "model")
+# The code whose results are kept, besides the plugins.
+_OWN_PACKAGES = ("_analysis", "_core", "_match", "_sources", "model")
 _PLUGIN_GROUPS = ("clonegraph.chunkers", "clonegraph.languages")
 
 
@@ -43,7 +43,8 @@ class CacheEntry:
 
 def encoded_analysis(job: AnalysisJob) -> bytes:
     """A worker sends what the cache keeps, so that the one process that takes it has less to do."""
-    return encode(analyze(job))
+    analysis = analyze(job)
+    return encode(replace(analysis, index=analysis.packed_index()))
 
 
 def decoded_analysis(encoded: bytes | memoryview) -> FreshAnalysis | None:
@@ -80,7 +81,7 @@ class AnalysisCache:
 
 @contextmanager
 def kept_memo(question: object) -> Iterator[Memo]:
-    """The comparisons that the last run with this question made. It leaves its own for the next."""
+    """What the last run with this question worked out. This one leaves its own for the next."""
     if (folder := cache_folder()) is None:
         yield Memo()
         return

@@ -6,8 +6,8 @@ Unlike a pickle, it can name no code to run: only the classes that the reader is
 import json
 import struct
 from array import array
-from collections import deque
-from collections.abc import Iterable
+from collections import UserList, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from itertools import repeat
 from operator import attrgetter
@@ -41,7 +41,7 @@ def encode(value: object) -> bytes:
             case str() if len(item) > _LONG_TEXT:
                 return part("text", item.encode(*_TEXT_ENCODING))
             case [Fragment(), *_]:
-                return ["fragments", list(zip(*map(_fragment_row, item), strict=True))]
+                return part("fragments", _json(list(zip(*map(_fragment_row, item), strict=True))))
             case list() | tuple():
                 return [type(item).__name__, list(map(tagged, item))]
             case _ if is_dataclass(item):
@@ -49,7 +49,7 @@ def encode(value: object) -> bytes:
                 return [type(item).__name__, {name: tagged(getattr(item, name)) for name in given}]
         return ["plain", item]
 
-    head = json.dumps(tagged(value), separators=(",", ":"), check_circular=False).encode()
+    head = _json(tagged(value))
     return b"".join((_LENGTH.pack(len(head)), head, *parts))
 
 
@@ -63,12 +63,12 @@ def decode(stored: memoryview, classes: Iterable[type] = ()) -> Any:
                 return value
             case ["part", "bytes", begin, end]:
                 return bytes(parts[begin:end])
+            case ["part", "fragments", begin, end]:
+                return _Fragments(bytes(parts[begin:end]))
             case ["part", "text", begin, end]:
                 return str(parts[begin:end], *_TEXT_ENCODING)
             case ["part", typecode, begin, end]:
                 return _array(typecode, parts[begin:end])
-            case ["fragments", columns]:
-                return _fragments(columns)
             case ["list" | "tuple" as kind, items]:
                 return (list if kind == "list" else tuple)(map(untagged, items))
             case [name, dict() as values]:
@@ -83,12 +83,32 @@ def decode(stored: memoryview, classes: Iterable[type] = ()) -> Any:
         return None
 
 
-def _fragments(columns: list[list[Any]]) -> list[Fragment]:
-    """Filling each field of all of them at once is five times as fast as a frozen `__init__`."""
-    made = list(map(object.__new__, repeat(Fragment, min(map(len, columns)))))
-    for setter, column in zip(_FRAGMENT_SETTERS, columns, strict=True):
-        deque(map(setter, made, column), maxlen=0)
-    return made
+def _json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":"), check_circular=False).encode()
+
+
+class _Fragments(UserList[Fragment]):
+    """A list that is decoded at its first use. A lookup reads the fragments of few files."""
+
+    def __init__(self, columns: bytes) -> None:
+        self._columns = columns
+
+    def __getattr__(self, name: str) -> list[Fragment]:
+        if name != "data":
+            raise AttributeError(name)
+        columns = json.loads(self._columns)
+        # Filling one field of all at once is five times as fast as a frozen class's `__init__`.
+        made = list(map(object.__new__, repeat(Fragment, len(columns[0]))))
+        for setter, column in zip(_FRAGMENT_SETTERS, columns, strict=True):
+            deque(map(setter, made, column), maxlen=0)
+        found: list[Fragment] = vars(self).setdefault("data", made)  # another thread may be first
+        return found
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.data[index]
+
+    def __iter__(self) -> Iterator[Fragment]:
+        return iter(self.data)
 
 
 def _array(typecode: str, content: memoryview) -> "array[int]":

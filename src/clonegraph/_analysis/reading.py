@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from typing import NamedTuple
 
 from clonegraph._analysis.analysis import AnalysisJob
 from clonegraph._analysis.cache import AnalysisCache, decoded_analysis, encoded_analysis
 from clonegraph._analysis.workers import Executor, R
 from clonegraph._core.chunks import Analysis, ContentKey, File, Nature
+from clonegraph._core.memo import NO_MEMO, Memo, digest
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
@@ -32,6 +34,19 @@ class ReadFile:
     @property
     def key(self) -> ContentKey:
         return self.sha256, self.language, label_of(self.content)
+
+
+class Screened(NamedTuple):
+    """What reading a file tells of it."""
+
+    source: SourceFile
+    key: ContentKey
+    nature: Nature
+    read: Callable[[], bytes]  # the content, without reading it twice
+
+    @property
+    def language(self) -> str:
+        return self.key[1]
 
 
 def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
@@ -88,12 +103,14 @@ class FileReader:
     lookup: Callable[[ContentKey], Analysis | None] = lambda _: None
     # What earlier calls analysed, if the caller keeps that between calls.
     cache: dict[ContentKey, Analysis | Failure] | None = None
+    # What earlier runs found in files with the same signatures, which need not be read again.
+    memo: Memo = NO_MEMO
 
     def read(
         self,
         sources: Sequence[SourceFile],
         settings: Settings,
-        refuse: Callable[[ReadFile], Failure | None] = lambda _: None,
+        refuse: Callable[[Screened], Failure | None] = lambda _: None,
     ) -> list[File | Skip]:
         """One result for each source. `refuse` may give a reason not to analyse a file."""
         analyses = {} if self.cache is None else self.cache
@@ -101,28 +118,29 @@ class FileReader:
         on_disk = cache(partial(AnalysisCache.open, defer_canonical=self.defer_canonical))
         screened: list[tuple[ContentKey, Nature] | Skip] = []
 
+        def is_analysed(key: ContentKey) -> bool:
+            if key not in analyses:
+                known = self.lookup(key)
+                if known is None and (kept := on_disk()):
+                    known = kept.get(key)
+                if known is not None:
+                    analyses[key] = known
+            return key in analyses
+
         def new_contents() -> Iterator[ReadFile]:
             sent = set()
             for done, source in enumerate(sources):
                 if self.progress is not None:
                     self.progress("Analysing", done, len(sources))
-                file = read_file(source, settings)
-                if isinstance(file, Skip):
-                    screened.append(file)
-                elif refused := refuse(file):
-                    screened.append(refused.at(source.path))
-                else:
-                    screened.append((file.key, file.nature))
-                    if file.key in analyses or file.key in sent:
-                        continue
-                    known = self.lookup(file.key)
-                    if known is None and (kept := on_disk()):
-                        known = kept.get(file.key)
-                    if known is not None:
-                        analyses[file.key] = known
-                    else:
-                        sent.add(file.key)
-                        yield file
+                found, file = self._remembered(source, settings), None
+                if found is None or not (isinstance(found, Skip) or is_analysed(found.key)):
+                    found, file = self._read(source, settings)
+                if isinstance(found, Screened) and (refused := refuse(found)):
+                    found = refused.at(source.path)
+                elif file and file.key not in sent and not is_analysed(file.key):
+                    sent.add(file.key)
+                    yield file
+                screened.append(found if isinstance(found, Skip) else (found.key, found.nature))
 
         for file, encoded in run_on_each(
             encoded_analysis, new_contents(), self.executor, defer_canonical=self.defer_canonical
@@ -156,6 +174,27 @@ class FileReader:
             )
 
         return list(map(result, sources, screened))
+
+    def _remembered(self, source: SourceFile, settings: Settings) -> Screened | Skip | None:
+        if not (known := source.signature and self.memo.known(read_file, _seen(source, settings))):
+            return None
+        sha256, language, encoding, nature = known
+        if refused := refusal_unread(source, settings) or refusal(nature, settings):
+            return refused.at(source.path)
+        return Screened(source, (sha256, language, encoding), nature, source.read)
+
+    def _read(
+        self, source: SourceFile, settings: Settings
+    ) -> tuple[Screened | Skip, ReadFile | None]:
+        if isinstance(file := read_file(source, settings), Skip):
+            return file, None
+        if source.signature:
+            self.memo.add((*file.key, file.nature), read_file, _seen(source, settings))
+        return Screened(source, file.key, file.nature, lambda: file.content), file
+
+
+def _seen(source: SourceFile, settings: Settings) -> int:
+    return digest(ascii((source.path, source.signature, settings.encoding)).encode())
 
 
 def _read_again(source: SourceFile, key: ContentKey) -> bytes:

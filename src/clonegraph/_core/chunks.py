@@ -51,7 +51,7 @@ class Analysis(Protocol):
 
     def fragment(self, ordinal: int) -> Fragment: ...
 
-    def index_rows(self) -> Iterable[Sequence[Any]]:
+    def packed_index(self) -> tuple[bytes, bytes]:
         """Its rows for a `ChunkIndex`."""
 
     def signature_row(self) -> tuple[bytes, bytes]:

@@ -26,23 +26,22 @@ class Memo:
         self._earlier = dict(earlier)
 
     def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
-        key = self.key(function, *arguments)
+        key = _key(function, arguments)
         if (result := self.used.get(key, _MISSING)) is _MISSING:
             if (result := self._earlier.get(key, _MISSING)) is _MISSING:
                 result = function(*arguments)
             self.used[key] = result
         return cast(T, result)
 
-    def key(self, function: Callable[..., object], *arguments: Any) -> int:
-        return hash((_number(function), *[getattr(x, "digest", x) for x in arguments]))
+    def known(self, function: Callable[..., object], *arguments: Any) -> Any:
+        """The result if there is one, else None."""
+        if (key := _key(function, arguments)) in self._earlier:
+            self.used[key] = self._earlier[key]
+        return self.used.get(key)
 
-    def knows(self, function: Callable[..., object], *arguments: Any) -> bool:
-        key = self.key(function, *arguments)
-        return key in self._earlier or key in self.used
-
-    def add(self, result: T, function: Callable[..., T], *arguments: Any) -> None:
+    def add(self, result: object, function: Callable[..., object], *arguments: Any) -> None:
         """Take a result that was worked out elsewhere."""
-        self.used[self.key(function, *arguments)] = result
+        self.used[_key(function, arguments)] = result
 
     @property
     def has_news(self) -> bool:
@@ -58,8 +57,15 @@ class NoMemo(Memo):
     def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
         return function(*arguments)
 
+    def add(self, result: object, function: Callable[..., object], *arguments: Any) -> None:
+        pass
+
 
 NO_MEMO = NoMemo()
+
+
+def _key(function: Callable[..., object], arguments: tuple[Any, ...]) -> int:
+    return hash((_number(function), *[getattr(x, "digest", x) for x in arguments]))
 
 
 @cache

@@ -1,6 +1,8 @@
 """Finding chunks by hash, by name and by what they call."""
 
 import hashlib
+import json
+import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -21,6 +23,15 @@ ChunkKey = tuple[int, int]
 
 PREFIX_BYTES = 6  # of a hash. The caller compares the whole hashes.
 
+# Hashes are padded to numbers, which compare many times faster than strings.
+_ENTRY = struct.Struct("<i?ii8s8s8s")
+_COLUMNS = np.dtype(
+    [
+        *(("ordinal", "<i4"), ("is_function", "?"), ("first", "<i4"), ("end", "<i4")),
+        *((level, "<u8") for level in HASH_LEVELS),
+    ]
+)
+
 
 def index_rows(fragments: Iterable[Fragment]) -> Iterator[tuple[Any, ...]]:
     """One for each fragment that has tokens. A deferred canonical hash is listed under its key."""
@@ -33,19 +44,26 @@ def index_rows(fragments: Iterable[Fragment]) -> Iterator[tuple[Any, ...]]:
             )
 
 
+def packed_index(rows: Iterable[Sequence[Any]]) -> tuple[bytes, bytes]:
+    """The rows of one analysis, and apart from them their symbols, which few searches need."""
+    listed = list(rows)
+    entries = b"".join([_ENTRY.pack(*row[:4], *row[5:]) for row in listed])
+    return entries, json.dumps([row[4] for row in listed]).encode()
+
+
 class ChunkIndex:
     """Columns with one item for each chunk of some analyses. Threads may share it."""
 
     def __init__(self, analyses: Sequence[Analysis]) -> None:
         self._analyses = analyses
-        rows = [(n, *row) for n, analysis in enumerate(analyses) for row in analysis.index_rows()]
-        columns = [*zip(*rows, strict=True)] or [()] * 9
-        self._numbers, self._ordinals, is_function, self._firsts, self._ends = (
-            np.array(column, np.int64) for column in columns[:5]
-        )
-        self._functions = np.flatnonzero(is_function)
-        self._symbols: Sequence[str] = columns[5]
-        self._hashes = dict(zip(HASH_LEVELS, map(_as_numbers, columns[6:]), strict=True))
+        packed = [analysis.packed_index() for analysis in analyses]
+        table = np.frombuffer(b"".join(entries for entries, _ in packed), _COLUMNS)
+        counts = [len(entries) // _ENTRY.size for entries, _ in packed]
+        self._numbers = np.repeat(np.arange(len(packed)), counts)
+        self._ordinals, self._firsts, self._ends = table["ordinal"], table["first"], table["end"]
+        self._functions = np.flatnonzero(table["is_function"])
+        self._symbols = [symbols for _, symbols in packed]
+        self._hashes = {level: table[level].copy() for level in HASH_LEVELS}
 
     @property
     def functions(self) -> int:
@@ -56,7 +74,7 @@ class ChunkIndex:
         found = np.zeros(len(self._numbers), bool)
         for level, value, key in hashes:
             for prefix in (_prefix(value), *([_key(key)] if key else [])):
-                found |= self._hashes[level] == _as_numbers([prefix])
+                found |= self._hashes[level] == np.uint64(int.from_bytes(prefix, "little"))
         return self._keys(np.flatnonzero(found))
 
     def named_like(self, name: str) -> Iterator[tuple[list[ChunkKey], NameSignal, float]]:
@@ -88,8 +106,9 @@ class ChunkIndex:
     @cached_property
     def _names(self) -> tuple[NameIndex, dict[str, int], NDArray[np.int32]]:
         """The distinct names, a number for each, and those numbers as a column."""
-        numbers = {symbol: row for row, symbol in enumerate(self._symbols)}
-        column = np.fromiter(map(numbers.__getitem__, self._symbols), np.int32)
+        symbols = [symbol for packed in self._symbols for symbol in json.loads(packed)]
+        numbers = {symbol: row for row, symbol in enumerate(symbols)}
+        column = np.fromiter(map(numbers.__getitem__, symbols), np.int32)
         return NameIndex(numbers), numbers, column
 
     @cached_property
@@ -108,11 +127,6 @@ class ChunkIndex:
         ordered = np.sort(np.concatenate(pairs))
         distinct = ordered[np.diff(ordered, prepend=-1) != 0]
         return (distinct >> 32).astype(np.uint16), distinct & 0xFFFFFFFF
-
-
-def _as_numbers(prefixes: Sequence[bytes]) -> NDArray[np.uint64]:
-    """Numbers compare many times faster than strings."""
-    return np.array(prefixes, "S8").view(np.uint64)
 
 
 def _prefix(digest: str) -> bytes:

@@ -1,8 +1,8 @@
 """The store's files as `File` objects, whose analyses are read when they are first needed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from clonegraph._core.chunks import ChunkRef, ContentKey, File
 from clonegraph._core.tokens import FileTokens
@@ -123,8 +123,10 @@ class StoredAnalysis:
             return self._fragments[ordinal]
         return self._loader.load(lambda view, number: view.fragment(number, ordinal), self)
 
-    def index_rows(self) -> Iterable[Sequence[Any]]:
-        return self._loader.load(Catalog.index_rows, self)
+    def packed_index(self) -> tuple[bytes, bytes]:
+        from clonegraph._match.chunk_index import packed_index
+
+        return packed_index(self._loader.load(Catalog.index_rows, self))
 
     def signature_row(self) -> tuple[bytes, bytes]:
         return self._loader.load(near_index.load_signature_row, self)

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Unpack
 
 from clonegraph._analysis.analysis import encoding_warnings
+from clonegraph._analysis.cache import kept_memo
 from clonegraph._analysis.deferred import complete_hashes
-from clonegraph._analysis.reading import FileReader, ReadFile, read_file
+from clonegraph._analysis.reading import FileReader, Screened, read_file
 from clonegraph._commands.check import earlier
 from clonegraph._commands.check.allowances import ALLOWED_FILE
 from clonegraph._commands.check.changed_lines import with_changed_lines
@@ -95,6 +96,7 @@ def check_change(
             prefix=printable_path(change.prefix),
             defer_canonical=True,
             progress=progress,
+            memo=stack.enter_context(kept_memo(("check", os.path.realpath(root)))),
         )
         return run_with_store(store, lambda view: _Run(project, change, reader, view).report())
 
@@ -167,7 +169,7 @@ class _Run:
         by_path = {file.path: file for base in bases for file in base.files}
         by_content = {file.signature: file for file in by_path.values()}
 
-        def refuse(file: ReadFile) -> Failure | None:
+        def refuse(file: Screened) -> Failure | None:
             if not is_code_language(file.language):
                 return _NOT_CODE
             refused = refusal(file.nature, settings)
@@ -192,7 +194,7 @@ class _Run:
         self.notes.warnings += encoding_warnings(changed.files)
         return changed.files
 
-    def _newly_marked(self, file: ReadFile, policy: Policy) -> Failure | None:
+    def _newly_marked(self, file: Screened, policy: Policy) -> Failure | None:
         """A header or a name that the change itself brings is as good as an ignore comment."""
         path = self.reader.prefix + file.source.path
         if policy.trusts_new_comments:

@@ -73,7 +73,7 @@ def scan(
 
     def layer(bundle: str, folder: _Folder) -> Layer:
         reader = FileReader(
-            executor=workers, bundle=bundle, defer_canonical=True, progress=progress
+            executor=workers, bundle=bundle, defer_canonical=True, progress=progress, memo=memo
         )
         found = [*folder.listing.skipped, *reader.read(folder.listing.files, folder.settings)]
         return Layer(

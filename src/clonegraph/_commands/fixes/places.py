@@ -38,7 +38,7 @@ def read_place(
     """A folder, an archive or a file, and how many files were read. `bundle` is as in `scan`."""
     listing = list_path(path, settings)
     entries = replace(reader, bundle=folder_as_typed(path)).read(
-        listing.files, settings, lambda file: None if is_wanted(file.content) else _UNWANTED
+        listing.files, settings, lambda file: None if is_wanted(file.read()) else _UNWANTED
     )
     kept = [e for e in entries if isinstance(e, File) or e.reason != _UNWANTED.reason]
     layer = Layer(sorted((*listing.skipped, *kept), key=lambda entry: entry.path))

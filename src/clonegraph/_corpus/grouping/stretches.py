@@ -60,7 +60,7 @@ class Stretches:
         """What is left over is not worth a round trip."""
         job = _Job()
         for call in self._calls.values():
-            if not self._memo.knows(stretches, *call):
+            if self._memo.known(stretches, *call) is None:
                 job.calls.append(call)
                 job.anchors += len(call[3])
                 if job.anchors >= _JOB_ANCHORS:
