@@ -135,7 +135,7 @@ def test_a_file_is_read_again_only_if_its_signature_or_its_entry_is_gone(tmp_pat
     repo.commit({"cart.py": TOTAL, "retry.py": RETRY})
     repo.stage({"new.py": RENAMED})
     read, read_file = [], reading.read_file
-    monkeypatch.setattr(reading, "read_file", lambda f, s: read.append(f.path) or read_file(f, s))
+    monkeypatch.setattr(reading, "read_file", lambda *a: read.append(a[0].path) or read_file(*a))
     monkeypatch.chdir(tmp_path)
 
     def checked():

@@ -96,12 +96,15 @@ class _Fragments(UserList[Fragment]):
     def __getattr__(self, name: str) -> list[Fragment]:
         if name != "data":
             raise AttributeError(name)
-        columns = json.loads(self._columns)
+        if not (encoded := self._columns):  # another thread has just decoded it
+            return self.data
+        columns = json.loads(encoded)
         # Filling one field of all at once is five times as fast as a frozen class's `__init__`.
         made = list(map(object.__new__, repeat(Fragment, len(columns[0]))))
         for setter, column in zip(_FRAGMENT_SETTERS, columns, strict=True):
             deque(map(setter, made, column), maxlen=0)
-        found: list[Fragment] = vars(self).setdefault("data", made)  # another thread may be first
+        found: list[Fragment] = vars(self).setdefault("data", made)
+        self._columns = b""
         return found
 
     def __getitem__(self, index: Any) -> Any:

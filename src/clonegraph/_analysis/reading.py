@@ -35,6 +35,10 @@ class ReadFile:
     def key(self) -> ContentKey:
         return self.sha256, self.language, label_of(self.content)
 
+    @property
+    def screened(self) -> "Screened":
+        return Screened(self.source, self.key, self.nature, lambda: self.content)
+
 
 class Screened(NamedTuple):
     """What reading a file tells of it."""
@@ -49,7 +53,8 @@ class Screened(NamedTuple):
         return self.key[1]
 
 
-def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
+def read_file(source: SourceFile, settings: Settings, memo: Memo = NO_MEMO) -> ReadFile | Skip:
+    """`memo` learns what the file's signature stands for."""
     if refused := refusal_unread(source, settings):
         return refused.at(source.path)
     try:
@@ -62,10 +67,12 @@ def read_file(source: SourceFile, settings: Settings) -> ReadFile | Skip:
         return Failure.of(SkipKind.LFS_POINTER, ": the content is not in git").at(source.path)
     language = chunker().detect(source.path, content)
     nature = nature_of(source.path, content, language)
-    if refused := refusal(nature, settings):
-        return refused.at(source.path)
-    content = labelled(content, settings.encoding)
-    return ReadFile(source, content, hashlib.sha256(content).hexdigest(), language, nature)
+    refused = refusal(nature, settings)
+    content = content if refused else labelled(content, settings.encoding)
+    file = ReadFile(source, content, hashlib.sha256(content).hexdigest(), language, nature)
+    if source.signature:
+        memo.add((*file.key, nature), read_file, _seen(source, settings))
+    return refused.at(source.path) if refused else file
 
 
 def run_on_each(
@@ -134,7 +141,10 @@ class FileReader:
                     self.progress("Analysing", done, len(sources))
                 found, file = self._remembered(source, settings), None
                 if found is None or not (isinstance(found, Skip) or is_analysed(found.key)):
-                    found, file = self._read(source, settings)
+                    if isinstance(read := read_file(source, settings, self.memo), Skip):
+                        found = read
+                    else:
+                        found, file = read.screened, read
                 if isinstance(found, Screened) and (refused := refuse(found)):
                     found = refused.at(source.path)
                 elif file and file.key not in sent and not is_analysed(file.key):
@@ -183,18 +193,10 @@ class FileReader:
             return refused.at(source.path)
         return Screened(source, (sha256, language, encoding), nature, source.read)
 
-    def _read(
-        self, source: SourceFile, settings: Settings
-    ) -> tuple[Screened | Skip, ReadFile | None]:
-        if isinstance(file := read_file(source, settings), Skip):
-            return file, None
-        if source.signature:
-            self.memo.add((*file.key, file.nature), read_file, _seen(source, settings))
-        return Screened(source, file.key, file.nature, lambda: file.content), file
-
 
 def _seen(source: SourceFile, settings: Settings) -> int:
-    return digest(ascii((source.path, source.signature, settings.encoding)).encode())
+    choices = settings.encoding, settings.include_generated, settings.include_minified
+    return digest(ascii((source.path, source.signature, choices)).encode())
 
 
 def _read_again(source: SourceFile, key: ContentKey) -> bytes:

@@ -68,8 +68,17 @@ class Code:
         strings = (self.blinded + self.verbatim).encode("utf-16-le")
         return digest(bytes([self.is_code]), strings, self.statements.tobytes())
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Pickling a string would leave its UTF-8 form behind in it, which more than doubles it.
+        strings = self.blinded.encode("utf-16"), self.verbatim.encode("utf-16")
+        return _decoded, (*strings, self.statements, self.is_code)
+
     def span(self, first: int, end: int) -> TokenSpan:
         return TokenSpan("block", self.blinded[first:end], self.verbatim[first:end])
+
+
+def _decoded(blinded: bytes, verbatim: bytes, statements: "array[int]", is_code: bool) -> Code:
+    return Code(blinded.decode("utf-16"), verbatim.decode("utf-16"), statements, is_code)
 
 
 def stretches(

@@ -20,7 +20,7 @@ class Attributes:
     def __init__(self, read: Callable[[str], bytes | None], prefix: str = "") -> None:
         """`read` gives a file by its path from the repository's top. `prefix` goes before paths."""
         self._read, self._prefix = cache(read), prefix
-        self._patterns = cache(self._parse)
+        self._patterns = cache(self._from_here_up)
 
     @staticmethod
     def on_disk(folder: str) -> "Attributes":
@@ -38,17 +38,21 @@ class Attributes:
 
     def verdict(self, path: str, attribute: str) -> bool | None:
         """Whether the nearest file that mentions the attribute for this path sets it."""
-        folder = path = self._prefix + path
-        while folder:
-            folder = posixpath.dirname(folder)
-            if patterns := self._patterns(folder, attribute):
-                verdict = next(patterns.verdicts(path[len(folder) :].lstrip("/")), None)
-                if verdict is not None:
-                    return verdict
+        path = self._prefix + path
+        for folder, patterns in self._patterns(path.rpartition("/")[0], attribute):
+            verdict = next(patterns.verdicts(path[len(folder) :].lstrip("/")), None)
+            if verdict is not None:
+                return verdict
         return None
 
+    def _from_here_up(self, folder: str, attribute: str) -> list[tuple[str, Patterns]]:
+        above = self._patterns(folder.rpartition("/")[0], attribute) if folder else []
+        own = self._parse(folder, attribute)
+        return [(folder, own), *above] if own else above
+
     def _parse(self, folder: str, attribute: str) -> Patterns:
-        content = self._read(posixpath.join(folder, ATTRIBUTES_FILE)) or b""
+        if not (content := self._read(posixpath.join(folder, ATTRIBUTES_FILE))):
+            return Patterns(())
         signs = {attribute: "", f"{attribute}=true": ""}
         signs |= dict.fromkeys((f"-{attribute}", f"!{attribute}", f"{attribute}=false"), "!")
         lines = filter(None, map(_LINE.match, SourceText(content).text.splitlines()))
