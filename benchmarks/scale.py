@@ -2,7 +2,8 @@
 
     python benchmarks/scale.py FOLDER_OF_REPOSITORIES TREE
 
-It then times lookups in the large store, and the pages of a hash with 10,000 matches.
+It then times lookups in the large store, and the pages of a hash with 10,000 matches. With no
+arguments, it times only those pages, in a store of their own.
 """
 
 import argparse
@@ -53,13 +54,18 @@ def print_paging(store, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repositories", type=Path)
-    parser.add_argument("tree", type=Path)
+    parser.add_argument("repositories", type=Path, nargs="?")
+    parser.add_argument("tree", type=Path, nargs="?")
     parser.add_argument("--lookups", type=int, default=1000, help="for each level")
     options = parser.parse_args()
+    if options.repositories and not options.tree:
+        parser.error("name the tree too")
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:
         small, large, listed = (Path(scratch, name) for name in ("small", "large", "list"))
+        if not options.repositories:
+            print_paging(large, Path(scratch, "copies"))
+            return
         folders = sorted(path for path in options.repositories.resolve().iterdir() if path.is_dir())
         listed.write_text("".join(f"{folder}\n" for folder in folders))
         print("| Work | Bundles | Lines | Wall s | Peak MB | Disk MB a million lines |")

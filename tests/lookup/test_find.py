@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import clonegraph
+from clonegraph._core.results import LEVELS
 from clonegraph.errors import InputError
 from support.git import GitRepo
 from support.samples import EDITED, OTHER, RENAMED, RESPACED, TOTAL
@@ -106,6 +107,35 @@ def test_pages_add_up_to_the_whole_answer(shops, target, limit):
     pages = [found(shops, target, limit=limit, offset=n, **options) for n in offsets]
     assert [match for page in pages for match in page] == whole
     assert clonegraph.find(shops, target, bundle="shop", limit=1, **options).total == len(whole)
+
+
+@pytest.mark.parametrize("level", ["exact", "lexical", "canonical"])
+def test_the_pages_of_a_crowd_are_as_if_every_copy_had_been_loaded(tmp_path, level):
+    crowd = {f"m{n}.py": (RENAMED + RESPACED + TOTAL) * 60 for n in range(3)} | {"whole.py": TOTAL}
+    repo = GitRepo(tmp_path / "revised")
+    first, second = repo.commit({"a.py": TOTAL}), repo.commit({"b.py": RESPACED})
+    shop = write_tree(tmp_path / "shop", {"own.py": RESPACED + TOTAL * 2, **crowd})
+    with clonegraph.Store(tmp_path / "store") as store:
+        clonegraph.index(store, shop)
+        clonegraph.index(store, write_tree(tmp_path / "depot", crowd))
+        clonegraph.index(store, tmp_path / "revised", revisions=[first, second])
+        write_tree(shop, {"m1.py": TOTAL + RENAMED, "new.py": RESPACED})
+        (shop / "whole.py").unlink()
+
+        def find(**options):
+            return clonegraph.find(store, "own.py:1", bundle="shop", scope="global", **options)
+
+        # Level near loads them all.
+        everything = [
+            match
+            for offset in (0, 500)
+            for match in find(level="near", limit=500, offset=offset).duplicates
+            if LEVELS.index(match.level) <= LEVELS.index(level)
+        ]
+        pages = [find(level=level, limit=100, offset=n) for n in range(0, 1000, 100)]
+    assert {page.total for page in pages} == {len(everything)}
+    assert len(everything) > 300
+    assert [match for page in pages for match in page.duplicates] == everything
 
 
 @pytest.mark.parametrize(

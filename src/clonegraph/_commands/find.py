@@ -23,6 +23,7 @@ from clonegraph._core.results import (
     require_threshold,
 )
 from clonegraph._corpus.bundle_layer import BundleLayer
+from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.current import CurrentLayer, open_current
 from clonegraph._corpus.homes import without_other_worktrees
 from clonegraph._corpus.matcher import Hit, Matcher
@@ -32,6 +33,9 @@ from clonegraph._match.differences import differences
 from clonegraph._remote.endpoint import Endpoint
 from clonegraph._store.store import Store, current_snapshot
 from clonegraph.errors import InputError
+
+_FIRST_LOAD = 200
+_MOST_CHUNKS = 1 << 40  # keeps any offset within the numbers of SQLite
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,6 +57,7 @@ class _Answer(NamedTuple):
     duplicates: list[_Version]
     revisions: list[_Version]
     warnings: tuple[str, ...]
+    more: int  # duplicates that come after those of the page, and were only counted
 
 
 def find(
@@ -90,13 +95,15 @@ def find(
         if scope == "global":
             searched = _everywhere(bundles, searched.bundles[0])
         criteria = Criteria.of(level, threshold)
-        search = partial(_answer, store, searched, chunk, criteria, model)
+        most = _most_to_load(offset + limit) if level in HASH_LEVELS else 0
+        search = partial(_answer, store, searched, chunk, criteria, model, most)
         # Vectors can be added while the bundles stay as they are.
         is_lasting = level != "embedding"
-        answer = searched.remember(("find", chunk, criteria), search) if is_lasting else search()
+        key = "find", chunk, criteria, most
+        answer = searched.remember(key, search) if is_lasting else search()
         return Duplicates(
             chunk=chunk.result(),
-            total=len(answer.duplicates),
+            total=len(answer.duplicates) + answer.more,
             duplicates=_matches(chunk, answer.duplicates[offset : offset + limit]),
             revisions=_matches(chunk, answer.revisions),
             warnings=answer.warnings + searched.warnings,
@@ -114,6 +121,14 @@ def _resolved(
     return bundles, resolve(bundles, target, bundle)
 
 
+def _most_to_load(page_end: int) -> int:
+    """Rounded up, so that one answer serves the next pages too."""
+    most = _FIRST_LOAD
+    while most < min(page_end, _MOST_CHUNKS):
+        most *= 8
+    return most
+
+
 def _everywhere(bundles: BundleLayer, own: StoredBundle) -> BundleLayer:
     kept = without_other_worktrees(bundles.bundles, own)
     return bundles if len(kept) == len(bundles.bundles) else bundles.only(*(b.name for b in kept))
@@ -125,7 +140,10 @@ def _answer(
     chunk: ChunkRef,
     criteria: Criteria,
     model: str | None,
+    most: int,
 ) -> _Answer:
+    """At a hash level, only the first `most` duplicates are sure to be there."""
+    more = 0
     proposed: Sequence[ChunkRef] = ()
     warnings: tuple[str, ...] = ()
     if criteria.level == "embedding" and isinstance(store, Store):
@@ -143,6 +161,8 @@ def _answer(
 
         hits = copies_of_block(searched.corpus, chunk, criteria)
         warnings = lookup_warnings(chunk, criteria)
+    elif criteria.level in HASH_LEVELS and isinstance(searched, CurrentLayer) and chunk.size:
+        hits, more = _first_copies(searched, chunk, criteria, most)
     else:
         hits = Matcher(searched.corpus, criteria).matches(chunk, proposed=proposed).hits
     duplicates, revisions = [], []
@@ -156,7 +176,20 @@ def _answer(
             revisions.append(version)
         elif shown.identity not in {c.identity for c in chunk.file.chunks if c.overlaps(chunk)}:
             duplicates.append(version)  # and not what encloses the chunk, at another revision
-    return _Answer(duplicates, revisions, warnings)
+    return _Answer(duplicates, revisions, warnings, more)
+
+
+def _first_copies(
+    searched: CurrentLayer, chunk: ChunkRef, criteria: Criteria, most: int
+) -> tuple[list[Hit], int]:
+    corpus, stored = searched.corpus, searched.stored
+    hashes = chunk.hashes(criteria.hash_levels)
+    copies, more = stored.first_copies(chunk, hashes, corpus.hidden_files(stored), most)
+    hits = Matcher(Corpus(searched.overlays), criteria).matches(chunk).hits
+    for copy in corpus.visible(stored, copies):
+        if verdict := criteria.compare(chunk, copy):
+            hits.append(Hit(copy, *verdict))
+    return hits, more
 
 
 def _versions(

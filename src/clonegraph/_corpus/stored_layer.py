@@ -1,6 +1,6 @@
 """Stored bundles as a layer."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -17,6 +17,7 @@ from clonegraph._store import near_index
 from clonegraph._store.hash_lookup import ordinals_by_digest
 from clonegraph._store.store import Snapshot, Store, current_snapshot, snapshot
 from clonegraph._store.stored_files import StoredAnalysis, stored_files
+from clonegraph.model._graph import file_digest
 
 if TYPE_CHECKING:
     from clonegraph._match.chunk_index import ChunkKey
@@ -90,6 +91,27 @@ class StoredLayer(BundleLayer):
         with current_snapshot(self._store) as view:
             rows = view.chunks("digest", ordinals_by_digest(view, hashes, unless), self.bundles)
         return list(map(self._stored.chunk, rows))
+
+    def first_copies(
+        self, chunk: ChunkRef, hashes: Sequence[Hash], hidden: Set[File], most: int
+    ) -> tuple[list[ChunkRef], int]:
+        """The chunks with these hashes of a chunk, less those that `find` lists after `most`
+        others, and how many those are. Loading a chunk costs ten times what counting it does.
+
+        None is left out that may not be listed: one in the chunk's own file or a hidden one, or
+        one whose repository has other revisions, with which it may be folded.
+        """
+        counts = Counter(bundle.repository for bundle in self.bundles)
+        alone = [bundle for bundle in self.bundles if counts[bundle.repository] == 1]
+        revised = [bundle for bundle in self.bundles if counts[bundle.repository] > 1]
+        with current_snapshot(self._store) as view:
+            ordinals = ordinals_by_digest(view, hashes)
+            rows = view.chunks("digest", ordinals, revised)
+            digests = {file_digest(f.repository, f.path, *f.key) for f in (chunk.file, *hidden)}
+            doubtful = {digest: ordinals.pop(digest) for digest in digests & ordinals.keys()}
+            first, more = view.first_copies(chunk, ordinals, alone, most)
+            rows += view.chunks("digest", first | doubtful, alone)
+        return list(map(self._stored.chunk, rows)), more
 
     @cached_property
     def _signatures(self) -> "SignatureTable":
