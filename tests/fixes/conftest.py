@@ -16,8 +16,8 @@ def search():
     def run(before, after, copies=None, language="python"):
         sides = ([file_of(text, language, "fix")] for text in (before, after))
         files = [file_of(text, language, path) for path, text in (copies or {}).items()]
-        finder = CopySearch(Corpus([Layer(files)]))
         edits = edits_of(FileChanges(*sides), as_pair=True)
+        finder = CopySearch(Corpus([Layer(files)]), edits)
         return [described(edit, finder.copies(edit), in_tests=False) for edit in edits]
 
     return run

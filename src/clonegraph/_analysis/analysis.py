@@ -56,6 +56,9 @@ class FreshAnalysis:
     def strings(self) -> tuple[str, str]:
         return self.tokens.blinded, self.tokens.verbatim
 
+    def verbatim(self) -> str:
+        return self.tokens.verbatim
+
     def fragment(self, ordinal: int) -> Fragment:
         return self.fragments[ordinal]
 

@@ -49,6 +49,9 @@ class Analysis(Protocol):
     def strings(self) -> tuple[str, str]:
         """`tokens.blinded` and `tokens.verbatim`, which are cheaper to load alone."""
 
+    def verbatim(self) -> str:
+        """`tokens.verbatim`, for one pass over many files. It is not kept."""
+
     def fragment(self, ordinal: int) -> Fragment: ...
 
     def packed_index(self) -> tuple[bytes, bytes]:

@@ -66,6 +66,10 @@ def load_strings(catalog: Catalog, analysis_id: int) -> tuple[str, str]:
     return blinded.decode(_ENCODING), verbatim.decode(_ENCODING)
 
 
+def load_verbatim(catalog: Catalog, analysis_id: int) -> str:
+    return _read(catalog, analysis_id, "verbatim")[0].decode(_ENCODING)
+
+
 def load_signature_row(catalog: Catalog, analysis_id: int) -> tuple[bytes, bytes]:
     for _, entries, folded in signature_rows(catalog, f"WHERE analysis_id = {analysis_id:d}"):
         return entries, folded

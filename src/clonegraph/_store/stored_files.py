@@ -118,6 +118,9 @@ class StoredAnalysis:
         self._strings = self._strings or self._loader.load(near_index.load_strings, self)
         return self._strings
 
+    def verbatim(self) -> str:
+        return self._loader.load(near_index.load_verbatim, self)
+
     def fragment(self, ordinal: int) -> Fragment:
         if self._fragments is not None:
             return self._fragments[ordinal]

@@ -48,14 +48,16 @@ class Found:
 
 
 class CopySearch:
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
+    def __init__(self, corpus: Corpus, edits: Sequence[EditRef]) -> None:
         holders: defaultdict[Analysis, list[File]] = defaultdict(list)
         for file in corpus.files:
             if file.analysis.has_tokens:
                 holders[file.analysis].append(file)
         self._holders = list(holders.values())
-        self._words = WordIndex([analysis.strings[1] for analysis in holders])
+        self._words = WordIndex([analysis.verbatim() for analysis in holders])
+        # For all the edits at once, since a search by name reads every stored chunk.
+        names = {name for edit in edits if edit.whole for name in _names(edit)}
+        self._named = list(corpus.search(lambda layer: layer.functions_named(names)))
         self._matcher = Matcher(corpus, Criteria(noise_rules=False))
 
     def copies(self, edit: EditRef) -> list[Found]:
@@ -83,8 +85,8 @@ class CopySearch:
     def _functions(self, edit: EditRef, pattern: Pattern) -> list[Found]:
         sides = edit.before, edit.after
         close = {hit.chunk: None for side in sides for hit in self._matcher.matches(side).hits}
-        names = {side.fragment.symbol for side in sides}
-        others = list(self._corpus.search(lambda layer: layer.functions_named(names)))
+        names = _names(edit)
+        others = [function for function in self._named if function.fragment.symbol in names]
         if len(others) <= _MOST_NAMESAKES:
             close |= dict.fromkeys(others)
         for files, first, end in self._windows(edit, pattern):
@@ -131,6 +133,10 @@ class CopySearch:
                     pending += terms[:low], terms[high:]
 
 
+def _names(edit: EditRef) -> set[str]:
+    return {edit.before.fragment.symbol, edit.after.fragment.symbol}
+
+
 def _compare(pattern: Pattern, terms: Sequence[Term]) -> tuple[Verdict, int]:
     """The verdict, and how many of the pattern's words the code has as it stands."""
     return Verdict(pattern, pattern.with_its_names(terms)), len(pattern.words & words_of(terms))
@@ -152,7 +158,7 @@ def _for_name(name: str) -> float:
 def _support(edit: EditRef, function: ChunkRef) -> float:
     """What a function's name and neighbours say for its being a copy."""
     own, theirs = edit.before, function.fragment
-    is_namesake = theirs.symbol in (own.fragment.symbol, edit.after.fragment.symbol)
+    is_namesake = theirs.symbol in _names(edit)
     if is_namesake and theirs.parent_symbol == own.fragment.parent_symbol:
         for_name = _for_name(function.qualified_name)
     elif _is_sibling(own, function):

@@ -151,7 +151,7 @@ def _is_partial(bundle: StoredBundle) -> bool:
 
 
 def _report(fix: Fix, scope: _Scope, settings: Settings, progress: Progress | None) -> FixReport:
-    search, rules = CopySearch(scope.corpus), PathRules(settings)
+    search, rules = CopySearch(scope.corpus, fix.edits), PathRules(settings)
     edits = []
     for done, edit in enumerate(fix.edits):
         if progress is not None:
