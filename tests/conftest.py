@@ -6,6 +6,7 @@ import pytest
 
 import clonegraph
 from support.links import index_and_link
+from support.workers import reused_workers
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -20,6 +21,12 @@ def _isolated_user(tmp_path_factory):
         for name in ("CLONEGRAPH_TOKEN", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "NO_COLOR"):
             patch.delenv(name, raising=False)
         patch.chdir(tmp_path_factory.mktemp("nowhere"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_workers(tmp_path_factory):
+    with reused_workers(tmp_path_factory.getbasetemp()):
         yield
 
 
