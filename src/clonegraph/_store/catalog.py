@@ -199,7 +199,9 @@ class Catalog:
                 "bundles": _json(b.id for b in bundles),
                 "exact": bytes.fromhex(chunk.fragment.exact),
                 "lexical": bytes.fromhex(chunk.fragment.lexical),
-                **{"family": chunk.family, "bundle": chunk.file.bundle, "most": most},
+                "family": chunk.family,
+                "bundle": chunk.file.bundle,
+                "most": most,
             },
         ).fetchall()
         first: dict[str, list[int]] = {}
