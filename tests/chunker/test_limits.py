@@ -1,16 +1,19 @@
 """Deep and damaged input is analysed or refused, and never crashes the process."""
 
+import gc
 import random
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from clonegraph._core.collector import collector_paused
 from clonegraph.errors import AnalysisError
 from clonegraph.plugins.chunks_embeddings.chunker import TreeSitterChunker
 
 CHUNKER = TreeSitterChunker()
 PAIRS = sorted((Path(__file__).parents[2] / "fixtures" / "hash-pairs").glob("*.toml"))
+SAMPLES = sorted((Path(__file__).parents[2] / "fixtures" / "samples").iterdir())
 
 
 def nested_ifs(depth):
@@ -64,3 +67,14 @@ def test_damaged_code_gives_ordered_tokens_and_nested_chunks(pairs):
         for it in analysis.fragments:
             assert 0 <= it.begin_byte <= it.end_byte <= len(content)
             assert 0 <= it.first_token <= it.end_token <= len(tokens.texts)
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+def test_an_analysis_leaves_no_cycle_that_would_keep_its_tree_in_memory(sample):
+    content = sample.read_bytes()
+    language = CHUNKER.detect(sample.name, content)
+    CHUNKER.analyze(content, language)  # its imports and tables may leave some
+    gc.collect()
+    with collector_paused():
+        CHUNKER.analyze(content, language)
+        assert gc.collect() == 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
+from contextlib import closing
 
 from clonegraph.plugins.chunks_embeddings.canonical.binding import Resolver
 from clonegraph.plugins.chunks_embeddings.canonical.own_name import is_inside, is_word, own_name
@@ -18,8 +19,9 @@ def canonical_forms(parsed: Parsed, resolver: Resolver) -> list[str | None]:
     cuts = parsed.cuts
     if parsed.root is None or all(cut.has_errors for cut in cuts):
         return [None] * len(cuts)
-    renamer = _Renamer(resolver.resolve(parsed.stream, parsed.root), resolver, cuts)
-    return [None if cut.has_errors else renamer.form(cut) for cut in cuts]
+    with closing(resolver.resolve(parsed.stream, parsed.root)) as names:
+        renamer = _Renamer(names, resolver, cuts)
+        return [None if cut.has_errors else renamer.form(cut) for cut in cuts]
 
 
 class _Renamer:

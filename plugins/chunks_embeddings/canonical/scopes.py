@@ -75,6 +75,11 @@ class Names:
         self._never_bound = re.compile(scoping.never_bound)
         self._edges, self._scopes = _flatten(scopes)
 
+    def close(self) -> None:
+        """Scopes and their variables refer to each other, which would keep the tree in memory."""
+        for scope in self._scopes:
+            scope.names.clear()
+
     def scope_at(self, offset: int) -> Scope:
         return self._scopes[bisect_right(self._edges, offset) - 1]
 
