@@ -1,5 +1,7 @@
 """Which groups are worth acting on."""
 
+import textwrap
+
 import click
 import pytest
 
@@ -97,3 +99,48 @@ def test_an_idiom_weighs_less_but_code_that_was_only_pasted_often_does_not():
     quoting = "".join(TOTAL.splitlines(keepends=True)[:5])
     assert Idioms([file_of(TOTAL)] * 50).distinctiveness(code) > 0.9
     assert Idioms([file_of(TOTAL)] + [file_of(quoting)] * 50).distinctiveness(code) < 0.75
+
+
+def test_a_callback_and_the_function_around_it_are_one_group(tmp_path):
+    def around(*steps):
+        return f"def run(job):\n{textwrap.indent(RETRY, '    ')}" + "".join(
+            f"    {s}\n" for s in steps
+        )
+
+    start = "job.open(read_settings(job.folder), strict=True)", "job.wait(retry, job.limit)"
+    files = {"a.py": around(*start), "b.py": around(*start, "job.close()"), "c.py": RETRY}
+    group, outer = scanned(tmp_path, files).groups
+    assert [member.symbol for member in group.members] == ["retry"] * 3
+    assert (outer.members[0].symbol, outer.routine) == ("run", "overlap")
+
+
+def test_twins_rank_below_the_same_code_in_two_files_and_that_below_one_name_in_both(tmp_path):
+    def gain(*places):
+        files = {}
+        for (path, name), code in zip(places, (RETRY, RETRY.replace("60", "90")), strict=True):
+            files[path] = files.get(path, "") + code.replace("retry", name)
+        return scanned(tmp_path / "-".join(places[1]), files).groups[0].gain
+
+    first = "a.py", "retry_read"
+    others = ("a.py", "retry_write"), ("a.py", "poll"), ("b.py", "poll"), ("b.py", "retry_read")
+    gains = [gain(first, other) for other in others]
+    assert gains == sorted(set(gains))
+
+
+def test_code_that_decides_ranks_above_a_longer_list_of_fields(tmp_path):
+    fields = "def fill(a, b):\n" + "".join(f"    a.field{n} = b.value{n}\n" for n in range(12))
+    files = {"a.py": fields, "b.py": fields, "c.py": RETRY, "d.py": RETRY}
+    first, second = (group.members[0] for group in scanned(tmp_path, files).groups)
+    assert first.symbol == "retry" and first.tokens < second.tokens
+
+
+def test_a_helper_is_a_test_only_inside_rusts_module_of_tests(tmp_path):
+    helper = """fn write(path: &Path, text: &str) {
+        let mut file = File::create(path).unwrap();
+        for line in text.lines() { file.write_all(line.trim().as_bytes()).unwrap(); } }"""
+    files = {
+        "a.rs": f"mod tests {{ fn f() {{}} {helper} }}",
+        "b.rs": f"mod tests {{}} mod m {{ {helper} }}",
+    }
+    (group,) = scanned(tmp_path, files).groups
+    assert {m.path: m.category for m in group.members} == {"a.rs": "test", "b.rs": "source"}

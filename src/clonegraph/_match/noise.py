@@ -68,11 +68,12 @@ def has_logic(blinded: str) -> bool:
 
 def logic_weight(blinded: str) -> int:
     """The number of calls and operations, and twice that of branches and loops."""
-    return len(_LOGIC.findall(blinded)) + len(_BRANCH.findall(blinded))
+    return len(_LOGIC.findall(blinded)) + branch_count(blinded)
 
 
-def has_branch(blinded: str) -> bool:
-    return _BRANCH.search(blinded) is not None
+def branch_count(blinded: str) -> int:
+    """The number of conditions, loops and other points of control."""
+    return len(_BRANCH.findall(blinded))
 
 
 def only_declares(span: TokenSpan) -> bool:

@@ -1,8 +1,8 @@
 """Whether a match is worth acting on, or routine. Reports and the gate both ask `Judge`.
 
-One question decides: would merging the two gain more than it costs? It gains the logic that both
-bodies have, counted once however often it repeats, and less if it is an idiom of the corpus. It
-costs a parameter for each call, member or literal that is replaced, and a branch where they part.
+One question decides: would merging the two gain more than it costs? It gains the stretches that
+both bodies have, the more so the longer they run unbroken and the more they decide. It costs a
+parameter for each call, member or literal that is replaced.
 
     def get_user(id):                     def get_team(id):
         row = db.users.find(id)               row = db.teams.find(id)
@@ -19,8 +19,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from clonegraph._core.alphabet import verbatim
 from clonegraph._core.chunks import ChunkRef
-from clonegraph._match.names import words
-from clonegraph._match.noise import has_branch, logic_weight
+from clonegraph._match.names import is_distinctive, words
+from clonegraph._match.noise import branch_count, logic_weight
 from clonegraph._match.routine_body import Body, body_of, header_size, name_position
 
 if TYPE_CHECKING:
@@ -38,22 +38,24 @@ Reason = Literal[
 ]
 
 # Gains and costs are in tokens.
-_LEAST_GAIN = 19
-_PLAIN_GAIN = 48  # a margin that no pair in a routine family reaches by chance
-_PARAMETER_COST = 4  # of a word that is replaced by another
+_LEAST_GAIN = 12
+_PLAIN_GAIN = 40  # a margin that no pair in a routine family reaches by chance
+_RUN_COST = 6  # of each stretch that they share, so that scraps gain nothing
+_PARAMETER_COST = 3  # of a word that is replaced by another
 _EXTRA_WORD_COST = 1
-_BRANCH_COST = 2
-_SAME_FILE_COST = 8  # neighbours are often twins by design, and are edited together anyway
 _BLOCK_COST = 8  # a block must first be made a function
 _PHRASE_WEIGHT = 0.5
-_MARKUP_WEIGHT = 0.5  # of styles, templates and queries, which have few ways to share anything
+# Fields, markup and lists of calls decide nothing, so they seldom need the same fix twice.
+_FLAT_WEIGHT, _FULL_BRANCHES = 0.65, 3
+_TWIN_WEIGHT, _SAME_FILE_WEIGHT, _SAME_NAME_WEIGHT = 0.55, 0.85, 1.35  # see `_risk`
 _PROSE_WEIGHT = 0.1  # of a copied file
 _LEAST_LOGIC = 3  # see `logic_weight`
 _SMALL = 40  # a body of fewer tokens, with a few calls and no branch, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
-# An edited copy has nearly all of the smaller body, with this much logic and so few words replaced.
-_EDITED_SHARE, _EDITED_TOKENS, _EDITED_LOGIC, _EDITED_PARAMETERS = 0.9, 24, 3, 1
-_TWIN_LOGIC = 9  # with less, neighbours such as `append` and `prepend` are no edited copies
+# An edited copy has nearly all of the smaller body, with this many tokens and few words replaced.
+_EDITED_SHARE, _EDITED_TOKENS, _EDITED_PARAMETERS = 0.9, 24, 1
+# A paste may have so many more tokens, and lack the phrases around one word of a string.
+_PASTE_ADDITION, _PASTE_PHRASES = 20, 3
 _RUN = 4  # a shorter run of equal tokens is chance, and a run this long that recurs is repetition
 _COPIED_SUITE = 0.95  # of a file or class of tests, the share that makes it a copy
 _USUAL_MIN_TOKENS = 50  # whoever asks for smaller clones than this wants smaller gains too
@@ -62,8 +64,6 @@ _BODIES_CACHED = 256
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
-# Their templates can be merged into a component, but boilerplate fills them, so they rank lower.
-_COMPONENT_LANGUAGES = frozenset(("astro", "svelte", "vue"))
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _TEST_MARK = re.compile(
     "[{}]".format(
@@ -85,9 +85,10 @@ class _Overlap(NamedTuple):
     pieces: list[str]  # the runs of tokens that both have, blinded
     equal: int  # how many tokens those hold
     distinct: int  # those of them that do not repeat an earlier run
+    unbroken: int  # those, less the cost of each run
     logic: int
+    branches: int
     parameters: int
-    replaces_name: bool  # whether a parameter would be more than a literal
     cost: int
     text: float  # what their strings share, less what they do not
 
@@ -108,10 +109,12 @@ class Judge:
         """On two chunks that match."""
         if _is_compiled(a.file.path, b.file.path):
             return Judgement("compiled")
+        is_markup = not a.file.analysis.is_code or a.language in _HOST_LANGUAGES
+        if is_markup and self._is_test(a):
+            return Judgement("data")
         if a.hash_level(b) and "block" not in (a.family, b.family):
             return _whole_copy(b, is_asked_for=self._min_tokens <= b.size < _USUAL_MIN_TOKENS)
-        is_markup = not a.file.analysis.is_code or a.language in _HOST_LANGUAGES
-        if a.language in _DATA_LANGUAGES or (is_markup and self._is_test(a)):
+        if a.language in _DATA_LANGUAGES:
             return Judgement("data")
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
         if are_tests and a.family in ("function", "block"):
@@ -120,23 +123,30 @@ class Judge:
         shared, size = _overlap(first, second), len(second.tokens)
         if are_tests and shared.equal - shared.cost < size * _COPIED_SUITE:
             return Judgement("sibling-tests")
-        weight = self._idioms().distinctiveness(shared.pieces)
-        distinctive = shared.distinct * weight * (_MARKUP_WEIGHT if is_markup else 1)
-        gain = round(distinctive + shared.text - shared.cost)
-        if a.file is b.file:
-            gain -= _SAME_FILE_COST
-        if a.family == "block":
-            gain -= _BLOCK_COST
-        if a.hash_level(b) and shared.logic > _LEAST_LOGIC and distinctive >= _EDITED_TOKENS:
-            return Judgement(None, max(gain, 0), is_plain_copy=True)
-        is_twin = a.file is b.file and shared.replaces_name and shared.logic < _TWIN_LOGIC
-        if a.family != "block" and not is_twin and _is_edited_copy(shared, first, distinctive):
-            return Judgement(None, max(gain, 0), is_plain_copy=gain >= _PLAIN_GAIN)
+        rarity = self._idioms().distinctiveness(shared.pieces)
+        weight, risk = _weight(shared.branches), _risk(a, b)
+        cost = shared.cost + (_BLOCK_COST if a.family == "block" else 0)
+        net = max(0, shared.unbroken * rarity * weight + shared.text - cost) * risk
+        gain = round(net * weight)  # flat code may be worth listing, but seldom first
+        is_rare = shared.distinct * rarity + min(0, shared.text) >= _EDITED_TOKENS
+        if is_rare and shared.logic > _LEAST_LOGIC and a.hash_level(b):
+            return Judgement(None, gain, is_plain_copy=True)
+        is_edited = is_rare and a.family != "block" and _is_edited_copy(shared, first)
         has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
-        if has_logic and gain >= _LEAST_GAIN * self._scale:
-            share = _MARKUP_WEIGHT if a.language in _COMPONENT_LANGUAGES else 1
-            return Judgement(None, round(gain * share), is_plain_copy=gain >= _PLAIN_GAIN)
+        if (is_edited and risk > _TWIN_WEIGHT) or (has_logic and net >= _LEAST_GAIN * self._scale):
+            return Judgement(None, gain, is_plain_copy=net >= _PLAIN_GAIN)
         return Judgement(_reason(shared, size, max(a.size, b.size)))
+
+    def is_paste(self, original: ChunkRef, copy: ChunkRef) -> bool:
+        """Whether a function is another but for names, one literal and one added statement."""
+        if not copy.is_function or self._holds_test_case(copy):
+            return False
+        if _is_compiled(original.file.path, copy.file.path):
+            return False
+        if not _adds_one_statement(original.span.blinded, copy.span.blinded, header_size(original)):
+            return False
+        old, new = self._body(original), self._body(copy)
+        return len(old.words - new.words) <= 1 and len(old.phrases - new.phrases) <= _PASTE_PHRASES
 
     def _holds_test_case(self, chunk: ChunkRef) -> bool:
         """Whether it is a test case, lies in one, or is a class or file of them."""
@@ -152,12 +162,30 @@ def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
         header = header_size(chunk)
         body = chunk.span.blinded[header:]
         logic = logic_weight(body)
-        only_forwards = len(body) < _SMALL and logic <= _LEAST_LOGIC and not has_branch(body)
+        only_forwards = len(body) < _SMALL and logic <= _LEAST_LOGIC and not branch_count(body)
         if only_forwards or (len(body) < _LARGE and logic <= 1):
             return Judgement("signature" if header > len(body) else "wrapper")
     is_prose = chunk.language in ("markdown", "text")
-    gain = round(chunk.size * _PROSE_WEIGHT) if is_prose else chunk.size
-    return Judgement(None, gain, is_plain_copy=True)
+    branches = branch_count(chunk.span.blinded) if chunk.has_span else 0
+    gain = chunk.size * (_PROSE_WEIGHT if is_prose else _weight(branches) ** 2)
+    return Judgement(None, round(gain), is_plain_copy=True)
+
+
+def _weight(branches: int) -> float:
+    return _FLAT_WEIGHT + (1 - _FLAT_WEIGHT) * min(1, branches / _FULL_BRANCHES)
+
+
+def _risk(a: ChunkRef, b: ChunkRef) -> float:
+    """How likely it is that a fix reaches one copy and misses the other.
+
+    Neighbours are seen together, and twins such as `rotateLeft` and `rotateRight` are edited as a
+    pair. One name in two files is one job done twice.
+    """
+    first, second = (set(words(c.fragment.symbol)) if c.is_function else set() for c in (a, b))
+    if a.file is not b.file:
+        is_namesake = first and first == second and is_distinctive(a.fragment.symbol)
+        return _SAME_NAME_WEIGHT if is_namesake else 1
+    return _TWIN_WEIGHT if len(first - second) == len(second - first) == 1 else _SAME_FILE_WEIGHT
 
 
 def _is_compiled(*paths: str) -> bool:
@@ -166,14 +194,22 @@ def _is_compiled(*paths: str) -> bool:
     return script.endswith(".js") and source == f"{script[:-2]}ts"
 
 
-def _is_edited_copy(shared: _Overlap, smaller: Body, distinctive: float) -> bool:
+def _is_edited_copy(shared: _Overlap, smaller: Body) -> bool:
     """A paste with a small edit is worth knowing of, however little a merge would gain."""
     return (
         shared.equal >= len(smaller.tokens) * _EDITED_SHARE
-        and distinctive + min(0, shared.text) >= _EDITED_TOKENS
-        and shared.logic >= _EDITED_LOGIC
+        and shared.logic >= _LEAST_LOGIC
         and shared.parameters <= _EDITED_PARAMETERS
     )
+
+
+def _adds_one_statement(old: str, new: str, header: int) -> bool:
+    """Whether the new tokens are the old ones, with at most one short stretch more in the body."""
+    from rapidfuzz.distance import Prefix
+
+    same = Prefix.similarity(old, new)
+    is_short = 0 <= len(new) - len(old) <= _PASTE_ADDITION
+    return is_short and same >= header and new.endswith(old[same:])
 
 
 def _is_test_case(chunk: ChunkRef) -> bool:
@@ -195,30 +231,30 @@ def _overlap(a: Body, b: Body) -> _Overlap:
     blocks = Indel.editops(a.tokens, b.tokens).as_matching_blocks()
     runs = [block for block in blocks if block.size >= _RUN]
     seen: set[tuple[str, ...]] = set()
-    distinct = 0
+    distinct = []
     for run in runs:
         tokens, known = a.tokens[run.a : run.a + run.size], len(seen)
         seen.update(zip(*(tokens[n:] for n in range(_RUN)), strict=False))
-        distinct += (len(seen) - known) * run.size // (run.size - _RUN + 1)
+        distinct.append((len(seen) - known) * run.size // (run.size - _RUN + 1))
     pieces = [a.blinded[run.a : run.a + run.size] for run in runs]
+    together = "".join(pieces)
     replaced, unshared = sorted((len(a.words - b.words), len(b.words - a.words)))
     return _Overlap(
         pieces=pieces,
-        equal=sum(map(len, pieces)),
-        distinct=distinct,
-        logic=sum(map(logic_weight, pieces)),
+        equal=len(together),
+        distinct=sum(distinct),
+        unbroken=sum(max(0, size - _RUN_COST) for size in distinct),
+        logic=logic_weight(together),
+        branches=branch_count(together),
         parameters=replaced,
-        replaces_name=bool(a.words - a.literals - b.words and b.words - b.literals - a.words),
-        cost=_PARAMETER_COST * replaced
-        + _EXTRA_WORD_COST * (unshared - replaced)
-        + _BRANCH_COST * len(runs[1:]),
+        cost=_PARAMETER_COST * replaced + _EXTRA_WORD_COST * (unshared - replaced),
         text=_PHRASE_WEIGHT * (len(a.phrases & b.phrases) - len(a.phrases ^ b.phrases)),
     )
 
 
 def _reason(shared: _Overlap, body: int, whole: int) -> Reason:
     """What chiefly keeps the gain low."""
-    if -shared.text > _LEAST_GAIN / 3:
+    if -shared.text > _RUN_COST:
         return "different-text"
     if body * 2 < whole:
         return "signature"

@@ -48,7 +48,7 @@ def _merit(rank: Ranked) -> tuple[object, ...]:
 
 
 def _with_overlaps_folded(ranking: Sequence[Ranked]) -> list[Ranked]:
-    """A group that adds at most one copy to another is routine, and the other lists that copy."""
+    """A group that adds at most one copy to the others is routine, and one of those lists it."""
     folded = list(ranking)
     shown = [n for n, rank in enumerate(ranking) if not rank.routine]
     for guest, host, others in overlaps([ranking[n].finding.cluster for n in shown]):

@@ -1,7 +1,7 @@
 """Clusters that tell of the same duplication as another.
 
 A function that fits no cluster is paired with a member of one. And a block may be little more, or
-little less, than a function that is in a cluster already.
+little less, than a function that is in a cluster already, as may a function around a callback.
 """
 
 from collections import Counter, defaultdict
@@ -10,24 +10,24 @@ from collections.abc import Iterator, Sequence
 from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._corpus.grouping.clusters import Cluster
 
-_HELD_SHARE = 0.4  # of a block's tokens, that lie in a member of the other cluster
+_HELD_SHARE = 0.4  # of a chunk's tokens, that lie in a member of the other cluster
 
 
 def overlaps(clusters: Sequence[Cluster]) -> Iterator[tuple[int, int, list[ChunkRef]]]:
-    """The number of each such cluster, that of the other, and the one member or none that it adds.
+    """The number of each such cluster, that of the other, and the members that the other lacks.
 
-    Among equals, the earlier cluster is the one that stays.
+    At most one of those is in no cluster at all. Among equals, the earlier cluster stays.
     """
 
     def seniority(n: int) -> tuple[bool, int]:
         is_block = clusters[n].members[0].family == "block"
-        return is_block, 0 if is_block else -len(clusters[n].classes)
+        return is_block, 0 if is_block else -len(clusters[n].members)
 
     holders: defaultdict[ChunkRef, list[int]] = defaultdict(list)
     in_file: defaultdict[File, list[tuple[ChunkRef, int]]] = defaultdict(list)
 
     def holding(chunk: ChunkRef) -> list[int]:
-        if chunk.family != "block":
+        if _is_whole(chunk):
             return holders[chunk]
         return sorted({n for other, n in in_file[chunk.file] if _holds(other, chunk)})
 
@@ -36,8 +36,9 @@ def overlaps(clusters: Sequence[Cluster]) -> Iterator[tuple[int, int, list[Chunk
         if best := Counter(host for hosts in held.values() for host in hosts).most_common(1):
             ((host, count),) = best
             others = [chunk for chunk, hosts in held.items() if host not in hosts]
-            # A block with one end in a cluster is other code, which that cluster does not show.
-            if len(others) <= 1 and (count > 1 or clusters[n].members[0].family != "block"):
+            # With one end in or around a member, it is code that the cluster does not show.
+            is_paired = len(others) <= 1 and any(host in holders[chunk] for chunk in held)
+            if is_paired or (count > 1 and sum(not hosts for hosts in held.values()) <= 1):
                 yield n, host, others
                 for chunk in others:
                     in_file[chunk.file].append((chunk, host))
@@ -47,9 +48,12 @@ def overlaps(clusters: Sequence[Cluster]) -> Iterator[tuple[int, int, list[Chunk
             in_file[chunk.file].append((chunk, n))
 
 
-def _holds(other: ChunkRef, block: ChunkRef) -> bool:
+def _is_whole(chunk: ChunkRef) -> bool:
+    return chunk.family in ("class", "file")
+
+
+def _holds(other: ChunkRef, chunk: ChunkRef) -> bool:
     """Twins inside a copied class or file are a duplication of their own."""
-    a, b = other.fragment, block.fragment
+    a, b = other.fragment, chunk.fragment
     shared = min(a.end_token, b.end_token) - max(a.first_token, b.first_token)
-    is_whole = other.family in ("class", "file")
-    return not is_whole and shared >= _HELD_SHARE * (b.end_token - b.first_token)
+    return not _is_whole(other) and shared >= _HELD_SHARE * (b.end_token - b.first_token)

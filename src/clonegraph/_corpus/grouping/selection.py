@@ -1,6 +1,8 @@
 """The chunks of a corpus that a clone report may name."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 
 from clonegraph._core.alphabet import BLINDED, verbatim
 from clonegraph._core.chunks import ChunkRef, File
@@ -16,6 +18,7 @@ _RUST_TEST_MARKS = (
     *(verbatim("test", "]"), verbatim("::", "test", "("), verbatim("bench", "]")),
     verbatim("cfg", "(", "test", ")"),
 )
+_RUST_TEST_MODULES = verbatim("mod", "tests", "{"), verbatim("mod", "test", "{")
 
 
 class Selection:
@@ -88,5 +91,10 @@ class Selection:
 def is_rust_test(chunk: ChunkRef) -> bool:
     """In `mod tests`, or with `#[test]`, `#[tokio::test]`, `#[cfg(test)]` or `#[bench]`."""
     header = chunk.span.verbatim[: max(0, chunk.span.blinded.find(BLINDED[Role.NAME]))]
-    in_tests = chunk.fragment.parent_symbol in ("test", "tests")
-    return in_tests or any(mark in header for mark in _RUST_TEST_MARKS)
+    if any(mark in header for mark in _RUST_TEST_MARKS):
+        return True
+    # A module is no chunk, so see whether the braces of the last one of tests are still open.
+    (blinded, texts), first = chunk.file.analysis.strings, chunk.fragment.first_token
+    start = max(texts.rfind(opening, 0, first) for opening in _RUST_TEST_MODULES)
+    braces = re.findall("[{}]", blinded[start:first]) if start >= 0 else []
+    return bool(braces) and all(accumulate(1 if brace == "{" else -1 for brace in braces))
