@@ -25,6 +25,7 @@ from worth import checkout, git, labelled_repositories, share
 import clonegraph
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.plugins import chunker
+from clonegraph._corpus.grouping.selection import is_rust_test
 from clonegraph._corpus.stored_layer import open_bundles
 from clonegraph._match.routine_body import header_size
 from clonegraph._sources.path_kinds import PathRules
@@ -88,6 +89,7 @@ def plants(
             if file.path.rpartition(".")[2] in CODE and rules.category(file) == "source"
             for function in file.functions
             if function.size >= settings.min_tokens
+            and not (function.language == "rust" and is_rust_test(function))
             and (function.fragment.symbol, Role.NAME) in function.tokens(40)
         ]
         for n, function in enumerate(chance.sample(functions, min(count, len(functions)))):

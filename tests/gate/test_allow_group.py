@@ -4,7 +4,8 @@ import pytest
 
 import clonegraph
 from clonegraph.errors import InputError
-from support.gate import BLOCK, EDITED, RENAMED, TOTAL
+from support.gate import BLOCK, EDITED, OTHER, RENAMED, RETRY, TOTAL, in_class
+from support.routine import stretch
 
 ONE_JOB = clonegraph.Settings(jobs=1)
 
@@ -49,3 +50,26 @@ def test_a_stored_report_honours_an_entry_of_the_gate_until_it_expires(repo, sto
 def test_an_id_that_no_group_has_is_refused(repo, store):
     with pytest.raises(InputError, match="has the id 0123456789abcdef"):
         clonegraph.allow(store, "0123456789abcdef", reason="Why not")
+
+
+@pytest.mark.parametrize("retry", [RETRY, RETRY.replace("60", "90")], ids=["equal", "near"])
+@pytest.mark.parametrize("kind", ["file", "class"])
+def test_an_allowed_file_or_class_covers_its_functions_and_no_further_copy(
+    repo, store, kind, retry
+):
+    def whole(*functions):
+        return in_class("Client", *functions) if kind == "class" else "\n".join(functions)
+
+    repo.commit({"clonegraph.toml": BLOCK + "jobs = 1\n", "net/retry.py": whole(RETRY, OTHER)})
+    repo.stage({"b.py": whole(retry, OTHER) + ("\n" + stretch(0, 20) if kind == "class" else "")})
+    (group,) = clonegraph.scan(".", settings=ONE_JOB).groups
+    assert group.members[0].kind == kind and clonegraph.check_change(store).blocked
+
+    entries = clonegraph.allow(store, group.id, reason="Released apart").allowed
+    clonegraph.index(store, ".")
+    assert clonegraph.check_change(store).allowed == entries
+    for report in (clonegraph.check_change(store), clonegraph.check_files(store, ["net/retry.py"])):
+        assert report.status == "clear"
+
+    repo.stage({"c.py": OTHER})
+    assert {match.candidate.path for match in clonegraph.check_change(store).matches} == {"c.py"}

@@ -1,11 +1,21 @@
 """The gate judges as reports do."""
 
 import click
+import pytest
 
 import clonegraph
 from clonegraph.frontend.reports import gate
 from support.gate import BLOCK, TOTAL
-from support.routine import TEST_CASE, handlers, sibling_tests, stretch
+from support.routine import (
+    CONSTRUCTOR,
+    QUERY,
+    REVENUE,
+    TEST_CASE,
+    VISITS,
+    handlers,
+    sibling_tests,
+    stretch,
+)
 
 
 def test_a_routine_match_is_a_hint_unless_the_settings_ask_for_more(repo, store):
@@ -44,3 +54,41 @@ def test_routine_twins_do_not_drift(repo, store):
     repo.commit(sibling_tests("paid", "refunded"))
     repo.stage({"test_paid.py": TEST_CASE.format(name="paid", number="fee(order)")})
     assert not clonegraph.check_change(store).drift
+
+
+OPEN = CONSTRUCTOR.format(number=80)
+LOGGED = OPEN.replace("    self.name", '    log("opened")\n    self.name')
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "blocks"),
+    [
+        (OPEN, OPEN, True),
+        (OPEN, LOGGED.replace("80", "81").replace("host", "server"), True),
+        (OPEN, OPEN.replace("str(host)", "repr(host)"), False),
+        (OPEN, OPEN.replace("= 3)", "= 3, label=None)"), False),
+        (QUERY.format(name="a", sql=VISITS), QUERY.format(name="b", sql=REVENUE), False),
+    ],
+    ids=["verbatim", "edited", "other call", "other signature", "other text"],
+)
+def test_a_paste_blocks_however_little_a_merge_would_gain(repo, store, old, new, blocks):
+    other = "\n\ndef other(): ...\n" if old == new else ""  # equal files are never routine
+    repo.commit({"clonegraph.toml": BLOCK, "a.py": old})
+    repo.stage({"b.py": new + other})
+    assert [group.routine is None for group in clonegraph.scan(".").groups] == [False]
+    assert clonegraph.check_change(store).blocked == blocks
+
+
+@pytest.mark.parametrize("kind", ["generated", "vendored"])
+def test_what_the_attributes_mark_is_a_hint_once_they_are_in_the_base(repo, store, kind):
+    repo.commit({"clonegraph.toml": BLOCK})
+    clonegraph.index(store, ".")
+    repo.stage({"made/.gitattributes": f"*.py linguist-{kind}\n", "made/a.py": TOTAL})
+    for report in (clonegraph.check_change(store), clonegraph.check_files(store, ["made/a.py"])):
+        assert not report.blocked and {hint.routine for hint in report.hints} == {kind}
+    repo.commit({})
+    assert clonegraph.check_change(store, against="HEAD^").blocked
+    repo.commit({"made/b.py": TOTAL})
+    assert not clonegraph.check_change(store, against="HEAD^").blocked
+    repo.commit({"own.py": TOTAL})
+    assert clonegraph.check_change(store, against="HEAD^").matches[0].path == "cart.py"

@@ -137,5 +137,13 @@ class PathRules:
                 return category
         return "source"
 
+    def marked(self, file: File) -> Category | None:
+        """Its category, if `.gitattributes` says that it is generated or vendored."""
+        category, path = self.category(file), file.path.removeprefix(self._prefix)
+        is_kind = category in ("generated", "vendored")
+        return (
+            category if is_kind and self._attributes.verdict(path, f"linguist-{category}") else None
+        )
+
     def suppresses(self, path: str) -> bool:
         return self._suppress.matches(path.removeprefix(self._prefix))

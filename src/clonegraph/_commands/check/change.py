@@ -114,7 +114,7 @@ class _Run:
         notes.warnings += change.warnings
         if change.settings.level == "embedding":
             notes.warnings.append("a change gets no embedding hints: `check FILE` gives them")
-        policy = Policy(change.settings, change.entries, self.reader.prefix)
+        policy = Policy(change.settings, change.entries, self.reader.prefix, change.attributes)
         bases, head = listings(change, repository)
         known = {file for base in bases for file in base.files}
         if change.checks_all_code:

@@ -15,6 +15,7 @@ from clonegraph._core.results import Level
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.grouping.selection import is_rust_test
 from clonegraph._match.criteria import Criteria
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.checkouts import git_top
 from clonegraph._sources.path_kinds import PathRules
 
@@ -42,14 +43,21 @@ class Entry(NamedTuple):
 
 
 class Policy:
-    def __init__(self, settings: Settings, entries: Iterable[Entry] = (), prefix: str = "") -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        entries: Iterable[Entry] = (),
+        prefix: str = "",
+        attributes: Attributes | None = None,
+    ) -> None:
         """`prefix` is what paths have before the part that the settings' patterns describe."""
         self.settings = settings
         self.criteria = Criteria.from_settings(settings, short_copies=True)
         # Where overriding is restricted, a comment that the change adds is no way round that.
         self.trusts_new_comments = settings.override_groups is None
-        rules = PathRules(settings, prefix=prefix)
+        rules = PathRules(settings, prefix=prefix, attributes=attributes)
         self.suppresses = cache(rules.suppresses)
+        self.marked = cache(rules.marked)
         self._category = cache(rules.category)
         self._entries: defaultdict[str, list[tuple[CloneId, Entry]]] = defaultdict(list)
         today = datetime.now(UTC).date().isoformat()
@@ -73,6 +81,10 @@ class Policy:
         entries = (found for listed in self._entries.values() for found in listed)
         return frozenset(named for named, entry in entries if entry.objection is None)
 
+    @property
+    def has_entries(self) -> bool:
+        return bool(self._entries)
+
     def entries_for(self, clone: str, over: str | None = None) -> list[tuple[CloneId, Entry]]:
         """The entries that accept a fingerprint, over anything or over one other."""
         return [found for found in self._entries.get(clone, ()) if over in (None, found[0].over)]
@@ -93,12 +105,15 @@ def objection_to(email: str | None, settings: Settings) -> str | None:
 
 
 def local_policy(
-    folders: Sequence[Path], settings: Settings | None, overrides: Mapping[str, Any]
+    folders: Sequence[Path],
+    settings: Settings | None,
+    overrides: Mapping[str, Any],
+    attributes: Attributes | None = None,
 ) -> Policy:
     """The settings of the first of these folders that has any, and the entries of them all."""
     settings = overridden(settings or Settings.load(*folders), overrides)
     roots = dict.fromkeys(root for folder in folders for root in (folder, git_top(folder)) if root)
-    return Policy(settings, _working_tree_entries(roots, settings))
+    return Policy(settings, _working_tree_entries(roots, settings), attributes=attributes)
 
 
 def _working_tree_entries(roots: Iterable[Path], settings: Settings) -> Iterator[Entry]:

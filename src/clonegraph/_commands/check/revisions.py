@@ -14,6 +14,7 @@ from clonegraph._commands.check.policy import Entry, objection_to, overridden
 from clonegraph._commands.check.results import Allowance
 from clonegraph._core.bundles import Commit
 from clonegraph._core.settings import SETTINGS_FILES, Settings, parse_settings
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.folder import list_path
 from clonegraph._sources.git import GitError, Repository
 from clonegraph._sources.git_process import output
@@ -30,6 +31,7 @@ class Change:
     head: Commit | None  # None for what is staged
     prefix: str  # the project's folder from the top, as in `web/cart/`: where its settings are
     settings: Settings
+    attributes: Attributes
     entries: tuple[Entry, ...]
     warnings: tuple[str, ...] = ()
     uncommitted: frozenset[Allowance] = frozenset()  # entries that the commit would not hold
@@ -58,6 +60,7 @@ def staged_change(
         head=None,
         prefix=prefix,
         settings=settings,
+        attributes=Attributes(lambda path: _saved(folder / path), prefix),
         entries=tuple(Entry(e, None if e in committed else objection) for e in saved),
         uncommitted=frozenset(saved).difference(_entries_at(top, "")),
     )
@@ -89,6 +92,7 @@ def branch_change(
         head=head,
         prefix=project[0],
         settings=settings,
+        attributes=Attributes(partial(_committed, top, target.sha), project[0]),
         entries=tuple(_authorised(top, target, head, settings)),
         warnings=tuple(warnings),
     )

@@ -29,6 +29,7 @@ from clonegraph._corpus.homes import not_indexed, other_repository, without_othe
 from clonegraph._corpus.layer import Hidden, Layer
 from clonegraph._corpus.shared_workers import shared_workers
 from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.checkouts import checkout_around
 from clonegraph._sources.listing import printable_path
 from clonegraph._sources.path_kinds import language_by_name, may_hold_code
@@ -74,7 +75,12 @@ class CheckRun:
         """The drafts' analyses and the saved code, which are read at the same time."""
         request, view = self.request, self.view
         layer = None if view is None else self._choose_bundles(view)
-        policy = local_policy(self._project_folders(), request.settings, request.overrides)
+        origin = self.home.origin if self.home else ""
+        start = origin if os.path.isabs(origin) else naming.located()  # of the checked paths
+        attributes = Attributes.on_disk(os.fspath(start)) if start else None
+        policy = local_policy(
+            self._project_folders(), request.settings, request.overrides, attributes
+        )
         workers = shared_workers(request.store, policy.settings)
         stored = [stored_layer(view, [bundle]) for bundle in self.bundles] if view else []
         workers.start()  # before the thread, so that it can be forked

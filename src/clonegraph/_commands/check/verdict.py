@@ -85,10 +85,13 @@ class Gate:
         """What remains of new duplicates without the routine, the ignored and the allowed ones."""
         hits = self._unignored(candidate, self._without_routine(candidate, hits))
         entries = self.policy.entries_for(fingerprint(candidate.fragment))
-        if not hits or self._accepts(
-            candidate, entries, partial(self._copy_number, candidate, hits)
+        if (
+            not hits
+            or self._accepts(candidate, entries, partial(self._copy_number, candidate, hits))
+            or self._is_in_accepted(candidate)
         ):
             return None
+        hits = [hit for hit in hits if not self._is_in_accepted(hit.chunk, candidate)]
         named = self._with_ids(candidate, hits)
         return Finding(candidate, named, is_complete) if named else None
 
@@ -262,6 +265,22 @@ class Gate:
                 )
                 named.append((hit, CloneId(own, over, number)))
         return named
+
+    def _is_in_accepted(self, chunk: ChunkRef, original: ChunkRef | None = None) -> bool:
+        """Whether an entry accepts what encloses it, over anything or what encloses `original`."""
+        if not self.policy.has_entries:
+            return False
+        originals = list(original.ancestors()) if original else []
+        self.corpus.complete([*chunk.ancestors(), *originals])
+        overs = [fingerprint(outer.fragment) for outer in originals] if original else [None]
+        for outer in chunk.ancestors():
+            own = fingerprint(outer.fragment)
+            entries = [
+                e for over in overs if over != own for e in self.policy.entries_for(own, over)
+            ]
+            if self._accepts(outer, entries, partial(self._copy_number, outer, [])):
+                return True
+        return False
 
     def _copy_number(self, chunk: ChunkRef, older: list[Hit]) -> int:
         """Its number among the project's chunks with its fingerprint: a further copy has more."""

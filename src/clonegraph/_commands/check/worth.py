@@ -22,14 +22,13 @@ class Worth:
 
     def __init__(self, corpus: Corpus, subject: Subject, policy: Policy) -> None:
         self._corpus, self._subject, self._policy = corpus, subject, policy
-        self._judgement = cache(
-            Judge(policy.is_test, self._idioms, policy.criteria.min_tokens).judgement
-        )
+        self._judge = Judge(policy.is_test, self._idioms, policy.criteria.min_tokens)
+        self._judgement = cache(self._judge.judgement)
         self._is_small_edit = cache(self._small_edit)
 
     def routine(self, chunk: ChunkRef, other: ChunkRef) -> str | None:
         """Why nobody would act on a match."""
-        if reason := self._judgement(other, chunk).routine:
+        if reason := self._policy.marked(chunk.file) or self._judgement(other, chunk).routine:
             return reason
         return "small-edit" if not chunk.hash_level(other) and self._is_small_edit(chunk) else None
 
@@ -38,12 +37,20 @@ class Worth:
         is_short = not all(map(self._policy.criteria.is_large_enough, (chunk, other)))
         if self._policy.settings.block_routine or is_short:
             return True
-        return self.routine(chunk, other) is None
+        return self.routine(chunk, other) is None or self._is_paste(chunk, other)
+
+    def _is_paste(self, chunk: ChunkRef, other: ChunkRef) -> bool:
+        """A merge may gain too little for a report, but calling the original costs nothing yet."""
+        is_new = self._earlier(chunk) is None and not self._policy.marked(chunk.file)
+        return is_new and self._judge.is_paste(other, chunk)
+
+    def _earlier(self, chunk: ChunkRef) -> ChunkRef | None:
+        return self._subject.earlier.get(chunk) if self._subject.only_new else None
 
     def _small_edit(self, chunk: ChunkRef) -> bool:
         from rapidfuzz.distance import LCSseq
 
-        old = self._subject.earlier.get(chunk) if self._subject.only_new else None
+        old = self._earlier(chunk)
         if old is None:
             return False
         new = chunk.span.blinded
