@@ -28,6 +28,7 @@ from clonegraph._core.plugins import chunker
 from clonegraph._corpus.grouping.selection import is_rust_test
 from clonegraph._corpus.stored_layer import open_bundles
 from clonegraph._match.routine_body import header_size
+from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.path_kinds import PathRules
 from clonegraph.model import Role
 
@@ -81,7 +82,7 @@ def plants(
     store: clonegraph.Store, settings: clonegraph.Settings, count: int
 ) -> Iterator[tuple[str, str, str]]:
     """Each plant's kind, path and code."""
-    chance, rules = random.Random(1), PathRules(settings)
+    chance, rules = random.Random(1), PathRules(settings, attributes=Attributes.on_disk("."))
     with open_bundles(store) as layer:
         functions = [
             function
