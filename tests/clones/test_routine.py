@@ -144,3 +144,13 @@ def test_a_helper_is_a_test_only_inside_rusts_module_of_tests(tmp_path):
     }
     (group,) = scanned(tmp_path, files).groups
     assert {m.path: m.category for m in group.members} == {"a.rs": "test", "b.rs": "source"}
+
+
+def test_a_near_copy_must_gain_more_in_test_code(tmp_path):
+    edited = TOTAL
+    for word in ("round_money", "lookup_discount", "price", "removed"):
+        edited = edited.replace(word, f"{word}_of")
+    for name, is_shown in (("a", True), ("test_a", False)):
+        files = {f"{name}.py": TOTAL, f"{name}2.py": edited}
+        (group,) = scanned(tmp_path / name, files).groups
+        assert (group.routine is None) == is_shown

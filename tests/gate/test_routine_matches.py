@@ -64,7 +64,7 @@ LOGGED = OPEN.replace("    self.name", '    log("opened")\n    self.name')
     ("old", "new", "blocks"),
     [
         (OPEN, OPEN, True),
-        (OPEN, LOGGED.replace("80", "81").replace("host", "server"), True),
+        ("@traced\n" + OPEN, LOGGED.replace("80", "81").replace("host", "server"), True),
         (OPEN, OPEN.replace("str(host)", "repr(host)"), False),
         (OPEN, OPEN.replace("= 3)", "= 3, label=None)"), False),
         (QUERY.format(name="a", sql=VISITS), QUERY.format(name="b", sql=REVENUE), False),
@@ -92,3 +92,10 @@ def test_what_the_attributes_mark_is_a_hint_once_they_are_in_the_base(repo, stor
     assert not clonegraph.check_change(store, against="HEAD^").blocked
     repo.commit({"own.py": TOTAL})
     assert clonegraph.check_change(store, against="HEAD^").matches[0].path == "cart.py"
+
+
+def test_a_migration_may_repeat_code_and_be_repeated(repo, store):
+    repo.commit({"clonegraph.toml": BLOCK, "migrations/01_fill.py": stretch(0, 20)})
+    repo.stage({"migrations/02_total.py": TOTAL, "fill.py": stretch(0, 20)})
+    report = clonegraph.check_change(store)
+    assert not report.blocked and [hint.routine for hint in report.hints] == ["migration"] * 2

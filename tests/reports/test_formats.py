@@ -72,10 +72,11 @@ def test_text_gives_the_share_of_duplicated_lines(report):
     )
 
 
-def test_the_saving_shown_falls_down_the_list(report):
+def test_groups_are_listed_by_gain_each_with_its_saving(report):
     saved = [int(n) for n in re.findall(r"merging saves (\d+) tokens", as_text(report))]
-    own = [group.saved_tokens for group in report.groups if group.category == "source"]
-    assert len(own) > 1 and saved[: len(own)] == sorted(own, reverse=True)
+    own = [group for group in report.groups if group.category == "source"]
+    by_gain = sorted(own, key=lambda group: -group.gain)
+    assert len(own) > 1 and saved[: len(own)] == [group.saved_tokens for group in by_gain]
 
 
 @pytest.mark.parametrize("threshold", [0.8, 0.995])

@@ -39,6 +39,7 @@ Reason = Literal[
 
 # Gains and costs are in tokens.
 _LEAST_GAIN = 12
+_LEAST_TEST_GAIN = 36  # tests repeat themselves in order to be read alone
 _PLAIN_GAIN = 40  # a margin that no pair in a routine family reaches by chance
 _RUN_COST = 6  # of each stretch that they share, so that scraps gain nothing
 _PARAMETER_COST = 3  # of a word that is replaced by another
@@ -133,7 +134,8 @@ class Judge:
             return Judgement(None, gain, is_plain_copy=True)
         is_edited = is_rare and a.family != "block" and _is_edited_copy(shared, first)
         has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
-        if (is_edited and risk > _TWIN_WEIGHT) or (has_logic and net >= _LEAST_GAIN * self._scale):
+        least = _LEAST_TEST_GAIN if self._is_test(a) or self._is_test(b) else _LEAST_GAIN
+        if (is_edited and risk > _TWIN_WEIGHT) or (has_logic and net >= least * self._scale):
             return Judgement(None, gain, is_plain_copy=net >= _PLAIN_GAIN)
         return Judgement(_reason(shared, size, max(a.size, b.size)))
 
@@ -143,7 +145,7 @@ class Judge:
             return False
         if _is_compiled(original.file.path, copy.file.path):
             return False
-        if not _adds_one_statement(original.span.blinded, copy.span.blinded, header_size(original)):
+        if not _adds_one_statement(original, copy):
             return False
         old, new = self._body(original), self._body(copy)
         return len(old.words - new.words) <= 1 and len(old.phrases - new.phrases) <= _PASTE_PHRASES
@@ -203,10 +205,12 @@ def _is_edited_copy(shared: _Overlap, smaller: Body) -> bool:
     )
 
 
-def _adds_one_statement(old: str, new: str, header: int) -> bool:
-    """Whether the new tokens are the old ones, with at most one short stretch more in the body."""
+def _adds_one_statement(original: ChunkRef, copy: ChunkRef) -> bool:
+    """Whether, from its name on, it has the same tokens but for one short stretch in the body."""
     from rapidfuzz.distance import Prefix
 
+    old, new = (chunk.span.blinded[name_position(chunk) :] for chunk in (original, copy))
+    header = header_size(original) - name_position(original)
     same = Prefix.similarity(old, new)
     is_short = 0 <= len(new) - len(old) <= _PASTE_ADDITION
     return is_short and same >= header and new.endswith(old[same:])

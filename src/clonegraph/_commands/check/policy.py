@@ -70,6 +70,9 @@ class Policy:
     def is_source(self, file: File) -> bool:
         return self._category(file) == "source"
 
+    def is_migration(self, file: File) -> bool:
+        return self._category(file) == "migration"
+
     def is_test(self, chunk: ChunkRef) -> bool:
         around = (c for c in (chunk, *chunk.ancestors()) if c.family in ("function", "class"))
         is_inline = chunk.language == "rust" and any(map(is_rust_test, around))

@@ -28,7 +28,7 @@ class Worth:
 
     def routine(self, chunk: ChunkRef, other: ChunkRef) -> str | None:
         """Why nobody would act on a match."""
-        if reason := self._policy.marked(chunk.file) or self._judgement(other, chunk).routine:
+        if reason := self._exemption(chunk, other) or self._judgement(other, chunk).routine:
             return reason
         return "small-edit" if not chunk.hash_level(other) and self._is_small_edit(chunk) else None
 
@@ -39,9 +39,15 @@ class Worth:
             return True
         return self.routine(chunk, other) is None or self._is_paste(chunk, other)
 
+    def _exemption(self, chunk: ChunkRef, other: ChunkRef) -> str | None:
+        """A migration records a past state, so it can neither call other code nor be called."""
+        if self._policy.is_migration(chunk.file) or self._policy.is_migration(other.file):
+            return "migration"
+        return self._policy.marked(chunk.file)
+
     def _is_paste(self, chunk: ChunkRef, other: ChunkRef) -> bool:
         """A merge may gain too little for a report, but calling the original costs nothing yet."""
-        is_new = self._earlier(chunk) is None and not self._policy.marked(chunk.file)
+        is_new = self._earlier(chunk) is None and not self._exemption(chunk, other)
         return is_new and self._judge.is_paste(other, chunk)
 
     def _earlier(self, chunk: ChunkRef) -> ChunkRef | None:
