@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clonegraph._core.chunks import File
+from clonegraph._match.signatures import distinct
 
 _RUN = 5
 _SAMPLE_TOKENS = 600_000  # so that a large corpus costs no more, and has no more idioms
@@ -30,7 +31,7 @@ class Idioms:
         runs = [_run_hashes(piece) for piece in pieces if len(piece) >= _RUN]
         if not (runs and len(self._runs)):
             return 1.0
-        wanted = np.unique(np.concatenate(runs))
+        wanted = distinct(np.concatenate(runs))
         at = np.minimum(self._runs.searchsorted(wanted), len(self._runs) - 1)
         uses = np.sort(self._uses[at] * (self._runs[at] == wanted))
         # The rarest runs count the copies. Being pasted often does not make code an idiom.
