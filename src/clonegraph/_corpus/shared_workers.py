@@ -22,9 +22,9 @@ class SharedWorkers:
         with self._slots:
             return iter(list(self._workers.map(task, jobs)))
 
-    def start(self) -> None:
-        """Have one process do its imports now."""
-        self._workers.started()
+    def start(self, count: int = 1) -> None:
+        """Have so many processes do their imports now."""
+        self._workers.started(count)
 
     def close(self) -> None:
         self._workers.close()

@@ -17,6 +17,7 @@ from clonegraph._core.bundles import StoredBundle
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.current import CurrentLayer
 from clonegraph._corpus.layer import Layer
+from clonegraph._corpus.shared_workers import shared_workers
 from clonegraph._corpus.stored_layer import stored_layer
 from clonegraph._sources.checkouts import checkout_around
 from clonegraph._sources.listing import printable_path
@@ -169,6 +170,8 @@ class _Follower(threading.Thread):
                 continue
             if (bundle := self._bundle()) is None:
                 return
+            if changed:  # one for the files that changed, and one for a question meanwhile
+                shared_workers(self._store, Settings()).start(2)
             changes = self._changes(bundle)
             if changed and changes is not last:
                 due, last = time.monotonic() + _QUIET_SECONDS, changes
