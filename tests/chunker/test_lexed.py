@@ -55,6 +55,11 @@ def test_pygments_has_every_lexer_and_no_pattern_has_two_languages():
     assert len(patterns) == len(set(patterns))
 
 
+def test_odin_is_the_programming_language_and_not_pygments_data_notation():
+    text = 'import "core:fmt"\n// Fees.\nfee :: proc(n: int) {\n    n--  /* so far */\n}\n'
+    assert statement_runs(text, "odin") == [["fee :: proc ( n : int ) {", "n --", "}"]]
+
+
 def test_lines_are_statements_without_comments_and_imports():
     assert statement_runs(LUA, "lua") == [
         [

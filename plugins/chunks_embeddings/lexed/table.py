@@ -48,7 +48,7 @@ logtalk .lgt; lsl .lsl; lua .lua .wlua .rockspec !lua !luajit; luau .luau; macau
 maple .mpl; mathematica .wl .wls; matlab !octave; maxima .mac; metal:cpp .metal; modelica .mo
 mojo .mojo; moonscript .moon; move:rust .move; mql .mq4 .mq5 .mqh; nemerle .n; nesc .nc
 nim .nim .nims .nimble; nix .nix; nsis .nsi .nsh; nushell:fish .nu !nu; objectivec:objective-c .m
-objectivecpp:objective-c++ .mm; ocaml .ml .mli .mll .mly !ocaml; odin .odin; openscad .scad
+objectivecpp:objective-c++ .mm; ocaml .ml .mli .mll .mly !ocaml; odin:go .odin; openscad .scad
 openqasm:c .qasm; oz:prolog .oz; pascal .pas .dpr .lpr .p; pawn .pwn; pig .pig; pike .pike .pmod
 perl .pl .pm .t .perl .psgi !perl; pony .pony; powerquery:fsharp .pq; praat .praat
 powershell .ps1 .psm1 .psd1 !pwsh; prolog .pro .prolog !swipl; promela .pml; purescript .purs
