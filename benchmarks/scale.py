@@ -8,6 +8,7 @@ arguments, it times only those pages, in a store of their own.
 
 import argparse
 import random
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -44,12 +45,22 @@ def print_paging(store, folder):
     folder.mkdir()
     for n in range(_COPIES):
         (folder / f"m{n}.py").write_text(f"NUMBER = {n}\n{_COPIED}")
-    index(store, folder)
-    question = {"bundle": folder.name, "path": "m0.py", "symbol": "clamp", "scope": "global"}
-    pages = [{**question, "offset": offset} for offset in range(0, _COPIES - 1, 50)]
-    warm_up = [{**question, "symbol": "<file>"}]
-    times = lookup_milliseconds(store, {"warm-up": warm_up, "pages": pages})["pages"]
-    print(f"- Pages of 10,000 matches: the first {times[0]:.0f} ms, then {percentiles(times)}")
+    identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org")
+    for step in ("init --template=", "add --all", "commit --no-verify --no-gpg-sign -m All"):
+        git = ["git", "-c", "gc.auto=0", *identity, *step.split()]
+        subprocess.run(git, cwd=folder, check=True, capture_output=True)
+    # Each question about a working tree also looks for changes in every file of it.
+    for what, arguments in (("a working tree", ()), ("a commit", ("--rev", "HEAD"))):
+        bundle = index(store, folder, *arguments).json["bundle"]
+        question = {"bundle": bundle, "path": "m0.py", "symbol": "clamp", "scope": "global"}
+        pages = [{**question, "offset": offset} for offset in range(0, _COPIES - 1, 50)]
+        warm_up = [{**question, "symbol": "<file>"}]
+        times = lookup_milliseconds(store, {"warm-up": warm_up, "pages": pages})["pages"]
+        print(
+            f"- Pages of 10,000 matches in {what}: the first {times[0]:.0f} ms,"
+            f" then {percentiles(times)}, and {max(times):.0f} ms at most"
+        )
+        measure(program("clonegraph"), "remove", bundle, "--store", store)
 
 
 def main():
