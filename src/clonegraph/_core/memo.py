@@ -65,9 +65,10 @@ NO_MEMO = NoMemo()
 
 
 def _key(function: Callable[..., object], arguments: tuple[Any, ...]) -> int:
-    return hash((_number(function), *[getattr(x, "digest", x) for x in arguments]))
+    name = _number(function.__module__, function.__qualname__)
+    return hash((name, *[getattr(x, "digest", x) for x in arguments]))
 
 
 @cache
-def _number(function: Callable[..., object]) -> int:
-    return digest(function.__module__.encode(), function.__qualname__.encode())
+def _number(module: str, name: str) -> int:
+    return digest(module.encode(), name.encode())

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from clonegraph._core.alphabet import verbatim
 from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.memo import NO_MEMO, Memo
 from clonegraph._match.names import is_distinctive, words
 from clonegraph._match.noise import branch_count, logic_weight
 from clonegraph._match.routine_body import Body, body_of, header_size, name_position
@@ -92,6 +93,8 @@ class _Overlap(NamedTuple):
     parameters: int
     cost: int
     text: float  # what their strings share, less what they do not
+    smaller: int  # the sizes of the bodies
+    larger: int
 
 
 class Judge:
@@ -105,6 +108,7 @@ class Judge:
         self._min_tokens = min_tokens
         self._scale = min(1, min_tokens / _USUAL_MIN_TOKENS)
         self._body = lru_cache(_BODIES_CACHED)(body_of)
+        self.memo: Memo = NO_MEMO
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
@@ -120,8 +124,8 @@ class Judge:
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
         if are_tests and a.family in ("function", "block"):
             return Judgement("sibling-tests")
-        first, second = sorted(map(self._body, (a, b)), key=lambda x: (len(x.tokens), x.tokens))
-        shared, size = _overlap(first, second), len(second.tokens)
+        shared = _Overlap(*self.memo(self._overlap, a, b))
+        size = shared.larger
         if are_tests and shared.equal - shared.cost < size * _COPIED_SUITE:
             return Judgement("sibling-tests")
         rarity = self._idioms().distinctiveness(shared.pieces)
@@ -132,12 +136,15 @@ class Judge:
         is_rare = shared.distinct * rarity + min(0, shared.text) >= _EDITED_TOKENS
         if is_rare and shared.logic > _LEAST_LOGIC and a.hash_level(b):
             return Judgement(None, gain, is_plain_copy=True)
-        is_edited = is_rare and a.family != "block" and _is_edited_copy(shared, first)
+        is_edited = is_rare and a.family != "block" and _is_edited_copy(shared)
         has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
         least = _LEAST_TEST_GAIN if self._is_test(a) or self._is_test(b) else _LEAST_GAIN
         if (is_edited and risk > _TWIN_WEIGHT) or (has_logic and net >= least * self._scale):
             return Judgement(None, gain, is_plain_copy=net >= _PLAIN_GAIN)
         return Judgement(_reason(shared, size, max(a.size, b.size)))
+
+    def _overlap(self, a: ChunkRef, b: ChunkRef) -> _Overlap:
+        return _overlap(*sorted(map(self._body, (a, b)), key=lambda x: (len(x.tokens), x.tokens)))
 
     def is_paste(self, original: ChunkRef, copy: ChunkRef) -> bool:
         """Whether a function is another but for names, one literal and one added statement."""
@@ -196,10 +203,10 @@ def _is_compiled(*paths: str) -> bool:
     return script.endswith(".js") and source == f"{script[:-2]}ts"
 
 
-def _is_edited_copy(shared: _Overlap, smaller: Body) -> bool:
+def _is_edited_copy(shared: _Overlap) -> bool:
     """A paste with a small edit is worth knowing of, however little a merge would gain."""
     return (
-        shared.equal >= len(smaller.tokens) * _EDITED_SHARE
+        shared.equal >= shared.smaller * _EDITED_SHARE
         and shared.logic >= _LEAST_LOGIC
         and shared.parameters <= _EDITED_PARAMETERS
     )
@@ -253,6 +260,8 @@ def _overlap(a: Body, b: Body) -> _Overlap:
         parameters=replaced,
         cost=_PARAMETER_COST * replaced + _EXTRA_WORD_COST * (unshared - replaced),
         text=_PHRASE_WEIGHT * (len(a.phrases & b.phrases) - len(a.phrases ^ b.phrases)),
+        smaller=len(a.tokens),
+        larger=len(b.tokens),
     )
 
 

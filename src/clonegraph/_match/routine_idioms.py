@@ -1,18 +1,20 @@
 """How often a corpus uses each short run of tokens, to tell idioms from distinctive code."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clonegraph._core.chunks import File
+from clonegraph._core.tokens import codes
 from clonegraph._match.signatures import distinct
 
 _RUN = 5
 _SAMPLE_TOKENS = 600_000  # so that a large corpus costs no more, and has no more idioms
 _HALF_WEIGHT_USES = 10
 _LEAST_WEIGHT = 0.35
-_MULTIPLIER = np.uint32(0x9E3779B1)
+_POWERS = np.array([pow(0x9E3779B1, n, 1 << 32) for n in reversed(range(_RUN))], np.uint32)
 
 
 class Idioms:
@@ -28,22 +30,23 @@ class Idioms:
 
     def distinctiveness(self, pieces: Sequence[str]) -> float:
         """1 if only the copies have these pieces of blinded code, and less the more others do."""
-        runs = [_run_hashes(piece) for piece in pieces if len(piece) >= _RUN]
-        if not (runs and len(self._runs)):
+        pieces = [piece for piece in pieces if len(piece) >= _RUN]
+        if not (pieces and len(self._runs)):
             return 1.0
-        wanted = distinct(np.concatenate(runs))
+        hashes = _run_hashes("".join(pieces))
+        is_within_piece = np.ones(len(hashes), bool)
+        for end in accumulate(map(len, pieces[:-1])):
+            is_within_piece[end - _RUN + 1 : end] = False
+        wanted = distinct(hashes[is_within_piece])
         at = np.minimum(self._runs.searchsorted(wanted), len(self._runs) - 1)
         uses = np.sort(self._uses[at] * (self._runs[at] == wanted))
         # The rarest runs count the copies. Being pasted often does not make code an idiom.
         elsewhere = np.maximum(0, uses - uses[len(uses) // 10])
-        rarity = float(np.mean(1 / (1 + elsewhere / _HALF_WEIGHT_USES)))
+        rarity = float((_HALF_WEIGHT_USES / (_HALF_WEIGHT_USES + elsewhere)).sum()) / len(uses)
         return _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * rarity
 
 
 def _run_hashes(blinded: str) -> NDArray[np.uint32]:
-    codes = np.frombuffer(blinded.encode("utf-16-le"), "<u2")
-    hashes = np.zeros(max(0, len(codes) - _RUN + 1), np.uint32)
-    for offset in range(_RUN):
-        hashes *= _MULTIPLIER
-        hashes += codes[offset : offset + len(hashes)]
-    return hashes
+    if len(blinded) < _RUN:
+        return np.empty(0, np.uint32)
+    return np.correlate(codes(blinded).astype(np.uint32), _POWERS)

@@ -70,6 +70,7 @@ def clone_report(
         lambda: Layer(corpus.files).idioms,
         criteria.min_tokens,
     )
+    judge.memo = criteria.memo
     findings = _findings(search, judge, with_blocks=settings.blocks)
     if between:
         findings = [found for found in findings if _spans_repositories(found.distinct)]
