@@ -54,7 +54,7 @@ def fold(blinded: str) -> bytes:
     return _FOLD.take(codes(blinded)).tobytes()
 
 
-def distinct(values: Numbers) -> Numbers:
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
     """Sorts in place. `np.unique` hashes, which is several times slower."""
     values.sort()
     first = np.ones(len(values), bool)
