@@ -35,7 +35,7 @@ def print_row(name, run, store):
     lines = sum(bundle["lines"] for bundle in run.json["bundles"])
     print(
         f"| {name} | {len(run.json['bundles'])} | {lines:,} | {run.wall:.1f}"
-        f" | {run.peak / MEGABYTE:.0f} | {disk_bytes(store) / lines:.0f} |",
+        f" | {run.cpu:.1f} | {run.peak / MEGABYTE:.0f} | {disk_bytes(store) / lines:.0f} |",
         flush=True,
     )
     return lines
@@ -79,8 +79,8 @@ def main():
             return
         folders = sorted(path for path in options.repositories.resolve().iterdir() if path.is_dir())
         listed.write_text("".join(f"{folder}\n" for folder in folders))
-        print("| Work | Bundles | Lines | Wall s | Peak MB | Disk MB a million lines |")
-        print("|---" * 6 + "|")
+        print("| Work | Bundles | Lines | Wall s | CPU s | Peak MB | Disk MB a million lines |")
+        print("|---" * 7 + "|")
         one = index(small, options.tree)
         one_lines = print_row("One tree", one, small)
         many = index(large, "--from", listed)

@@ -93,8 +93,8 @@ class Engine:
             fragments = parsed.fragments(tokens.line_starts)
             fragments = _completed(self._canonicaliser, parsed, tokens, fragments, defer_canonical)
         else:
-            # Never deferred: on real projects so many files hold a candidate that parsing those
-            # again costs more than renaming in all of them now.
+            # Never deferred. Renaming is a sixth of the work, and a report gives the hashes of
+            # its members, whose files would be parsed again: often more than half of a project.
             fragments = parsed.fragments(tokens.line_starts, _digests(self._renamed(parsed)))
         missing = 0
         if self._canonicaliser or self._resolver:
