@@ -75,6 +75,8 @@ def _matches(gate: Gate, finding: Finding, first: Finding) -> Iterator[CheckMatc
         short = not gate.is_substantial(candidate, other)
         more = None if n or (is_complete and len(hits) <= most) else unlisted
         where = _located(gate, other)
+        # The signs of a hint need an index of every call in the project.
+        signals = signs_between(gate, candidate, other).signals if gate.subject.wants_hints else ()
         yield CheckMatch(
             **other.fields(),
             level=level,
@@ -83,7 +85,7 @@ def _matches(gate: Gate, finding: Finding, first: Finding) -> Iterator[CheckMatc
             bundles=(other.file.bundle,),
             candidate=candidate.result(),
             id=str(named),
-            matched_on=(level, *signs_between(gate, candidate, other).signals),
+            matched_on=(level, *signals),
             signature=wording.signature(other),
             blocks=not short and gate.policy.settings.on_duplicate == "block",
             short=short,
