@@ -30,15 +30,16 @@ from clonegraph._corpus.stored_layer import open_bundles
 from clonegraph._match.routine_body import header_size
 from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.path_kinds import PathRules
-from clonegraph.model import Role
+from clonegraph.model import Role, SourceText
 
 CODE = "py js jsx mjs ts tsx java go rs c h cc cpp cs php rb kt swift scala".split()  # noqa: SIM905
 KEPT_NAMES = ("self", "this", "cls", "$this", "super")
 
 
 def edited(function: ChunkRef, chance: random.Random) -> str:
-    content, fragment = function.file.read(), function.fragment
-    tokens = chunker().analyze(content, function.file.language).tokens
+    fragment = function.fragment
+    tokens = chunker().analyze(function.file.read(), function.file.language).tokens
+    content = SourceText(function.file.read()).utf8  # what the tokens' offsets refer to
     inside = range(fragment.first_token, fragment.end_token)
     edits = []  # an offset, how many bytes go, and what comes
     for n in inside:
@@ -64,12 +65,13 @@ def edited(function: ChunkRef, chance: random.Random) -> str:
             starts.append((tokens.starts[first], indent.decode()))
     if starts:
         start, indent = chance.choice(starts)
-        end = "" if function.language in ("python", "go") else ";"
-        edits.append((start, 0, f'recordUsage("copy", 1){end}\n{indent}'))
+        stop = "" if function.language in ("python", "go") else ";"
+        edits.append((start, 0, f'recordUsage("copy", 1){stop}\n{indent}'))
     for start, size, text in sorted(edits, reverse=True):
         content = content[:start] + text.encode() + content[start + size :]
     growth = sum(len(text.encode()) - size for _, size, text in edits)
-    return cut(content, fragment.begin_byte, fragment.end_byte + growth)
+    end = tokens.starts[inside[-1]] + len(tokens.texts[inside[-1]].encode())
+    return cut(content, tokens.starts[inside[0]], end + growth)
 
 
 def cut(content: bytes, begin: int, end: int) -> str:
