@@ -154,3 +154,19 @@ def test_a_near_copy_must_gain_more_in_test_code(tmp_path):
         files = {f"{name}.py": TOTAL, f"{name}2.py": edited}
         (group,) = scanned(tmp_path / name, files).groups
         assert (group.routine is None) == is_shown
+
+
+@pytest.mark.parametrize(
+    ("paths", "edit", "reason"),
+    [
+        (("lib/a.js", "dist/esm/b.js"), "", "compiled"),
+        (("examples/a.js", "examples/b.js"), "log();", "not-source"),
+        (("vendor/a.js", "demo/b.js"), "log();", "not-source"),
+        (("examples/a.js", "examples/b.js"), "", None),
+        (("a.js", "vendor/b.js"), "log();", None),
+    ],
+)
+def test_code_that_nobody_maintains_is_routine(tmp_path, paths, edit, reason):
+    codes = DEBOUNCE, DEBOUNCE.replace("null;\n", f"null; {edit}\n")
+    (group,) = scanned(tmp_path, dict(zip(paths, codes, strict=True))).groups
+    assert group.routine == reason

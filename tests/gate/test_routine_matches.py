@@ -99,3 +99,14 @@ def test_a_migration_may_repeat_code_and_be_repeated(repo, store):
     repo.stage({"migrations/02_total.py": TOTAL, "fill.py": stretch(0, 20)})
     report = clonegraph.check_change(store)
     assert not report.blocked and [hint.routine for hint in report.hints] == ["migration"] * 2
+
+
+def test_a_slight_gain_is_listed_but_does_not_block(repo, store):
+    other = TOTAL
+    for word in ("total(", "round_money", "lookup_discount", "price", "removed"):
+        other = other.replace(word, f"net_{word}")
+    repo.commit({"clonegraph.toml": BLOCK})
+    repo.stage({"a.py": other})
+    assert [group.routine for group in clonegraph.scan(".").groups] == [None]
+    report = clonegraph.check_change(store)
+    assert not report.blocked and [hint.routine for hint in report.hints] == ["skeleton"]

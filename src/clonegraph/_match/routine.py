@@ -36,10 +36,11 @@ Reason = Literal[
     "skeleton",
     "data",
     "compiled",
+    "not-source",
 ]
 
 # Gains and costs are in tokens.
-_LEAST_GAIN = 12
+LISTED_GAIN, BLOCKING_GAIN = 9, 18  # the least: stopping a commit costs more than a listing
 _LEAST_TEST_GAIN = 36  # tests repeat themselves in order to be read alone
 _PLAIN_GAIN = 40  # a margin that no pair in a routine family reaches by chance
 _RUN_COST = 6  # of each stretch that they share, so that scraps gain nothing
@@ -66,6 +67,7 @@ _BODIES_CACHED = 256
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
+_BUILD = re.compile(r"(?:^|/)dist/.*\.(?:[cm]?js|css|d\.[cm]?ts)$")
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _TEST_MARK = re.compile(
     "[{}]".format(
@@ -101,11 +103,15 @@ class Judge:
     """For one thread. `idioms` is called when a judgement first needs them."""
 
     def __init__(
-        self, is_test: Callable[[ChunkRef], bool], idioms: Callable[[], "Idioms"], min_tokens: int
+        self,
+        category: Callable[[ChunkRef], str],
+        idioms: Callable[[], "Idioms"],
+        min_tokens: int,
+        least_gain: int = LISTED_GAIN,
     ) -> None:
-        self._is_test = is_test
+        self._category = category
         self._idioms = cache(idioms)
-        self._min_tokens = min_tokens
+        self._min_tokens, self._least_gain = min_tokens, least_gain
         self._scale = min(1, min_tokens / _USUAL_MIN_TOKENS)
         self._body = lru_cache(_BODIES_CACHED)(body_of)
         self.memo: Memo = NO_MEMO
@@ -114,13 +120,16 @@ class Judge:
         """On two chunks that match."""
         if _is_compiled(a.file.path, b.file.path):
             return Judgement("compiled")
+        categories = self._category(a), self._category(b)
         is_markup = not a.file.analysis.is_code or a.language in _HOST_LANGUAGES
-        if is_markup and self._is_test(a):
+        if is_markup and "source" not in categories:
             return Judgement("data")
         if a.hash_level(b) and "block" not in (a.family, b.family):
             return _whole_copy(b, is_asked_for=self._min_tokens <= b.size < _USUAL_MIN_TOKENS)
         if a.language in _DATA_LANGUAGES:
             return Judgement("data")
+        if not any(map(self._is_maintained, (a, b))):
+            return Judgement("not-source")
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
         if are_tests and a.family in ("function", "block"):
             return Judgement("sibling-tests")
@@ -138,7 +147,7 @@ class Judge:
             return Judgement(None, gain, is_plain_copy=True)
         is_edited = is_rare and a.family != "block" and _is_edited_copy(shared)
         has_logic = shared.logic >= _LEAST_LOGIC * self._scale or shared.distinct >= _LARGE
-        least = _LEAST_TEST_GAIN if self._is_test(a) or self._is_test(b) else _LEAST_GAIN
+        least = _LEAST_TEST_GAIN if "test" in categories else self._least_gain
         if (is_edited and risk > _TWIN_WEIGHT) or (has_logic and net >= least * self._scale):
             return Judgement(None, gain, is_plain_copy=net >= _PLAIN_GAIN)
         return Judgement(_reason(shared, size, max(a.size, b.size)))
@@ -157,9 +166,13 @@ class Judge:
         old, new = self._body(original), self._body(copy)
         return len(old.words - new.words) <= 1 and len(old.phrases - new.phrases) <= _PASTE_PHRASES
 
+    def _is_maintained(self, chunk: ChunkRef) -> bool:
+        """Examples must stand alone, and nobody edits vendored code or an old migration."""
+        return self._category(chunk) in ("source", "test") and chunk.file.language != "markdown"
+
     def _holds_test_case(self, chunk: ChunkRef) -> bool:
         """Whether it is a test case, lies in one, or is a class or file of them."""
-        if not self._is_test(chunk):
+        if self._category(chunk) != "test":
             return False
         inner = () if chunk.is_function else chunk.descendants()
         return any(map(_is_test_case, (chunk, *chunk.ancestors(), *inner)))
@@ -198,7 +211,9 @@ def _risk(a: ChunkRef, b: ChunkRef) -> float:
 
 
 def _is_compiled(*paths: str) -> bool:
-    """Whether one is the JavaScript that TypeScript's compiler wrote beside the other."""
+    """Whether one is a build in `dist/`, or what TypeScript's compiler wrote beside the other."""
+    if any(map(_BUILD.search, paths)):
+        return True
     script, source = sorted(paths)
     return script.endswith(".js") and source == f"{script[:-2]}ts"
 

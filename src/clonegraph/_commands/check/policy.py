@@ -17,7 +17,7 @@ from clonegraph._corpus.grouping.selection import is_rust_test
 from clonegraph._match.criteria import Criteria
 from clonegraph._sources.attributes import Attributes
 from clonegraph._sources.checkouts import git_top
-from clonegraph._sources.path_kinds import PathRules
+from clonegraph._sources.path_kinds import Category, PathRules
 
 
 class Overrides(TypedDict, total=False):
@@ -70,13 +70,10 @@ class Policy:
     def is_source(self, file: File) -> bool:
         return self._category(file) == "source"
 
-    def is_migration(self, file: File) -> bool:
-        return self._category(file) == "migration"
-
-    def is_test(self, chunk: ChunkRef) -> bool:
+    def category(self, chunk: ChunkRef) -> Category:
         around = (c for c in (chunk, *chunk.ancestors()) if c.family in ("function", "class"))
         is_inline = chunk.language == "rust" and any(map(is_rust_test, around))
-        return is_inline or self._category(chunk.file) == "test"
+        return "test" if is_inline else self._category(chunk.file)
 
     @property
     def accepted(self) -> frozenset[CloneId]:

@@ -7,7 +7,7 @@ from clonegraph._commands.check.policy import Policy
 from clonegraph._commands.check.subject import Subject
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._corpus.corpus import Corpus
-from clonegraph._match.routine import Judge
+from clonegraph._match.routine import BLOCKING_GAIN, Judge
 
 if TYPE_CHECKING:
     from clonegraph._match.routine_idioms import Idioms
@@ -22,7 +22,9 @@ class Worth:
 
     def __init__(self, corpus: Corpus, subject: Subject, policy: Policy) -> None:
         self._corpus, self._subject, self._policy = corpus, subject, policy
-        self._judge = Judge(policy.is_test, self._idioms, policy.criteria.min_tokens)
+        self._judge = Judge(
+            policy.category, self._idioms, policy.criteria.min_tokens, BLOCKING_GAIN
+        )
         self._judgement = cache(self._judge.judgement)
         self._is_small_edit = cache(self._small_edit)
 
@@ -41,7 +43,7 @@ class Worth:
 
     def _exemption(self, chunk: ChunkRef, other: ChunkRef) -> str | None:
         """A migration records a past state, so it can neither call other code nor be called."""
-        if self._policy.is_migration(chunk.file) or self._policy.is_migration(other.file):
+        if "migration" in map(self._policy.category, (chunk, other)):
             return "migration"
         return self._policy.marked(chunk.file)
 

@@ -66,7 +66,7 @@ def clone_report(
         )
     search = CloneSearch(corpus, selection, criteria, settings.jobs or available_cores())
     judge = Judge(
-        lambda chunk: selection.categories[chunk] == "test",
+        selection.categories.__getitem__,
         lambda: Layer(corpus.files).idioms,
         criteria.min_tokens,
     )
