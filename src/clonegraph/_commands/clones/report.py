@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -110,7 +111,10 @@ def _findings(search: CloneSearch, judge: Judge, *, with_blocks: bool) -> Sequen
         return whole_chunks()
     from clonegraph._corpus.grouping.blocks import BlockSearch
 
-    blocks = BlockSearch(search)
+    with ThreadPoolExecutor(1) as aside:  # workers hash while this process finds anchors
+        hashing = aside.submit(lambda: search.classes)
+        blocks = BlockSearch(search)
+        hashing.result()
     with blocks.stretches.growing(search.corpus.executor, search.jobs - 1):
         return blocks.added_to(whole_chunks(), judge)
 

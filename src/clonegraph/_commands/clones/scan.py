@@ -15,6 +15,7 @@ from clonegraph._commands.clones.report import clone_report, require_group_limit
 from clonegraph._commands.clones.results import CloneReport
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.collector import collector_paused
+from clonegraph._core.posix import can_fork
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
@@ -73,7 +74,7 @@ def scan(
 
     def layer(bundle: str, folder: _Folder) -> Layer:
         reader = FileReader(
-            executor=workers, bundle=bundle, defer_canonical=True, progress=progress, memo=memo
+            executor=parsers, bundle=bundle, defer_canonical=True, progress=progress, memo=memo
         )
         found = [*folder.listing.skipped, *reader.read(folder.listing.files, folder.settings)]
         return Layer(
@@ -85,10 +86,14 @@ def scan(
 
     with (
         collector_paused(),
+        Workers(settings.jobs, settings.max_parse_seconds).started() as parsers,
         Workers(settings.jobs, settings.max_parse_seconds) as workers,
         kept_memo(sorted(map(os.path.realpath, typed))) as memo,
     ):
+        if can_fork():  # a worker that was forked later would hold on to all that was read
+            workers.started(2)
         corpus = Corpus([layer(*named) for named in folders.items()], workers)
+        parsers.close()  # they keep the memory that their largest file took
         corpus.warnings.extend(encoding_warnings(corpus.files))
         if not corpus.files:
             corpus.warnings.append("no file was read, so none was compared")

@@ -30,17 +30,17 @@ class CloneSearch:
     jobs: int
 
     @cached_property
-    def _classes(self) -> list[Copies]:
+    def classes(self) -> list[Copies]:
         return hash_classes(self.corpus, list(self.selection.categories), self.criteria)
 
     @cached_property
     def _near_variants(self) -> list[Variant]:
         from clonegraph._corpus.grouping.near import near_variants
 
-        return near_variants(self._classes, self.selection, self.criteria.memo)
+        return near_variants(self.classes, self.selection, self.criteria.memo)
 
     def clusters(self) -> Iterator[Cluster]:
-        classes, criteria = self._classes, self.criteria
+        classes, criteria = self.classes, self.criteria
         joined: list[list[int]] = []  # the numbers of the classes that make up each group
         if criteria.level not in HASH_LEVELS:
             from clonegraph._corpus.grouping.near import near_groups
@@ -60,7 +60,7 @@ class CloneSearch:
         """Each two functions that match, in order. Only one chunk's pairs are held at a time."""
         partners: _Partners = defaultdict(list)
         current = set()
-        for copies in (copies for copies in self._classes if copies[0].is_function):
+        for copies in (copies for copies in self.classes if copies[0].is_function):
             latest = self.selection.latest(copies)
             current.update(latest)
             for chunk in latest if latest[1:] else ():
@@ -89,7 +89,7 @@ class CloneSearch:
             from clonegraph._corpus.grouping.embedding import close_variants
 
             yield from (
-                (a.chunks, b.chunks) for a, b in close_variants(self._classes, self.criteria)
+                (a.chunks, b.chunks) for a, b in close_variants(self.classes, self.criteria)
             )
 
     def _ordered_pairs(self, partners: _Partners, current: set[ChunkRef]) -> Iterator[MatchedPair]:
