@@ -1,8 +1,6 @@
 """The command line. Each command is a thin call into the public API."""
 
-import atexit
 import errno
-import gc
 import io
 import logging
 import os
@@ -143,6 +141,4 @@ def main() -> None:
     log = logging.getLogger("clonegraph")
     log.addHandler(_Warnings())
     log.propagate = False
-    # Nothing needs collecting at the exit, which would take a tenth of a short run.
-    atexit.register(gc.freeze)
     cli(prog_name="clonegraph", color=False if os.environ.get("NO_COLOR") else None)

@@ -1,6 +1,9 @@
 """The `clonegraph` program, and `python -m clonegraph`."""
 
+import atexit
+import os
 import signal
+import sys
 
 
 def main() -> None:
@@ -11,9 +14,26 @@ def main() -> None:
     from clonegraph._core.collector import collect_rarely
 
     collect_rarely()
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # the first to be registered is the last to run
     from clonegraph.frontend import cli
 
-    cli.main()
+    try:
+        cli.main()
+    except SystemExit as end:
+        statuses += [end.code] if isinstance(end.code, int) else []
+        raise
+
+
+def _leave(statuses: list[int]) -> None:
+    """End without freeing each object and module, which is a twentieth of a short run."""
+    for status in statuses:
+        try:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+        except (OSError, ValueError):
+            return  # Python reports it
+        os._exit(status)
 
 
 if __name__ == "__main__":

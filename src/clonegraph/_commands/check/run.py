@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -88,6 +89,9 @@ class CheckRun:
             parsed = meanwhile.submit(analyse, request.drafts, policy.settings, workers)
             changes = self._changes_on_disk(layer.read_with(policy.settings)) if layer else ()
             existing = Corpus([*changes, *stored])
+            if view and stored and not parsed.done():
+                with suppress(StoreError), view.graph():  # opened now, rather than wait idly
+                    pass
         return policy, workers, parsed.result(), existing
 
     def report(self) -> CheckReport:
