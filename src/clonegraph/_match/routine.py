@@ -47,11 +47,14 @@ _RUN_COST = 6  # of each stretch that they share, so that scraps gain nothing
 _PARAMETER_COST = 3  # of a word that is replaced by another
 _EXTRA_WORD_COST = 1
 _BLOCK_COST = 8  # a block must first be made a function
+_NEIGHBOUR_COST, _NEIGHBOUR_LINES = 8, 80  # copies this close are read and edited together
 _PHRASE_WEIGHT = 0.5
 # Fields, markup and lists of calls decide nothing, so they seldom need the same fix twice.
 _FLAT_WEIGHT, _FULL_BRANCHES = 0.65, 3
-_TWIN_WEIGHT, _SAME_FILE_WEIGHT, _SAME_NAME_WEIGHT = 0.55, 0.85, 1.35  # see `_risk`
-_PROSE_WEIGHT = 0.1  # of a copied file
+_TWIN_WEIGHT, _SAME_NAME_WEIGHT = 0.6, 1.35  # see `_risk`
+_MARKUP_WEIGHT = (
+    0.1  # in the ranking, of pages, styles and prose, which run long and are often built
+)
 _LEAST_LOGIC = 3  # see `logic_weight`
 _SMALL = 40  # a body of fewer tokens, with a few calls and no branch, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
@@ -68,6 +71,7 @@ _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
 _BUILD = re.compile(r"(?:^|/)dist/.*\.(?:[cm]?js|css|d\.[cm]?ts)$")
+_BUILT_BESIDE = re.compile(r"(.*)\.js\0\1\.ts|(.*)\.css\0\2\.(?:less|rtl\.css|s[ac]ss)")
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _TEST_MARK = re.compile(
     "[{}]".format(
@@ -125,7 +129,8 @@ class Judge:
         if is_markup and "source" not in categories:
             return Judgement("data")
         if a.hash_level(b) and "block" not in (a.family, b.family):
-            return _whole_copy(b, is_asked_for=self._min_tokens <= b.size < _USUAL_MIN_TOKENS)
+            is_asked_for = self._min_tokens <= b.size < _USUAL_MIN_TOKENS
+            return _whole_copy(b, is_markup=is_markup, is_asked_for=is_asked_for)
         if a.language in _DATA_LANGUAGES:
             return Judgement("data")
         if not any(map(self._is_maintained, (a, b))):
@@ -140,8 +145,10 @@ class Judge:
         rarity = self._idioms().distinctiveness(shared.pieces)
         weight, risk = _weight(shared.branches), _risk(a, b)
         cost = shared.cost + (_BLOCK_COST if a.family == "block" else 0)
+        cost += _NEIGHBOUR_COST if _are_neighbours(a, b) else 0
         net = max(0, shared.unbroken * rarity * weight + shared.text - cost) * risk
-        gain = round(net * weight)  # flat code may be worth listing, but seldom first
+        # Flat code may be worth listing, but seldom first.
+        gain = round(net * (_MARKUP_WEIGHT if is_markup else weight))
         is_rare = shared.distinct * rarity + min(0, shared.text) >= _EDITED_TOKENS
         if is_rare and shared.logic > _LEAST_LOGIC and a.hash_level(b):
             return Judgement(None, gain, is_plain_copy=True)
@@ -178,7 +185,7 @@ class Judge:
         return any(map(_is_test_case, (chunk, *chunk.ancestors(), *inner)))
 
 
-def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
+def _whole_copy(chunk: ChunkRef, *, is_markup: bool, is_asked_for: bool) -> Judgement:
     """Equal hashes are routine only for a function with next to nothing in its body."""
     if chunk.is_function and chunk.file.analysis.is_code and not is_asked_for:
         header = header_size(chunk)
@@ -187,9 +194,8 @@ def _whole_copy(chunk: ChunkRef, *, is_asked_for: bool) -> Judgement:
         only_forwards = len(body) < _SMALL and logic <= _LEAST_LOGIC and not branch_count(body)
         if only_forwards or (len(body) < _LARGE and logic <= 1):
             return Judgement("signature" if header > len(body) else "wrapper")
-    is_prose = chunk.language in ("markdown", "text")
     branches = branch_count(chunk.span.blinded) if chunk.has_span else 0
-    gain = chunk.size * (_PROSE_WEIGHT if is_prose else _weight(branches) ** 2)
+    gain = chunk.size * (_MARKUP_WEIGHT if is_markup else _weight(branches) ** 2)
     return Judgement(None, round(gain), is_plain_copy=True)
 
 
@@ -197,25 +203,31 @@ def _weight(branches: int) -> float:
     return _FLAT_WEIGHT + (1 - _FLAT_WEIGHT) * min(1, branches / _FULL_BRANCHES)
 
 
+def _are_neighbours(a: ChunkRef, b: ChunkRef) -> bool:
+    x, y = a.fragment, b.fragment
+    gap = max(x.begin_line, y.begin_line) - min(x.end_line, y.end_line)
+    return a.file is b.file and gap < _NEIGHBOUR_LINES
+
+
 def _risk(a: ChunkRef, b: ChunkRef) -> float:
     """How likely it is that a fix reaches one copy and misses the other.
 
-    Neighbours are seen together, and twins such as `rotateLeft` and `rotateRight` are edited as a
-    pair. One name in two files is one job done twice.
+    Twins such as `rotateLeft` and `rotateRight` are edited as a pair. One name in two files is one
+    job done twice.
     """
     first, second = (set(words(c.fragment.symbol)) if c.is_function else set() for c in (a, b))
     if a.file is not b.file:
         is_namesake = first and first == second and is_distinctive(a.fragment.symbol)
         return _SAME_NAME_WEIGHT if is_namesake else 1
-    return _TWIN_WEIGHT if len(first - second) == len(second - first) == 1 else _SAME_FILE_WEIGHT
+    return _TWIN_WEIGHT if len(first - second) == len(second - first) == 1 else 1
 
 
 def _is_compiled(*paths: str) -> bool:
-    """Whether one is a build in `dist/`, or what TypeScript's compiler wrote beside the other."""
-    if any(map(_BUILD.search, paths)):
-        return True
-    script, source = sorted(paths)
-    return script.endswith(".js") and source == f"{script[:-2]}ts"
+    """Whether one is a build in `dist/`, or what a compiler wrote beside the other."""
+    first, second = sorted(paths)
+    return (
+        any(map(_BUILD.search, paths)) or _BUILT_BESIDE.fullmatch(f"{first}\0{second}") is not None
+    )
 
 
 def _is_edited_copy(shared: _Overlap) -> bool:

@@ -72,7 +72,8 @@ _MIGRATION = re.compile(
 _ASSET = re.compile(
     r"""(?ix) \. (?: svg | pot? ) $
     | (?:^|/) (?: _?locales? | langs? | i18n | intl | l10n | translations? ) /
-      .* \. (?: json | ya?ml | properties | xlf | xml ) $"""
+      (?: .* \. (?: json | ya?ml | properties | xlf | xml )
+        | [a-z]{2} (?:[-_]\w+)? / [^/]+\.php ) $"""
 )
 
 

@@ -26,7 +26,7 @@ _GENERATED_MARK = re.compile(
       | {_ITSELF} {_BY_MACHINE} generated\b
       | this\ (?:file|module)\ (?:is|was|has\ been)\ generated\ (?:by|from|automatically)\b )
     | ^\W*(?:file\ )?(?:automatically\ |auto-?)generated\ (?:by|from|file|code|with)\b
-    | ^\W*generated\ by\ (?:the\ protocol\ buffer|cython|django|gnu\ autoconf)
+    | ^\W*generated\ by\ (?:the\ protocol\ buffer|cython|django|javadoc|doxygen|gnu\ autoconf)
     | \bmade\ by\ gnu\ bison\b"""
 )
 # With an order not to edit, the word is enough, except in "generated files must" and the like.
