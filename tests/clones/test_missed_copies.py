@@ -1,26 +1,14 @@
 """Trees in each of which a real kind of copy was once missed, or a file wrongly skipped."""
 
 import json
-from contextlib import nullcontext
-from importlib import import_module
 
 import pytest
 
 import clonegraph
-from clonegraph._analysis.workers import Workers
 from support.hashes import FIXTURES
 
 LINES = (FIXTURES / "missed-copies.jsonl").read_text(encoding="utf-8").split("\n")
 TREES = {tree["id"]: tree for tree in map(json.loads, filter(None, LINES))}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _one_worker():
-    """Starting a worker for each tree would take most of the time."""
-    scan = import_module("clonegraph._commands.clones.scan")
-    with Workers(1, 60) as workers, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scan, "Workers", lambda *_: nullcontext(workers))
-        yield
 
 
 @pytest.mark.parametrize("name", TREES)

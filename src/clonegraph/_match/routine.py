@@ -52,9 +52,7 @@ _PHRASE_WEIGHT = 0.5
 # Fields, markup and lists of calls decide nothing, so they seldom need the same fix twice.
 _FLAT_WEIGHT, _FULL_BRANCHES = 0.65, 3
 _TWIN_WEIGHT, _SAME_NAME_WEIGHT = 0.6, 1.35  # see `_risk`
-_MARKUP_WEIGHT = (
-    0.1  # in the ranking, of pages, styles and prose, which run long and are often built
-)
+_MARKUP_WEIGHT = 0.1  # in the ranking: pages, styles and prose run long and are often built
 _LEAST_LOGIC = 3  # see `logic_weight`
 _SMALL = 40  # a body of fewer tokens, with a few calls and no branch, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
@@ -112,13 +110,14 @@ class Judge:
         idioms: Callable[[], "Idioms"],
         min_tokens: int,
         least_gain: int = LISTED_GAIN,
+        memo: Memo = NO_MEMO,
     ) -> None:
         self._category = category
         self._idioms = cache(idioms)
         self._min_tokens, self._least_gain = min_tokens, least_gain
         self._scale = min(1, min_tokens / _USUAL_MIN_TOKENS)
         self._body = lru_cache(_BODIES_CACHED)(body_of)
-        self.memo: Memo = NO_MEMO
+        self._memo = memo
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
@@ -138,7 +137,7 @@ class Judge:
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
         if are_tests and a.family in ("function", "block"):
             return Judgement("sibling-tests")
-        shared = _Overlap(*self.memo(self._overlap, a, b))
+        shared = _Overlap(*self._memo(self._overlap, a, b))
         size = shared.larger
         if are_tests and shared.equal - shared.cost < size * _COPIED_SUITE:
             return Judgement("sibling-tests")

@@ -70,8 +70,8 @@ def clone_report(
         selection.categories.__getitem__,
         lambda: Layer(corpus.files).idioms,
         criteria.min_tokens,
+        memo=criteria.memo,
     )
-    judge.memo = criteria.memo
     findings = _findings(search, judge, with_blocks=settings.blocks)
     if between:
         findings = [found for found in findings if _spans_repositories(found.distinct)]
