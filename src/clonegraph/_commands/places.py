@@ -5,6 +5,7 @@ import os
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from clonegraph._commands.browse import Bundle, list_bundles
 from clonegraph._commands.check.wording import clipped, signature
@@ -70,32 +71,35 @@ def graph_warnings(store: Store) -> tuple[str, ...]:
 
 
 def previews(store: Store, chunks: Iterable[Chunk]) -> dict[Chunk, Preview]:
-    """The signature and first lines of each chunk that its bundle still has at that place."""
+    """The signature and first lines of each chunk of an answer, unless that code is gone."""
     found = {}
-    contents: dict[File, bytes] = {}
+    text_of = cache(_text_of)
     with snapshot(store) as view:
         layer = CurrentLayer(view, naming.located()).for_functions()  # exact hashes are enough
         names = {bundle.name for bundle in layer.bundles}
-        for chunk in chunks:
-            if chunk.bundle not in names or not (file := layer.file(chunk.bundle, chunk.path)):
-                continue
-            try:
-                content = contents.get(file) or contents.setdefault(file, file.read())
-            except InputError:  # it changed this moment
-                continue
-            if preview := _preview(file, content, chunk):
-                found[chunk] = preview
+        for chunk in (chunk for chunk in chunks if chunk.bundle in names):
+            for file in filter(None, layer.versions(chunk)):
+                if preview := _preview(file, *text_of(file), chunk):
+                    found[chunk] = preview
+                    break
     return found
 
 
-def _preview(file: File, content: bytes, chunk: Chunk) -> Preview | None:
+def _text_of(file: File) -> tuple[bytes, list[str]]:
+    try:
+        content = file.read()
+    except InputError:  # it has changed since
+        content = b""
+    return content, SourceText(content).text.split("\n")
+
+
+def _preview(file: File, content: bytes, lines: list[str], chunk: Chunk) -> Preview | None:
     if hashlib.sha256(content[chunk.begin_byte : chunk.end_byte]).hexdigest() != chunk.hashes.exact:
         return None
-    last = min(chunk.end_line, chunk.begin_line + _PREVIEW_LINES - 1)
-    lines = SourceText(content).text.split("\n")[chunk.begin_line - 1 : last]
-    text = textwrap.dedent("\n".join(line.rstrip() for line in lines))
     same = (c for c in file.chunks if c.fragment.exact == chunk.hashes.exact)
     own = next((c for c in same if c.fragment.kind == chunk.kind), None)
+    last = min(chunk.end_line, chunk.begin_line + _PREVIEW_LINES - 1)
+    text = textwrap.dedent("\n".join(line.rstrip() for line in lines[chunk.begin_line - 1 : last]))
     return Preview(
         signature=signature(own) if own else "",
         first_lines="\n".join(clipped(line, _LONGEST_LINE) for line in text.split("\n")),

@@ -10,6 +10,7 @@ from typing import TypeVar
 from clonegraph._core import bundles as naming
 from clonegraph._core.bundles import StoredBundle
 from clonegraph._core.chunks import ChunkRef, File, Hash
+from clonegraph._core.results import Chunk
 from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Skip
 from clonegraph._corpus.bundle_layer import BundleLayer
@@ -164,6 +165,15 @@ class CurrentLayer(BundleLayer):
 
     def file(self, bundle: str, path: str) -> File | None:
         return self.only(bundle).corpus.file(bundle, path)
+
+    def versions(self, chunk: Chunk) -> Iterator[File | None]:
+        """The file that an answer's chunk most likely came from, which needs no look at its folder,
+        and then that file as it is now."""
+        if chunk.chunk_idx is not None:
+            yield self.only(chunk.bundle).stored.file(chunk.bundle, chunk.path)
+        elif workspace := workspace_of(self._view, self._by_name[chunk.bundle]):
+            yield workspace.last_seen(chunk.path)
+        yield self.file(chunk.bundle, chunk.path)
 
     def paths(self, bundle: str) -> list[str]:
         return [file.path for file in self.only(bundle).files]

@@ -104,6 +104,10 @@ class Workspace:
                     self._keep(results, analyses)
                 return self._layer(indexed, [*listing.skipped, *results.values()], unchanged)
 
+    def last_seen(self, path: str) -> File | None:
+        """A changed file as the latest question saw it, which may be out of date."""
+        return self._last[1].file(self._name, path)
+
     def _splice(
         self, view: Snapshot, source: SourceFile, executor: Executor, analyses: _Analyses
     ) -> None:
