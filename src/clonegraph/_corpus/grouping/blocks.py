@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from clonegraph._core.blocks import block_of
 from clonegraph._core.chunks import Analysis, ChunkRef, File, by_position
+from clonegraph._core.results import HASH_LEVELS
 from clonegraph._corpus.blocks import CLOSE_COPY, BlockFinder, BlockPair, is_in_function
 from clonegraph._corpus.grouping.clusters import Cluster, cluster_of
 from clonegraph._corpus.grouping.judging import judged
@@ -51,9 +52,11 @@ class BlockSearch:
 
     def _pairs(self, findings: Sequence[Finding]) -> list[BlockPair]:
         are_grouped = _together(findings)
+        # A routine near match may hide a real paste, but equal chunks tell all that is in them.
+        telling = (f for f in findings if not f.cluster.routine or f.cluster.level in HASH_LEVELS)
         finder = BlockFinder(
             self._criteria,
-            are_reported=_together(found for found in findings if not found.cluster.routine),
+            are_reported=_together(telling),
             are_apart=lambda a, b: not are_grouped(a, b),
         )
         return [
