@@ -1,8 +1,5 @@
 """The `encoding` setting, and the warning where there is none."""
 
-import subprocess
-import sys
-
 import pytest
 
 import clonegraph
@@ -64,15 +61,3 @@ def test_a_scan_names_the_file_whose_encoding_it_guessed(tmp_path):
 def test_an_encoding_that_no_source_has_is_refused(name):
     with pytest.raises(InputError, match="encoding must name"):
         Settings(encoding=name)
-
-
-def test_decoding_imports_no_html_parser_and_leaves_its_library_whole():
-    code = """
-import sys
-from clonegraph.model import SourceText
-print(SourceText(b"\\xff\\xfea\\0").text, "soupsieve" in sys.modules)
-import bs4
-print(bs4.BeautifulSoup(b"<p>b", "html.parser").select_one("p").text, bs4.dammit.__name__)
-"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("a False\nb bs4.dammit\n", "")

@@ -2,14 +2,9 @@
 
 import logging
 import re
-import sys
 from bisect import bisect_right
-from contextlib import suppress
-from functools import cache, cached_property
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
+from functools import cached_property
 from itertools import accumulate
-from types import ModuleType
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # A few accented letters are often mistaken for one of these, and Windows-1252 is far likelier.
@@ -22,23 +17,6 @@ _UNLIKELY = """
 
 # It would log a warning for every empty file.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
-
-
-@cache
-def _dammit() -> ModuleType:
-    """`bs4.dammit` without its package, whose CSS and HTML parsers take 60 ms to import."""
-
-    def alone(name: str) -> ModuleType:
-        package = find_spec("bs4")
-        spec = package and PathFinder.find_spec(name, package.submodule_search_locations)
-        if spec is None or spec.loader is None:
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-        spec.loader.exec_module(module := module_from_spec(spec))
-        return module
-
-    with suppress(ModuleNotFoundError):  # its one import from the package
-        sys.modules.setdefault("bs4._typing", alone("bs4._typing"))
-    return alone("bs4.dammit")
 
 
 class _Labelled(bytes):
@@ -69,8 +47,10 @@ class SourceText:
     """
 
     def __init__(self, content: bytes) -> None:
+        from bs4 import UnicodeDammit
+
         given = ["utf-8", label_of(content) or "utf-8"]
-        read = _dammit().UnicodeDammit(content, user_encodings=given, exclude_encodings=_UNLIKELY)
+        read = UnicodeDammit(content, user_encodings=given, exclude_encodings=_UNLIKELY)
         self.content = content
         self.encoding = str(read.original_encoding)
         # Whether the statistical detector was asked. It obeys a coding line, if there is one.
