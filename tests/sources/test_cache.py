@@ -14,7 +14,7 @@ from clonegraph._analysis.cache_files import CacheFiles
 from clonegraph._analysis.cache_format import encode
 from clonegraph._analysis.workers import Workers
 from clonegraph._core.skips import Failure
-from clonegraph._corpus.grouping import stretches
+from clonegraph._corpus.grouping import stretches, sweeps
 from clonegraph._match import scorer
 from clonegraph.frontend.cli import cli
 from support.gate import EDITED, OTHER, RENAMED, RETRY, TOTAL
@@ -109,11 +109,12 @@ def test_a_second_scan_compares_only_what_an_edit_touched_and_reports_as_a_first
 
 
 @pytest.mark.parametrize("stalls", [False, True])
-def test_blocks_are_the_same_whoever_grows_them(tmp_path, monkeypatch, jobs, stalls):
+def test_a_report_is_the_same_whoever_sweeps_and_grows_blocks(tmp_path, monkeypatch, jobs, stalls):
     write_tree(tmp_path, FILES | {f"{n}.py": f"import m{n}\n{BLOCK}go({n})\n" for n in range(4)})
     alone = printed("scan", str(tmp_path), "--jobs", "1", "--no-cache")
     assert '"block"' in alone[0] and "_grown" not in jobs
     monkeypatch.setattr(stretches, "_JOB_ANCHORS", 1)
+    monkeypatch.setattr(sweeps, "_WORKER_TOKENS", range(10**6))
     monkeypatch.setattr(Future, "cancel", lambda _: False)  # else this process may take every job
     if stalls:
         run = Workers.run
@@ -122,12 +123,12 @@ def test_blocks_are_the_same_whoever_grows_them(tmp_path, monkeypatch, jobs, sta
             "run",
             lambda self, task, batch: (
                 [Failure("stalled") for _ in run(self, task, batch)]
-                if task is stretches._grown
+                if task in (stretches._grown, sweeps._sweep)
                 else run(self, task, batch)
             ),
         )
     assert printed("scan", str(tmp_path), "--jobs", "2", "--no-cache") == alone
-    assert "_grown" in jobs
+    assert {"_grown", "_sweep"} <= set(jobs)
 
 
 def test_a_file_is_read_again_only_if_its_signature_or_its_entry_is_gone(tmp_path, monkeypatch):

@@ -1,16 +1,15 @@
 """The pairs among many chunks that are close enough for the scorer to look at."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from clonegraph._core.tokens import TokenSpan
+from clonegraph._core.tokens import Family, TokenSpan
 from clonegraph._match.candidates import Effort, RunIndex, packed, unpacked
 from clonegraph._match.scorer import DEFAULT_THRESHOLD, stretch
 from clonegraph._match.signatures import Numbers, distinct, fold, plausible, signatures
@@ -31,25 +30,33 @@ _CROWD_BATCH = 64
 _MOST_PAIRS = 3_000_000
 
 
+def closest_in_order(
+    blinded: Sequence[str], family: Family, threshold: float, jobs: int
+) -> tuple[Numbers, Numbers]:
+    """The costly part of `closest_pairs`, on strings that are sorted by length."""
+    is_spare = np.array(
+        [n >= _SAME_SHAPE and text == blinded[n - _SAME_SHAPE] for n, text in enumerate(blinded)]
+    )
+    spare, swept = np.flatnonzero(is_spare), np.flatnonzero(~is_spare)
+    with _Sweep([blinded[n] for n in swept.tolist()], family, threshold, jobs) as sweep:
+        pairs, distances = sweep.close(sweep.candidates(_FOR_GROUPS))
+    a, b = unpacked(pairs[distances.argsort(kind="stable")])
+    before = [spare - back for back in range(1, _SAME_SHAPE + 1)]
+    return np.concatenate([*before, swept[a]]), np.concatenate([*[spare] * _SAME_SHAPE, swept[b]])
+
+
 def closest_pairs(
-    spans: Sequence[TokenSpan], threshold: float, jobs: int
+    spans: Sequence[TokenSpan],
+    threshold: float,
+    jobs: int,
+    sweep: Callable[..., tuple[Numbers, Numbers]] = closest_in_order,
 ) -> Iterator[tuple[int, int]]:
     """Each span with those closest to it, closest first, in linear time. They share a family."""
     if len(spans) < 2:
         return iter(())
     order = _by_length(spans)
-    blinded = [spans[n].blinded for n in order]
-    is_spare = np.array(
-        [n >= _SAME_SHAPE and text == blinded[n - _SAME_SHAPE] for n, text in enumerate(blinded)]
-    )
-    spare = np.flatnonzero(is_spare)
-    alike = [_listed(order[spare - back], order[spare]) for back in range(1, _SAME_SHAPE + 1)]
-
-    order = order[~is_spare]
-    with _Sweep([spans[n] for n in order], threshold, jobs) as sweep:
-        pairs, distances = sweep.close(sweep.candidates(_FOR_GROUPS))
-    a, b = unpacked(pairs[distances.argsort(kind="stable")])
-    return chain(*alike, _listed(order[a], order[b]))
+    a, b = sweep([spans[n].blinded for n in order], spans[0].family, threshold, jobs)
+    return _listed(order[a], order[b])
 
 
 def close_pairs(
@@ -59,7 +66,7 @@ def close_pairs(
     if len(spans) < 2:
         return
     order = _by_length(spans)
-    with _Sweep([spans[n] for n in order], threshold, jobs) as sweep:
+    with _Sweep([spans[n].blinded for n in order], spans[0].family, threshold, jobs) as sweep:
         pairs, _ = sweep.close(sweep.candidates(_FOR_PAIRS))
         partners = np.bincount(np.concatenate(unpacked(pairs)), minlength=len(order))
         crowded = partners >= _CROWDED
@@ -89,13 +96,12 @@ def _listed(a: Numbers, b: Numbers) -> Iterator[tuple[int, int]]:
 class _Sweep(ThreadPoolExecutor):
     """Threads are enough, since numpy and rapidfuzz release the interpreter's lock."""
 
-    def __init__(self, spans: Sequence[TokenSpan], threshold: float, jobs: int) -> None:
+    def __init__(self, strings: Sequence[str], family: Family, threshold: float, jobs: int) -> None:
         super().__init__(jobs)
         self._jobs = jobs
-        self._family = spans[0].family
+        self._family = family
         self._threshold = threshold
         self._stretch = stretch(self._family, threshold)
-        strings = [span.blinded for span in spans]
         index = self.submit(RunIndex, strings, self._stretch)
         self._signatures = signatures(strings)
         self._folded = np.array([fold(string) for string in strings], object)

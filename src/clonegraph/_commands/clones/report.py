@@ -17,6 +17,7 @@ from clonegraph._core.memo import Memo
 from clonegraph._core.results import LEVELS, Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
+from clonegraph._corpus.grouping.clusters import Cluster
 from clonegraph._corpus.grouping.judging import judged
 from clonegraph._corpus.grouping.outermost import Finding, outermost
 from clonegraph._corpus.grouping.search import CloneSearch
@@ -103,20 +104,22 @@ def clone_report(
 def _findings(search: CloneSearch, judge: Judge, *, with_blocks: bool) -> Sequence[Finding]:
     selection, criteria = search.selection, search.criteria
 
-    def whole_chunks() -> list[Finding]:
-        clusters = list(judged(search.clusters(), selection, criteria, judge))
+    def whole_chunks(found: Iterable[Cluster]) -> list[Finding]:
+        clusters = list(judged(found, selection, criteria, judge))
         return list(outermost(clusters, selection, criteria))
 
     if not with_blocks:
-        return whole_chunks()
+        return whole_chunks(search.clusters(search.candidates()))
     from clonegraph._corpus.grouping.blocks import BlockSearch
 
-    with ThreadPoolExecutor(1) as aside:  # workers hash while this process finds anchors
-        hashing = aside.submit(lambda: search.classes)
-        blocks = BlockSearch(search)
-        hashing.result()
-    with blocks.stretches.growing(search.corpus.executor, search.jobs - 1):
-        return blocks.added_to(whole_chunks(), judge)
+    if (executor := search.corpus.executor) is None:
+        candidates, blocks = search.candidates(), BlockSearch(search)
+    else:
+        with ThreadPoolExecutor(1) as aside:  # workers hash and sweep while anchors are found
+            coming, blocks = aside.submit(search.candidates), BlockSearch(search)
+            candidates = coming.result()
+    with blocks.stretches.growing(executor, search.jobs - 1):
+        return blocks.added_to(whole_chunks(search.clusters(candidates)), judge)
 
 
 def _spans_repositories(chunks: Iterable[ChunkRef]) -> bool:

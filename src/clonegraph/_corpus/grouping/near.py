@@ -1,22 +1,21 @@
 """Groups of hash classes that are near clones of each other."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import repeat
 
 from rapidfuzz.distance import Indel
 
+from clonegraph._analysis.workers import Executor
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.memo import Memo
 from clonegraph._core.tokens import FAMILIES
 from clonegraph._corpus.grouping.hash_classes import Copies, Variant, variants
 from clonegraph._corpus.grouping.selection import Selection
+from clonegraph._corpus.grouping.sweeps import swept
 from clonegraph._match.criteria import Criteria
 from clonegraph._match.linkage import cliques, nested_nodes
 from clonegraph._match.noise import has_logic, only_declares
 from clonegraph._match.scorer import most_edits
-from clonegraph._match.sweep import closest_pairs
 
 _LONG = 20_000
 # Between larger groups than this, the noise rules are applied to their first members only.
@@ -51,25 +50,34 @@ def _only_wraps(chunk: ChunkRef, selection: Selection) -> bool:
     return not has_logic(blinded[: inner.first_token - start] + blinded[inner.end_token - start :])
 
 
-def near_groups(
-    found: Sequence[Variant], selection: Selection, criteria: Criteria, jobs: int
-) -> list[list[int]]:
-    """Sets of hash classes, of which every two match."""
-    criteria = replace(criteria, vectors=None)
-    likes = [[v for v in found if v.chunks[0].family == family] for family in FAMILIES]
-    chosen = [_representatives(like, selection) for like in likes]
-    spans = [[chunk.span for chunk in chunks.values()] for chunks in chosen]
-    with ThreadPoolExecutor(min(jobs, len(FAMILIES))) as threads:  # a sweep is partly serial
-        edges = list(threads.map(closest_pairs, spans, repeat(criteria.threshold), repeat(jobs)))
-    groups = []
-    for like, representatives, pairs in zip(likes, chosen, edges, strict=True):
-        numbers = list(representatives)
-        nodes = {number: node for node, number in enumerate(numbers)}
-        apart = nested_nodes({c: nodes[n] for chunks, n in like if n in nodes for c in chunks})
-        test = GroupTest(list(representatives.values()), criteria)
-        for clique in cliques(pairs, test.matches, test.all_match, apart):
-            groups.append([numbers[node] for node in clique])
-    return groups
+class NearGrouping:
+    """Making it finds the candidates."""
+
+    def __init__(
+        self,
+        found: Sequence[Variant],
+        selection: Selection,
+        criteria: Criteria,
+        executor: Executor | None,
+        jobs: int,
+    ) -> None:
+        self._criteria = replace(criteria, vectors=None)
+        self._families = [[v for v in found if v.chunks[0].family == name] for name in FAMILIES]
+        self._chosen = [_representatives(family, selection) for family in self._families]
+        spans = [[chunk.span for chunk in chosen.values()] for chosen in self._chosen]
+        self._edges = swept(spans, criteria.threshold, executor, jobs)
+
+    def groups(self) -> list[list[int]]:
+        """Sets of hash classes, of which every two match. It uses the candidates up."""
+        groups = []
+        for like, chosen, edges in zip(self._families, self._chosen, self._edges, strict=True):
+            numbers = list(chosen)
+            nodes = {number: node for node, number in enumerate(numbers)}
+            apart = nested_nodes({c: nodes[n] for chunks, n in like if n in nodes for c in chunks})
+            test = GroupTest(list(chosen.values()), self._criteria)
+            for clique in cliques(edges, test.matches, test.all_match, apart):
+                groups.append([numbers[node] for node in clique])
+        return groups
 
 
 def _representatives(like: Sequence[Variant], selection: Selection) -> dict[int, ChunkRef]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from clonegraph._analysis.deferred import complete_hashes
 from clonegraph._analysis.workers import Executor
@@ -14,6 +15,9 @@ from clonegraph._corpus.grouping.clusters import Cluster, cluster_of
 from clonegraph._corpus.grouping.hash_classes import Copies, Variant, hash_classes
 from clonegraph._corpus.grouping.selection import Selection
 from clonegraph._match.criteria import Criteria, Verdict
+
+if TYPE_CHECKING:
+    from clonegraph._corpus.grouping.near import NearGrouping
 
 MatchedPair = tuple[ChunkRef, ChunkRef, Verdict]
 # The chunks that one chunk matches. A verdict of None is worked out for each, from the hashes.
@@ -30,22 +34,29 @@ class CloneSearch:
     jobs: int
 
     @cached_property
-    def classes(self) -> list[Copies]:
+    def _classes(self) -> list[Copies]:
         return hash_classes(self.corpus, list(self.selection.categories), self.criteria)
 
     @cached_property
     def _near_variants(self) -> list[Variant]:
         from clonegraph._corpus.grouping.near import near_variants
 
-        return near_variants(self.classes, self.selection, self.criteria.memo)
+        return near_variants(self._classes, self.selection, self.criteria.memo)
 
-    def clusters(self) -> Iterator[Cluster]:
-        classes, criteria = self.classes, self.criteria
-        joined: list[list[int]] = []  # the numbers of the classes that make up each group
-        if criteria.level not in HASH_LEVELS:
-            from clonegraph._corpus.grouping.near import near_groups
+    def candidates(self) -> "NearGrouping | None":
+        """The part of the search that mostly waits for workers. `clusters` takes its result."""
+        if not self._classes or self.criteria.level in HASH_LEVELS:
+            return None
+        from clonegraph._corpus.grouping.near import NearGrouping
 
-            joined = near_groups(self._near_variants, self.selection, criteria, self.jobs)
+        return NearGrouping(
+            self._near_variants, self.selection, self.criteria, self.corpus.executor, self.jobs
+        )
+
+    def clusters(self, candidates: "NearGrouping | None") -> Iterator[Cluster]:
+        classes, criteria = self._classes, self.criteria
+        # The numbers of the classes that make up each group.
+        joined = candidates.groups() if candidates else []
         if criteria.vectors is not None:
             from clonegraph._corpus.grouping.embedding import embedding_groups
 
@@ -60,7 +71,7 @@ class CloneSearch:
         """Each two functions that match, in order. Only one chunk's pairs are held at a time."""
         partners: _Partners = defaultdict(list)
         current = set()
-        for copies in (copies for copies in self.classes if copies[0].is_function):
+        for copies in (copies for copies in self._classes if copies[0].is_function):
             latest = self.selection.latest(copies)
             current.update(latest)
             for chunk in latest if latest[1:] else ():
@@ -89,7 +100,7 @@ class CloneSearch:
             from clonegraph._corpus.grouping.embedding import close_variants
 
             yield from (
-                (a.chunks, b.chunks) for a, b in close_variants(self.classes, self.criteria)
+                (a.chunks, b.chunks) for a, b in close_variants(self._classes, self.criteria)
             )
 
     def _ordered_pairs(self, partners: _Partners, current: set[ChunkRef]) -> Iterator[MatchedPair]:

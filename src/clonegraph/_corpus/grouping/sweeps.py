@@ -1,0 +1,46 @@
+"""Sweeping each family of chunks for close pairs, in workers where that pays."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+from clonegraph._analysis.workers import Executor
+from clonegraph._core.skips import Failure
+from clonegraph._core.tokens import Family, TokenSpan
+from clonegraph._match.signatures import Numbers
+from clonegraph._match.sweep import closest_in_order, closest_pairs
+
+# Fewer are not worth a round trip, and more could pass the time limit of a worker.
+_WORKER_TOKENS = range(200_000, 15_000_000)
+
+
+class _Job(NamedTuple):
+    content: bytes  # the strings, joined
+    family: Family
+    threshold: float
+    threads: int
+
+
+def swept(
+    families: Sequence[Sequence[TokenSpan]], threshold: float, executor: Executor | None, jobs: int
+) -> list[Iterator[tuple[int, int]]]:
+    """The `closest_pairs` of each family. Threads alone would often wait for the interpreter."""
+
+    def sweep(
+        blinded: Sequence[str], family: Family, threshold: float, jobs: int
+    ) -> tuple[Numbers, Numbers]:
+        if executor is not None and jobs > 1 and sum(map(len, blinded)) in _WORKER_TOKENS:
+            job = _Job("\0".join(blinded).encode("utf-16"), family, threshold, jobs - 1)
+            if not isinstance(found := next(executor.map(_sweep, [job])), Failure):
+                return found
+        return closest_in_order(blinded, family, threshold, jobs)
+
+    with ThreadPoolExecutor(min(jobs, len(families))) as threads:
+        each = partial(closest_pairs, threshold=threshold, jobs=jobs, sweep=sweep)
+        return list(threads.map(each, families))
+
+
+def _sweep(job: _Job) -> tuple[Numbers, Numbers]:
+    blinded = job.content.decode("utf-16").split("\0")
+    return closest_in_order(blinded, job.family, job.threshold, job.threads)
