@@ -16,6 +16,7 @@ from clonegraph._analysis.workers import Workers
 from clonegraph._core.skips import Failure
 from clonegraph._corpus.grouping import stretches, sweeps
 from clonegraph._match import scorer
+from clonegraph._sources import folder
 from clonegraph.frontend.cli import cli
 from support.gate import EDITED, OTHER, RENAMED, RETRY, TOTAL
 from support.git import GitRepo
@@ -152,6 +153,16 @@ def test_a_file_is_read_again_only_if_its_signature_or_its_entry_is_gone(tmp_pat
     repo.stage({"new.py": OTHER})
     second, changed = checked()
     assert second != first and changed == ["new.py"]
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder, "_SETTLED_NANOSECONDS", -(10**9))  # so that files have signatures
+    write_tree(tmp_path, {"cart.py": TOTAL, "due.py": TOTAL})
+    before, status = printed("scan", str(tmp_path)), (tmp_path / "due.py").stat()
+    with (tmp_path / "due.py").open("r+") as file:
+        file.write(TOTAL.replace("def ", "deg "))
+    os.utime(tmp_path / "due.py", ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert printed("scan", str(tmp_path)) == printed("scan", str(tmp_path), "--no-cache") != before
 
 
 def test_only_another_content_language_or_encoding_is_analysed_again(tmp_path, jobs):

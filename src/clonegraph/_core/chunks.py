@@ -263,7 +263,7 @@ class ChunkRef:
             f = self.fragment
             self._digest = digest(
                 f"{f.lexical} {f.kind} {self.language} {f.symbol}".encode(),
-                self.span.blinded.encode("utf-16-le"),
+                (self.span.blinded + self.span.verbatim).encode("utf-16-le"),
             )
         return self._digest
 
