@@ -8,7 +8,8 @@ from clonegraph._sources.path_kinds import PathRules
 from support.near import file_of
 
 USUAL = {
-    "source": "src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py"
+    "source": "api-spec.yaml bridge-spec.xsd"
+    " src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py"
     " com/example/A.java src/bootstrap.js sampler.py migrations/runner.py",
     "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js"
     " t/unit/common.py benches/a.rs ParseBenchmark.java",

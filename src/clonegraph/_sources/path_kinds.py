@@ -55,8 +55,9 @@ _TEST = re.compile(
            | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
-    | (?: [-_.](?:tests?|spec|unittest|fixtures?|cy)
+    | (?: [-_.](?:tests?|unittest|fixtures?|cy)
         | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
+    | [-_.]spec \. (?! (?:json|md|xml|xsd|ya?ml) $) \w+ $  # those are specifications
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
 _EXAMPLE = re.compile(
