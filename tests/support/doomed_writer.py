@@ -5,11 +5,14 @@ Usage: doomed_writer.py SIGNAL N ARGS... If it survives, it prints how many it e
 
 import atexit
 import os
+import signal
 import sys
 import threading
 
 from clonegraph.frontend.cli import main
 
+# A suite that a shell runs in the background ignores Ctrl-C, and so would this process.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 number, fatal = int(sys.argv.pop(1)), int(sys.argv.pop(1))
 entered = set()
 
