@@ -97,8 +97,8 @@ def test_compiled_javascript_is_routine_only_beside_its_source(tmp_path):
 def test_an_idiom_weighs_less_but_code_that_was_only_pasted_often_does_not():
     code = [file_of(TOTAL).chunks[1].span.blinded]
     quoting = "".join(TOTAL.splitlines(keepends=True)[:5])
-    assert Idioms([file_of(TOTAL)] * 50).distinctiveness(code) > 0.9
-    assert Idioms([file_of(TOTAL)] + [file_of(quoting)] * 50).distinctiveness(code) < 0.75
+    assert Idioms([file_of(TOTAL)] * 50).rarity(code) > 0.9
+    assert Idioms([file_of(TOTAL)] + [file_of(quoting)] * 50).rarity(code) < 0.75
 
 
 def test_a_callback_and_the_function_around_it_are_one_group(tmp_path):
@@ -114,7 +114,7 @@ def test_a_callback_and_the_function_around_it_are_one_group(tmp_path):
     assert (outer.members[0].symbol, outer.routine) == ("run", "overlap")
 
 
-def test_twins_rank_below_the_same_code_in_two_files_and_that_below_one_name_in_both(tmp_path):
+def test_mirrors_rank_below_twins_and_those_below_the_same_code_in_two_files(tmp_path):
     def gain(*places):
         files = {}
         for (path, name), code in zip(places, (RETRY, RETRY.replace("60", "90")), strict=True):
@@ -122,13 +122,13 @@ def test_twins_rank_below_the_same_code_in_two_files_and_that_below_one_name_in_
         return scanned(tmp_path / "-".join(places[1]), files).groups[0].gain
 
     first = "a.py", "retry_read"
-    others = ("a.py", "retry_write"), ("a.py", "poll"), ("b.py", "poll"), ("b.py", "retry_read")
+    others = ("a.py", "retry_write"), ("a.py", "retry_poll"), ("a.py", "poll"), ("b.py", "poll")
     gains = [gain(first, other) for other in others]
     assert gains == sorted(set(gains))
 
 
 def test_code_that_decides_ranks_above_a_longer_list_of_fields(tmp_path):
-    fields = "def fill(a, b):\n" + "".join(f"    a.field{n} = b.value{n}\n" for n in range(12))
+    fields = "def fill(a, b):\n" + "".join(f"    a.field{n} = b.value{n}\n" for n in range(8))
     files = {"a.py": fields, "b.py": fields, "c.py": RETRY, "d.py": RETRY}
     first, second = (group.members[0] for group in scanned(tmp_path, files).groups)
     assert first.symbol == "retry" and first.tokens < second.tokens

@@ -38,9 +38,11 @@ _LOGIC = re.compile(
     rf"|[{_AMBIGUOUS}](?<=[{_VALUE})\]].)(?=[{_VALUE}{_CALL}(])"
 )
 _BRANCH = re.compile(f"[{_CONTROL}]")
+_CONDITION = re.compile(f"[{_characters('if elif elsif elseif unless guard for foreach while')}]")
 # What is assigned, up to the statement's end or the body of a function.
 _ASSIGNED = re.compile(rf"=(?:[^;{{{_LAYOUT}]++|(?<![){_characters('=> ->')}])\{{)*+")
 _WORD = re.compile(f"[{pattern(*NAMING_ROLES, *BLINDED)}]")
+_FIXED_WORD = re.compile(f"[{pattern(*NAMING_ROLES, Role.LITERAL)}]")
 _LAST_BLINDED = ord(max(BLINDED.values()))
 
 # Code with fewer calls, branches and operations than one in this many tokens is mostly data.
@@ -59,6 +61,9 @@ AGREEMENT = 0.5
 _CHANCE_AGREEMENT = 0.3
 _BEYOND_CHANCE = 0.92
 _FEW_NAMES = 2
+# A function with no logic is all names and literals, so a copy has nearly all of them.
+_FIXED_AGREEMENT, _LEAST_FIXED_WORDS = 0.75, 3
+_LONGEST_WITHOUT_LOGIC = 1000  # tokens: a longer one is a table
 
 
 def has_logic(blinded: str) -> bool:
@@ -76,10 +81,16 @@ def branch_count(blinded: str) -> int:
     return len(_BRANCH.findall(blinded))
 
 
+def condition_count(blinded: str) -> int:
+    """The number of conditions and loops alone."""
+    return len(_CONDITION.findall(blinded))
+
+
 def only_declares(span: TokenSpan) -> bool:
-    """True of imports, constant tables, accessors and data classes, which have no near clones."""
+    """True of imports, constant tables and data classes, which have no near clones."""
     if span.family in ("function", "block"):
-        return not has_logic(span.blinded)
+        may_be_table = span.family == "block" or len(span.blinded) > _LONGEST_WITHOUT_LOGIC
+        return may_be_table and not has_logic(span.blinded)
     return span.cached(_is_all_declarations)
 
 
@@ -97,6 +108,9 @@ def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
     names = _agreement(a.names, b.names)
     if a.family in ("class", "file"):
         return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
+    if a.family == "function" and not (has_logic(a.blinded) and has_logic(b.blinded)):
+        fewer, more = sorted((a.cached(_fixed_words), b.cached(_fixed_words)), key=len)
+        return len(fewer & more) < max(_LEAST_FIXED_WORDS, len(fewer) * _FIXED_AGREEMENT)
     if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
         return True
     if (words := _word_agreement(a, b)) >= AGREEMENT:
@@ -130,6 +144,11 @@ def _words(span: TokenSpan) -> frozenset[int]:
     blinded = codes(span.blinded)
     is_word = (blinded >= FIRST_NAME) | (blinded <= _LAST_BLINDED)
     return frozenset(codes(span.verbatim)[is_word].tolist())
+
+
+def _fixed_words(span: TokenSpan) -> frozenset[str]:
+    """The distinct calls, members, types and literals, which a renaming leaves alone."""
+    return frozenset(span.verbatim[word.start()] for word in _FIXED_WORD.finditer(span.blinded))
 
 
 def _agreement(a: AbstractSet[object], b: AbstractSet[object]) -> float:

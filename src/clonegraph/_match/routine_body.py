@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from clonegraph._core.alphabet import BLINDED, NAMING_ROLES, pattern, verbatim
 from clonegraph._core.chunks import ChunkRef
+from clonegraph._match.words import split_words
 from clonegraph.model import Role
 
 _LAYOUT = pattern(Role.LAYOUT)
@@ -25,31 +27,38 @@ _BLINDED_ROLES = frozenset((Role.VARIABLE, Role.NAME))
 class Body(NamedTuple):
     tokens: list[str]  # a variable is the empty string, since a merge renames those for free
     blinded: str  # the same tokens, as the scorer reads them
+    verbatim: str  # the same tokens, with their variables
     words: frozenset[str]  # the distinct calls, members, types, constants and literals
-    literals: frozenset[str]
+    name_parts: frozenset[str]  # the words that its keywords and names are made of, its own too
     phrases: frozenset[tuple[str, ...]]  # the runs of words in its strings
 
 
 def body_of(chunk: ChunkRef) -> Body:
-    everything, blinded = chunk.tokens(), chunk.span.blinded
-    parts = list(_kept_parts(chunk))
-    tokens, words, literals = [], set(), set()
+    everything, parts = chunk.tokens(), list(_kept_parts(chunk))
+    tokens, words, names = [], set(), {chunk.fragment.symbol}
     phrases: set[tuple[str, ...]] = set()
     for text, role in (token for part in parts for token in everything[part]):
         if role == Role.LITERAL:
             text = text.strip("'\"`")
-            literals.add(text)
             if " " in text:
                 found = _WORD.findall(text)
                 phrases.update(zip(*(found[n:] for n in range(_PHRASE)), strict=False))
+        else:
+            names.add(text)
         # By convention, a capital marks a constant or a class.
         if role in _KEPT_ROLES or (role == Role.VARIABLE and text[:1].isupper()):
             words.add(text)
         elif role in _BLINDED_ROLES:
             text = ""
         tokens.append(text)
-    kept = "".join(blinded[part] for part in parts)
-    return Body(tokens, kept, frozenset(words), frozenset(literals), frozenset(phrases))
+    return Body(
+        tokens,
+        blinded="".join(chunk.span.blinded[part] for part in parts),
+        verbatim="".join(chunk.span.verbatim[part] for part in parts),
+        words=frozenset(words),
+        name_parts=frozenset(chain.from_iterable(map(split_words, names))),
+        phrases=frozenset(phrases),
+    )
 
 
 def header_size(chunk: ChunkRef) -> int:

@@ -1,19 +1,21 @@
-"""How often a corpus uses each short run of tokens, to tell idioms from distinctive code."""
+"""How often a corpus has each short run of tokens, and each name, to tell its conventions."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clonegraph._core.alphabet import BLINDED, verbatim
 from clonegraph._core.chunks import File
 from clonegraph._core.tokens import codes
 from clonegraph._match.signatures import distinct
+from clonegraph.model import Role
 
 _RUN = 5
 _SAMPLE_TOKENS = 600_000  # so that a large corpus costs no more, and has no more idioms
 _HALF_WEIGHT_USES = 10
-_LEAST_WEIGHT = 0.35
 _POWERS = np.array([pow(0x9E3779B1, n, 1 << 32) for n in reversed(range(_RUN))], np.uint32)
 
 
@@ -24,11 +26,19 @@ class Idioms:
         sample, tokens = [], 0
         for file in sorted(files, key=lambda file: file.key):  # an order that favours no folder
             if file.analysis.is_code and tokens < _SAMPLE_TOKENS:
-                sample.append(file.analysis.strings[0][:_SAMPLE_TOKENS])
-                tokens += len(sample[-1])
-        self._runs, self._uses = np.unique(_run_hashes("".join(sample)), return_counts=True)
+                sample.append(file.analysis.strings)
+                tokens += len(sample[-1][0])
+        blinded, texts = (
+            "".join(strings[n][:_SAMPLE_TOKENS] for strings in sample) for n in (0, 1)
+        )
+        self._runs, self._uses = np.unique(_run_hashes(blinded), return_counts=True)
+        self._defined = Counter(codes(texts)[codes(blinded) == ord(BLINDED[Role.NAME])].tolist())
 
-    def distinctiveness(self, pieces: Sequence[str]) -> float:
+    def definitions(self, name: str) -> int:
+        """Roughly how many functions and classes have this name."""
+        return self._defined[ord(verbatim(name))]
+
+    def rarity(self, pieces: Sequence[str]) -> float:
         """1 if only the copies have these pieces of blinded code, and less the more others do."""
         pieces = [piece for piece in pieces if len(piece) >= _RUN]
         if not (pieces and len(self._runs)):
@@ -42,8 +52,7 @@ class Idioms:
         uses = np.sort(self._uses[at] * (self._runs[at] == wanted))
         # The rarest runs count the copies. Being pasted often does not make code an idiom.
         elsewhere = np.maximum(0, uses - uses[len(uses) // 10])
-        rarity = float((_HALF_WEIGHT_USES / (_HALF_WEIGHT_USES + elsewhere)).sum()) / len(uses)
-        return _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * rarity
+        return float((_HALF_WEIGHT_USES / (_HALF_WEIGHT_USES + elsewhere)).sum()) / len(uses)
 
 
 def _run_hashes(blinded: str) -> NDArray[np.uint32]:

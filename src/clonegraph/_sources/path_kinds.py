@@ -32,8 +32,9 @@ _DATA_FORMATS = frozenset({"text", "json", "xml", "yamldata"})
 _VENDORED = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
-           | (?:site|dist)-packages | extern | \.?venv )
+           | (?:site|dist)-packages | extern | bundled | \.?venv )
       | Pods | Carthage ) /
+    | ^ (?: deps | externals? ) /  # deeper down, these hold a project's own code
     # Well-known libraries that pages bundle, and any script with a version in its name.
     | (?:^|/) (?i: jquery (?:[-.][\w.-]+)? | bootstrap (?:[-.](?:bundle|esm|grid|reboot|theme|rtl))+
                  | modernizr [\w.-]* | (?: lodash | underscore | backbone | mootools | raphael
@@ -51,11 +52,11 @@ _VENDORED = re.compile(
 _TEST = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
-           | testFixtures | fixtures? | __fixtures__ | __snapshots__ | e2e | cypress
-           | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
+           | testFixtures | fixtures? | __(?:(?:test)?fixtures|snapshots|benchmarks)__ | e2e
+           | cypress | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
-    | (?: [-_.](?:tests?|unittest|fixtures?|cy)
+    | (?: [-_.](?:tests?|unittest|fixtures?|cy) | \.bench
         | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
     | [-_.]spec \. (?! (?:json|md|xml|xsd|ya?ml) $) \w+ $  # those are specifications
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
@@ -64,11 +65,13 @@ _EXAMPLE = re.compile(
     r"""(?x) (?:^|/) (?<!com/) (?<!org/) (?<!net/) (?<!example/)  # not a Java package
     (?i: _{0,2} (?: examples? | demos? | samples? | stories | tutorials? | playgrounds? ) _{0,2}
        | \.storybook | docs?[-_]src ) /
-    | \. (?: stories | story | demo | example ) \.\w+ $"""
+    | ^ docs (?:[-_][^/]+)? /  # deeper down, it may be a feature
+    | \. (?: (?: stories | story | demo | example ) \.\w+ | mdx? | markdown ) $"""
 )
 # Each records a past state of a database, and is never edited.
 _MIGRATION = re.compile(
-    r"(?i)(?:^|/)(?:\w*migrations?|migrate|alembic/versions)/(?:[^/]+/)*(?:[v_]?\d|[^/]*\.sql$)"
+    r"""(?ix) (?:^|/) (?: \w*migrations? | migrate | alembic/versions ) / (?:[^/]+/)*
+    (?: (?:[v_]|version)? \d | [^/]*\.sql $ )"""
 )
 _ASSET = re.compile(
     r"""(?ix) \. (?: svg | pot? ) $

@@ -24,9 +24,11 @@ _GENERATED_MARK = re.compile(
     rf"""(?ix) {_SENTENCE}
     (?: (?:{_ITSELF}|file\ )? {_BY_MACHINE}? @generated\b | <auto-?generated
       | {_ITSELF} {_BY_MACHINE} generated\b
+      | this\ is\ a\ generated\ file\b
       | this\ (?:file|module)\ (?:is|was|has\ been)\ generated\ (?:by|from|automatically)\b )
     | ^\W*(?:file\ )?(?:automatically\ |auto-?)generated\ (?:by|from|file|code|with)\b
     | ^\W*generated\ by\ (?:the\ protocol\ buffer|cython|django|javadoc|doxygen|gnu\ autoconf)
+    | ^\W*generated\ by\ [\w.+-]+\ v?\d+\.\d+\.\d  # a tool and its version
     | \bmade\ by\ gnu\ bison\b"""
 )
 # With an order not to edit, the word is enough, except in "generated files must" and the like.

@@ -20,6 +20,8 @@ from clonegraph._match.differences import Described, group_differences
 from clonegraph._sources.path_kinds import CATEGORIES, Category
 
 _ID_DIGITS = 16
+# A pair's gain says how surely it is worth acting on. These points add how much there is of it.
+_SIZE_POINTS, _USUAL_LINES = 4, 40
 
 _Changes = dict[ChunkRef, Described]
 
@@ -44,7 +46,8 @@ def ranked(findings: Iterable[Finding], selection: Selection) -> list[Ranked]:
 
 
 def _merit(rank: Ranked) -> tuple[object, ...]:
-    return bool(rank.routine), CATEGORIES.index(rank.category), -rank.gain, rank.id
+    category = CATEGORIES.index(rank.category)
+    return bool(rank.routine), category, -rank.gain, -rank.saved_tokens, rank.id
 
 
 def _with_overlaps_folded(ranking: Sequence[Ranked]) -> list[Ranked]:
@@ -83,24 +86,20 @@ def _valued(finding: Finding, selection: Selection) -> Ranked:
     categories = sorted(
         map(selection.categories.__getitem__, cluster.members), key=CATEGORIES.index
     )
-    gain = saved = round(sum(f.token_count * share for f, share in spare))
-    if cluster.gains is not None:  # less the share that an enclosing group has claimed
-        gain = _total_gain(cluster, cluster.gains) * len(spare) // (len(cluster.members) - 1)
+    lines = sum((f.end_line - f.begin_line + 1) * share for f, share in spare)
+    gain = 0.0
+    if cluster.gains:
+        gain = sum(cluster.gains.values()) / len(cluster.gains)
+        gain += _SIZE_POINTS * math.log2(1 + lines / _USUAL_LINES)
     return Ranked(
         finding,
         id=hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:_ID_DIGITS],
         category=categories[1],
         routine=cluster.routine,
-        saved_tokens=saved,
-        gain=gain,
-        saved_lines=round(sum((f.end_line - f.begin_line + 1) * share for f, share in spare)),
+        saved_tokens=round(sum(f.token_count * share for f, share in spare)),
+        gain=max(0, round(gain)),
+        saved_lines=round(lines),
     )
-
-
-def _total_gain(cluster: Cluster, gains: dict[ChunkRef, int]) -> int:
-    """Each further variant adds less: it needs parameters of its own, and a pattern has many."""
-    near = [gain for chunk, gain in gains.items() if cluster.verdicts[chunk].level == "near"]
-    return round(sum(gains.values()) - sum(near) + sum(near) / math.sqrt(len(near) or 1))
 
 
 def _changes(cluster: Cluster) -> _Changes:

@@ -52,7 +52,7 @@ class Group(Result):
     routine: str | None = None  # why nobody would act on it, such as `sibling-tests`
     saved_tokens: int  # what merging the copies would save
     saved_lines: int
-    gain: int = 0  # the saving that is distinctive logic, in tokens. It gives the rank.
+    gain: int = 0  # points for how well a merge would pay. It gives the rank.
     members: tuple[Member, ...]
     parts: tuple[Part, ...] = ()  # they get no group of their own unless they have further copies
     related: tuple[Chunk, ...] = ()  # further copies, which match only some of the members

@@ -194,7 +194,7 @@ class _Follower(threading.Thread):
             layer.near_search(set())
             layer.block_search(set())
             layer.index.count_callers("")
-            layer.idioms.distinctiveness(())
+            layer.idioms.rarity(())
 
     def _has_vectors(self, bundle: StoredBundle) -> bool:
         """Indexing without the model would leave a bundle that level `embedding` refuses."""
