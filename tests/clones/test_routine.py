@@ -127,6 +127,37 @@ def test_mirrors_rank_below_twins_and_those_below_the_same_code_in_two_files(tmp
     assert gains == sorted(set(gains))
 
 
+@pytest.mark.parametrize(
+    ("paths", "edit"),
+    [
+        (("unix/a.py", "windows/b.py"), ""),
+        (("a.py", "b.py"), "await "),
+    ],
+    ids=["ports", "async twins"],
+)
+def test_copies_that_are_kept_apart_on_purpose_rank_lower(tmp_path, paths, edit):
+    def gain(folder, paths, edit):
+        codes = RETRY, RETRY.replace("pause_for", f"{edit}pause_for").replace("60", "90")
+        return scanned(tmp_path / folder, dict(zip(paths, codes, strict=True))).groups[0].gain
+
+    assert gain("apart", paths, edit) < gain("plain", ("a.py", "b.py"), edit and "not ") - 5
+
+
+def test_a_name_that_many_functions_have_ranks_lower(tmp_path):
+    def gain(name):
+        others = {f"o{n}.py": f"def {name}(): return {n}\n" for n in range(30)}
+        files = {"a.py": RETRY, "b.py": RETRY.replace("60", "90"), **others}
+        return scanned(tmp_path / name, files).groups[0].gain
+
+    assert gain("retry") < gain("other") - 5
+
+
+def test_logic_in_a_language_with_no_grammar_is_not_taken_for_declarations(tmp_path):
+    steps = "".join(f"if rows[{n}] > limit then total = step{n}(total) end\n" for n in range(6))
+    files = {"a.lua": steps, "b.lua": "start()\n" + steps.replace("step3", "other")}
+    assert [group.routine for group in scanned(tmp_path, files).groups] == [None]
+
+
 def test_code_that_decides_ranks_above_a_longer_list_of_fields(tmp_path):
     fields = "def fill(a, b):\n" + "".join(f"    a.field{n} = b.value{n}\n" for n in range(8))
     files = {"a.py": fields, "b.py": fields, "c.py": RETRY, "d.py": RETRY}
@@ -148,7 +179,7 @@ def test_a_helper_is_a_test_only_inside_rusts_module_of_tests(tmp_path):
 
 def test_a_near_copy_must_gain_more_in_test_code(tmp_path):
     edited = TOTAL
-    for word in ("round_money", "lookup_discount", "price", "removed"):
+    for word in ("round_money", "lookup_discount", "price", "removed", "quantity"):
         edited = edited.replace(word, f"{word}_of")
     for name, is_shown in (("a", True), ("test_a", False)):
         files = {f"{name}.py": TOTAL, f"{name}2.py": edited}

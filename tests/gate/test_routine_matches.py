@@ -79,6 +79,19 @@ def test_a_paste_blocks_however_little_a_merge_would_gain(repo, store, old, new,
     assert clonegraph.check_change(store).blocked == blocks
 
 
+def test_an_edited_paste_of_a_function_with_no_logic_blocks(repo, store):
+    def setter(*fields):
+        body = "".join(f"    self.{field} = source.{field}\n" for field in fields)
+        return f"def fill(self, source):\n{body}    self.version = 1\n"
+
+    fields = setter("host", "port", "user", "password", "scheme", "path")
+    repo.commit({"clonegraph.toml": BLOCK, "a.py": fields})
+    repo.stage({"b.py": fields.replace("= 1", "= 2").replace("source", "other")})
+    assert clonegraph.check_change(store).blocked
+    repo.stage({"b.py": setter("host", "port", "width", "height", "colour", "font")})
+    assert not clonegraph.check_change(store).matches
+
+
 @pytest.mark.parametrize("kind", ["generated", "vendored"])
 def test_what_the_attributes_mark_is_a_hint_once_they_are_in_the_base(repo, store, kind):
     repo.commit({"clonegraph.toml": BLOCK})

@@ -41,8 +41,10 @@ Reason = Literal[
     "not-source",
 ]
 
-LISTED_GAIN, BLOCKING_GAIN = 39, 52  # the least: stopping a commit costs more than a listing
-_PLAIN_GAIN = 62  # a margin that no pair in a routine family reaches by chance
+LISTED_GAIN, BLOCKING_GAIN = 30, 60  # the least: stopping a commit costs more than a listing
+_DOUBT = 10  # more for tests, thin bodies and bare skeletons, whose slight matches are noise
+_VARIED_SHARE = 2 / 3  # a skeleton is bare if it replaces this many words for each that it keeps
+_PLAIN_GAIN = 60  # a margin that no pair in a routine family reaches by chance
 _LEAST_LOGIC = 3  # see `logic_weight`
 _SMALL = 40  # a body of fewer tokens, with a few calls and no branch, only passes its arguments on
 _LARGE = 60  # so many shared tokens are worth merging even if they only declare
@@ -127,9 +129,12 @@ class Judge:
         points = round(gain(signs))
         if a.hash_level(b) and shared.logic > _LEAST_LOGIC and _is_distinctive(shared, signs):
             return Judgement(None, points, is_plain_copy=True)
-        if points >= self._least_gain:
+        reason = _reason(shared, max(a.size, b.size))
+        is_mostly_varied = shared.replaced > shared.kept * _VARIED_SHARE
+        is_doubtful = signs.tests or is_mostly_varied or reason in ("signature", "wrapper")
+        if points >= self._least_gain + _DOUBT * is_doubtful:
             return Judgement(None, points, is_plain_copy=points >= _PLAIN_GAIN)
-        return Judgement(_reason(shared, max(a.size, b.size)))
+        return Judgement(reason)
 
     def _signs(self, a: ChunkRef, b: ChunkRef, shared: Overlap) -> Signs:
         is_test = "test" in map(self._category, (a, b))
@@ -177,6 +182,8 @@ class Judge:
         """Whether it is a test case, lies in one, or is a class or file of them."""
         if self._category(chunk) != "test":
             return False
+        if chunk.language == "gherkin":  # it has nothing else
+            return True
         inner = () if chunk.is_function else chunk.descendants()
         return any(map(_is_test_case, (chunk, *chunk.ancestors(), *inner)))
 
@@ -250,7 +257,7 @@ def _is_test_case(chunk: ChunkRef) -> bool:
 
 
 def _reason(shared: Overlap, whole: int) -> Reason:
-    """What chiefly keeps the gain low."""
+    """What chiefly keeps the gain low, if it is."""
     if shared.larger * 2 < whole:
         return "signature"
     if shared.larger < _SMALL:

@@ -49,22 +49,22 @@ class Signs(NamedTuple):
 
 
 POINTS = Signs(
-    lines=6.9,
-    stretch=8.0,
-    verbatim=5.7,
-    conditions=3.9,
-    rarity=16.6,
-    renamed=-36.3,
-    commas=-47.5,
+    lines=6.7,
+    stretch=8.2,
+    verbatim=5.8,
+    conditions=4.1,
+    rarity=17.5,
+    renamed=-35.5,
+    commas=-46.7,
     namesakes=-2.1,
-    opposites=-10.8,
-    twins=-5.1,
+    opposites=-11.0,
+    twins=-5.0,
     same_file=-8.9,
-    platforms=-14.5,
-    declarations=-22.7,
-    markup=-20.9,
-    tests=-12.1,
-    base=-45.0,
+    platforms=-13.8,
+    declarations=-22.6,
+    markup=-20.7,
+    tests=-10.4,
+    base=-46.4,
 )
 
 

@@ -32,7 +32,8 @@ class Overlap(NamedTuple):
     verbatim: int  # the longest run in which the variables are the same too
     edits: int = 0  # one that is made in several places counts once
     replaced: int = 0  # the calls, members, types, constants and literals that each has alone
-    added: int = 0  # those that one has beyond that
+    kept: int = 0  # those that both have
+    added: int = 0  # those that one has beyond both
     renamed_share: float = 0  # of the words that names are made of
     same_phrases: int = 0  # see `Body`
     other_phrases: int = 0
@@ -74,6 +75,7 @@ def overlap(a: Body, b: Body) -> Overlap:
         verbatim=max(block.size for block in verbatim),
         edits=len(edits),
         replaced=replaced,
+        kept=len(a.words & b.words),
         added=unshared - replaced,
         renamed_share=renamed / (1 + renamed + len(a.name_parts & b.name_parts)),
         same_phrases=len(a.phrases & b.phrases),

@@ -59,6 +59,7 @@ _TEST = re.compile(
     | (?: [-_.](?:tests?|unittest|fixtures?|cy) | \.bench
         | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
     | [-_.]spec \. (?! (?:json|md|xml|xsd|ya?ml) $) \w+ $  # those are specifications
+    | \.feature $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
 _EXAMPLE = re.compile(
