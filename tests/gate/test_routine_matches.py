@@ -92,6 +92,16 @@ def test_an_edited_paste_of_a_function_with_no_logic_blocks(repo, store):
     assert not clonegraph.check_change(store).matches
 
 
+def test_an_edited_paste_of_repetitive_code_blocks_with_all_its_variables_renamed(repo, store):
+    def corners(*names):
+        rows = "".join(f"    out.append(point({x} + {x}_gap, {x} - {x}_pad))\n" for x in names)
+        return f"def corners(out):\n{rows}    return rotated(out, 90)\n"
+
+    repo.commit({"clonegraph.toml": BLOCK, "a.py": corners(*"abcdefgh")})
+    repo.stage({"b.py": corners(*"stuvwxyz").replace("    return", "    log(out)\n    return")})
+    assert clonegraph.check_change(store).blocked
+
+
 @pytest.mark.parametrize("kind", ["generated", "vendored"])
 def test_what_the_attributes_mark_is_a_hint_once_they_are_in_the_base(repo, store, kind):
     repo.commit({"clonegraph.toml": BLOCK})

@@ -61,7 +61,7 @@ AGREEMENT = 0.5
 _CHANCE_AGREEMENT = 0.3
 _BEYOND_CHANCE = 0.92
 _FEW_NAMES = 2
-# A function with no logic is all names and literals, so a copy has nearly all of them.
+# A renamed copy keeps nearly all its other names and its literals, however plain its shape.
 _FIXED_AGREEMENT, _LEAST_FIXED_WORDS = 0.75, 3
 _LONGEST_WITHOUT_LOGIC = 1000  # tokens: a longer one is a table
 
@@ -109,8 +109,7 @@ def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
     if a.family in ("class", "file"):
         return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
     if a.family == "function" and not (has_logic(a.blinded) and has_logic(b.blinded)):
-        fewer, more = sorted((a.cached(_fixed_words), b.cached(_fixed_words)), key=len)
-        return len(fewer & more) < max(_LEAST_FIXED_WORDS, len(fewer) * _FIXED_AGREEMENT)
+        return not _keep_fixed_words(a, b)
     if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
         return True
     if (words := _word_agreement(a, b)) >= AGREEMENT:
@@ -119,7 +118,7 @@ def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
         similarity < _BEYOND_CHANCE
         and max(names, words) < _CHANCE_AGREEMENT
         and len(a.names) + len(b.names) > _FEW_NAMES
-    ) or (a.cached(_is_plain) and b.cached(_is_plain))
+    ) or (a.cached(_is_plain) and b.cached(_is_plain) and not _keep_fixed_words(a, b))
 
 
 def _is_plain(span: TokenSpan) -> bool:
@@ -144,6 +143,11 @@ def _words(span: TokenSpan) -> frozenset[int]:
     blinded = codes(span.blinded)
     is_word = (blinded >= FIRST_NAME) | (blinded <= _LAST_BLINDED)
     return frozenset(codes(span.verbatim)[is_word].tolist())
+
+
+def _keep_fixed_words(a: TokenSpan, b: TokenSpan) -> bool:
+    fewer, more = sorted((a.cached(_fixed_words), b.cached(_fixed_words)), key=len)
+    return len(fewer & more) >= max(_LEAST_FIXED_WORDS, len(fewer) * _FIXED_AGREEMENT)
 
 
 def _fixed_words(span: TokenSpan) -> frozenset[str]:
