@@ -151,7 +151,6 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=25)
     parser.add_argument("--plants", type=int, default=25)
     options, labels = labelled_repositories(parser)
-    settings = clonegraph.Settings(jobs=options.jobs, on_duplicate="block")
     total: Counter[str] = Counter()
     for repository, commit in labels:
         with (
@@ -159,6 +158,11 @@ def main() -> None:
             clonegraph.Store(folder.parent / "store") as store,
             chdir(folder),
         ):
+            # A clone may lack its largest files, and the gate refuses to check without them.
+            absent = tuple(f"/{path}" for path in git(folder, "ls-files", "--deleted").splitlines())
+            if absent:
+                print("  left out, since the clone lacks them:", *absent)
+            settings = clonegraph.Settings(jobs=options.jobs, on_duplicate="block", exclude=absent)
             clonegraph.index(store, folder, settings=settings)
             counts = planted(store, settings, options.plants)
             counts += real(store, folder, settings, options.commits)

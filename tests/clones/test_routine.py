@@ -158,6 +158,17 @@ def test_logic_in_a_language_with_no_grammar_is_not_taken_for_declarations(tmp_p
     assert [group.routine for group in scanned(tmp_path, files).groups] == [None]
 
 
+def test_helpers_in_a_suite_are_not_its_test_cases(tmp_path):
+    def suite(name, code):
+        case = f'it("{name}", () => expect(debounce({name})).toBe(1));'
+        return f'describe("{name}", () => {{\n{code}\n{case}\n}});\n'
+
+    edited = DEBOUNCE.replace("null;\n", "null; log();\n")
+    files = {"a.test.js": suite("a", DEBOUNCE), "b.test.js": suite("b", edited)}
+    shown = [group for group in scanned(tmp_path, files).groups if not group.routine]
+    assert [[m.symbol for m in group.members] for group in shown] == [["debounce"] * 2]
+
+
 def test_code_that_decides_ranks_above_a_longer_list_of_fields(tmp_path):
     fields = "def fill(a, b):\n" + "".join(f"    a.field{n} = b.value{n}\n" for n in range(8))
     files = {"a.py": fields, "b.py": fields, "c.py": RETRY, "d.py": RETRY}
@@ -177,14 +188,12 @@ def test_a_helper_is_a_test_only_inside_rusts_module_of_tests(tmp_path):
     assert {m.path: m.category for m in group.members} == {"a.rs": "test", "b.rs": "source"}
 
 
-def test_a_near_copy_must_gain_more_in_test_code(tmp_path):
-    edited = TOTAL
-    for word in ("round_money", "lookup_discount", "price", "removed", "quantity"):
-        edited = edited.replace(word, f"{word}_of")
-    for name, is_shown in (("a", True), ("test_a", False)):
-        files = {f"{name}.py": TOTAL, f"{name}2.py": edited}
-        (group,) = scanned(tmp_path / name, files).groups
-        assert (group.routine is None) == is_shown
+def test_a_near_copy_gains_less_in_test_code(tmp_path):
+    def gain(name):
+        files = {f"{name}.py": TOTAL, f"{name}2.py": EDITED}
+        return scanned(tmp_path / name, files).groups[0].gain
+
+    assert gain("test_a") < gain("a")
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ USUAL = {
     "migration": "shop/migrations/0002_add.py db/migrate/2020_a.rb prisma/migrations/01_a/up.sql"
     " migrations/Version20240310.php",
     "asset": "icons/a.svg",
+    "generated": "dist/a.js web/dist/esm/a.d.ts",
 }
 
 

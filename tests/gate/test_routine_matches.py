@@ -5,7 +5,7 @@ import pytest
 
 import clonegraph
 from clonegraph.frontend.reports import gate
-from support.gate import BLOCK, TOTAL
+from support.gate import BLOCK, TOTAL, in_class
 from support.routine import (
     CONSTRUCTOR,
     QUERY,
@@ -99,6 +99,13 @@ def test_an_edited_paste_of_repetitive_code_blocks_with_all_its_variables_rename
 
     repo.commit({"clonegraph.toml": BLOCK, "a.py": corners(*"abcdefgh")})
     repo.stage({"b.py": corners(*"stuvwxyz").replace("    return", "    log(out)\n    return")})
+    assert clonegraph.check_change(store).blocked
+
+
+def test_a_paste_blocks_though_its_strings_are_indented_anew(repo, store):
+    code = QUERY.format(name="a", sql=VISITS).replace("dict(row)", "dict(row, s='''a\n b''')")
+    repo.commit({"clonegraph.toml": BLOCK, "a.py": code})
+    repo.stage({"b.py": in_class("Report", code)})
     assert clonegraph.check_change(store).blocked
 
 

@@ -63,7 +63,7 @@ _BEYOND_CHANCE = 0.92
 _FEW_NAMES = 2
 # A renamed copy keeps nearly all its other names and its literals, however plain its shape.
 _FIXED_AGREEMENT, _LEAST_FIXED_WORDS = 0.75, 3
-_LONGEST_WITHOUT_LOGIC = 1000  # tokens: a longer one is a table
+LONG_TABLE = 20_000  # tokens, from which a function with no logic costs too much to compare
 
 
 def has_logic(blinded: str) -> bool:
@@ -89,7 +89,7 @@ def condition_count(blinded: str) -> int:
 def only_declares(span: TokenSpan) -> bool:
     """True of imports, constant tables and data classes, which have no near clones."""
     if span.family in ("function", "block"):
-        may_be_table = span.family == "block" or len(span.blinded) > _LONGEST_WITHOUT_LOGIC
+        may_be_table = span.family == "block" or len(span.blinded) > LONG_TABLE
         return may_be_table and not has_logic(span.blinded)
     return span.cached(_is_all_declarations)
 
@@ -109,7 +109,7 @@ def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
     if a.family in ("class", "file"):
         return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
     if a.family == "function" and not (has_logic(a.blinded) and has_logic(b.blinded)):
-        return not _keep_fixed_words(a, b)
+        return not (_keep_fixed_words(a, b) or _word_agreement(a, b) >= _FIXED_AGREEMENT)
     if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
         return True
     if (words := _word_agreement(a, b)) >= AGREEMENT:

@@ -41,8 +41,8 @@ Reason = Literal[
     "not-source",
 ]
 
-LISTED_GAIN, BLOCKING_GAIN = 30, 60  # the least: stopping a commit costs more than a listing
-_DOUBT = 10  # more for tests, thin bodies and bare skeletons, whose slight matches are noise
+LISTED_GAIN, BLOCKING_GAIN = 24, 60  # the least: stopping a commit costs more than a listing
+_DOUBT = 16  # more for thin bodies and bare skeletons, whose slight matches are noise
 _VARIED_SHARE = 2 / 3  # a skeleton is bare if it replaces this many words for each that it keeps
 _PLAIN_GAIN = 60  # a margin that no pair in a routine family reaches by chance
 _LEAST_LOGIC = 3  # see `logic_weight`
@@ -62,9 +62,10 @@ _BODIES_CACHED = 256
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
-_BUILD = re.compile(r"(?:^|/)dist/.*\.(?:[cm]?js|css|d\.[cm]?ts)$")
 _BUILT_BESIDE = re.compile(r"(.*)\.js\0\1\.ts|(.*)\.css\0\2\.(?:less|rtl\.css|s[ac]ss)")
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
+_SUITE = re.compile(r"(?i)(?:\w+\.)?(?:describe|context|suite)\b[.\w]*\(")
+_HOOK = re.compile(r"(?i)(?:\w+\.)?(?:before|after)(?:Each|All)?\(")
 _TEST_MARK = re.compile(
     "[{}]".format(
         verbatim(
@@ -103,7 +104,7 @@ class Judge:
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
-        if _is_compiled(a.file.path, b.file.path):
+        if self._is_compiled(a, b):
             return Judgement("compiled")
         if _is_markup(a) and "source" not in map(self._category, (a, b)):
             return Judgement("data")
@@ -131,7 +132,7 @@ class Judge:
             return Judgement(None, points, is_plain_copy=True)
         reason = _reason(shared, max(a.size, b.size))
         is_mostly_varied = shared.replaced > shared.kept * _VARIED_SHARE
-        is_doubtful = signs.tests or is_mostly_varied or reason in ("signature", "wrapper")
+        is_doubtful = is_mostly_varied or reason in ("signature", "wrapper")
         if points >= self._least_gain + _DOUBT * is_doubtful:
             return Judgement(None, points, is_plain_copy=points >= _PLAIN_GAIN)
         return Judgement(reason)
@@ -154,7 +155,7 @@ class Judge:
         """Whether a function is another but for a small edit, or a block but for its variables."""
         if copy.family not in ("function", "block") or self._holds_test_case(copy):
             return False
-        if _is_compiled(original.file.path, copy.file.path) or copy.language in _DATA_LANGUAGES:
+        if self._is_compiled(original, copy) or copy.language in _DATA_LANGUAGES:
             return False
         if copy.is_function and _adds_one_statement(original, copy):
             old, new = self._body(original), self._body(copy)
@@ -174,6 +175,14 @@ class Judge:
             and not (signs.twins and signs.same_file)
         )
 
+    def _is_compiled(self, *chunks: ChunkRef) -> bool:
+        """Whether one is a build in `dist/`, or what a compiler wrote beside the other."""
+        first, second = sorted(chunk.file.path for chunk in chunks)
+        return _BUILT_BESIDE.fullmatch(f"{first}\0{second}") is not None or any(
+            self._category(chunk) == "generated" and "/dist/" in f"/{chunk.file.path}"
+            for chunk in chunks
+        )
+
     def _is_maintained(self, chunk: ChunkRef) -> bool:
         """Examples must stand alone, and nobody edits vendored code or an old migration."""
         return self._category(chunk) in ("source", "test")
@@ -185,7 +194,12 @@ class Judge:
         if chunk.language == "gherkin":  # it has nothing else
             return True
         inner = () if chunk.is_function else chunk.descendants()
-        return any(map(_is_test_case, (chunk, *chunk.ancestors(), *inner)))
+        for outer in (chunk, *chunk.ancestors()):
+            if outer.is_function and _is_helper_in_suite(outer):
+                return False
+            if _is_test_case(outer):
+                return True
+        return any(map(_is_test_case, inner))
 
 
 def _is_markup(chunk: ChunkRef) -> bool:
@@ -224,14 +238,6 @@ def _is_distinctive(shared: Overlap, signs: Signs) -> bool:
     return shared.distinct * weight >= _DISTINCTIVE and not _has_other_text(shared)
 
 
-def _is_compiled(*paths: str) -> bool:
-    """Whether one is a build in `dist/`, or what a compiler wrote beside the other."""
-    first, second = sorted(paths)
-    return (
-        any(map(_BUILD.search, paths)) or _BUILT_BESIDE.fullmatch(f"{first}\0{second}") is not None
-    )
-
-
 def _adds_one_statement(original: ChunkRef, copy: ChunkRef) -> bool:
     """Whether, from its name on, it has the same tokens but for one short stretch in the body."""
     from rapidfuzz.distance import Prefix
@@ -254,6 +260,13 @@ def _is_test_case(chunk: ChunkRef) -> bool:
     if not name.startswith("_") and not _TEST_WORDS.isdisjoint(parts[:1] + parts[-1:]):
         return True
     return _TEST_MARK.search(chunk.span.verbatim, 0, name_position(chunk)) is not None
+
+
+def _is_helper_in_suite(function: ChunkRef) -> bool:
+    """A named function or a hook such as `beforeEach`, directly in a suite such as `describe`."""
+    is_helper = not _is_test_case(function) or _HOOK.match(function.fragment.symbol)
+    around = function.parent
+    return bool(is_helper and around and _SUITE.match(around.fragment.symbol))
 
 
 def _reason(shared: Overlap, whole: int) -> Reason:

@@ -39,7 +39,7 @@ def body_of(chunk: ChunkRef) -> Body:
     phrases: set[tuple[str, ...]] = set()
     for text, role in (token for part in parts for token in everything[part]):
         if role == Role.LITERAL:
-            text = text.strip("'\"`")
+            text = " ".join(text.strip("'\"`").split()) or text  # a paste indents its strings anew
             if " " in text:
                 found = _WORD.findall(text)
                 phrases.update(zip(*(found[n:] for n in range(_PHRASE)), strict=False))

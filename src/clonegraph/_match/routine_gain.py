@@ -49,22 +49,22 @@ class Signs(NamedTuple):
 
 
 POINTS = Signs(
-    lines=6.7,
-    stretch=8.2,
-    verbatim=5.8,
-    conditions=4.1,
-    rarity=17.5,
-    renamed=-35.5,
-    commas=-46.7,
-    namesakes=-2.1,
-    opposites=-11.0,
-    twins=-5.0,
-    same_file=-8.9,
-    platforms=-13.8,
-    declarations=-22.6,
-    markup=-20.7,
-    tests=-10.4,
-    base=-46.4,
+    lines=6.1,
+    stretch=8.5,
+    verbatim=5.0,
+    conditions=4.0,
+    rarity=17.0,
+    renamed=-32.0,
+    commas=-41.7,
+    namesakes=-1.8,
+    opposites=-9.7,
+    twins=-3.4,
+    same_file=-7.2,
+    platforms=-13.2,
+    declarations=-21.6,
+    markup=-12.4,
+    tests=-6.9,
+    base=-41.9,
 )
 
 

@@ -49,6 +49,7 @@ _VENDORED = re.compile(
     | (?:^|/) (?: (?:UN)?LICEN[CS]E | COPYING | NOTICE ) (?:[-_.][A-Z0-9][-\w.]*)?
       (?:\.(?:txt|md|rst))? $"""
 )
+_BUILD = re.compile(r"(?:^|/)dist/.*\.(?:[cm]?js|css|d\.[cm]?ts)$")
 _TEST = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
@@ -121,6 +122,7 @@ class PathRules:
         """
         self._usual: tuple[tuple[Category, Patterns, re.Pattern[str]], ...] = (
             ("vendored", Patterns(settings.vendored), _VENDORED),
+            ("generated", Patterns(()), _BUILD),
             ("test", Patterns(settings.tests), _TEST),
             ("example", Patterns(settings.examples), _EXAMPLE),
             ("migration", Patterns(()), _MIGRATION),

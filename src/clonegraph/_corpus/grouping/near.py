@@ -14,10 +14,9 @@ from clonegraph._corpus.grouping.selection import Selection
 from clonegraph._corpus.grouping.sweeps import swept
 from clonegraph._match.criteria import Criteria
 from clonegraph._match.linkage import cliques, nested_nodes
-from clonegraph._match.noise import has_logic, only_declares
+from clonegraph._match.noise import LONG_TABLE, has_logic, only_declares
 from clonegraph._match.scorer import most_edits
 
-_LONG = 20_000
 # Between larger groups than this, the noise rules are applied to their first members only.
 _FULLY_SCORED_PAIRS = 64
 # A newcomer to a loose group larger than this is compared with a sample, to stay linear.
@@ -32,7 +31,7 @@ def near_variants(classes: Sequence[Copies], selection: Selection, memo: Memo) -
         if not chunk.is_function and selection.ungrouped.issuperset(variant.chunks):
             return False
         # The scorer refuses a table anyway, but only after the sweep has paid to compare it.
-        is_long_table = chunk.size > _LONG and memo(_only_declares, chunk)
+        is_long_table = chunk.size > LONG_TABLE and memo(_only_declares, chunk)
         return not (is_long_table or _only_wraps(chunk, selection))
 
     return list(filter(can_match, variants(classes)))
