@@ -33,6 +33,8 @@ end
         ("dockerfile.md", b"", "markdown"),
         ("a.m", b'#import "a.h"\n', "objectivec"),
         ("a.m", b"function y = f(x)\n", "matlab"),
+        ("de.ts", b'\xef\xbb\xbf<?xml version="1.0"?>\n<TS/>', "xml"),
+        ("de.ts", b"<T>(x: T) => x", "typescript"),
         ("ci.yml", b"", "yaml"),
         ("config/locales/de.yml", b"", "yamldata"),
         ("conda-lock.yml", b"", "yamldata"),

@@ -133,14 +133,28 @@ def test_mirrors_rank_below_twins_and_those_below_the_same_code_in_two_files(tmp
         (("unix/a.py", "windows/b.py"), ""),
         (("a.py", "b.py"), "await "),
     ],
-    ids=["ports", "async twins"],
+    ids=["ports", "one awaits"],
 )
 def test_copies_that_are_kept_apart_on_purpose_rank_lower(tmp_path, paths, edit):
     def gain(folder, paths, edit):
-        codes = RETRY, RETRY.replace("pause_for", f"{edit}pause_for").replace("60", "90")
+        edited = RETRY.replace("pause_for", f"{edit}pause_for").replace("60", "90")
+        codes = RETRY, edited.replace("retry", "poll")
         return scanned(tmp_path / folder, dict(zip(paths, codes, strict=True))).groups[0].gain
 
     assert gain("apart", paths, edit) < gain("plain", ("a.py", "b.py"), edit and "not ") - 5
+
+
+@pytest.mark.parametrize("name", ["retry", "aretry", "retry_async"])
+def test_a_function_and_its_asynchronous_twin_are_routine(tmp_path, name):
+    twin = RETRY.replace("def retry", f"async def {name}").replace("pause_for", "await pause_for")
+    (group,) = scanned(tmp_path, {"a.py": RETRY, "b.py": twin}).groups
+    assert group.routine == "async-twins"
+
+
+def test_files_of_type_declarations_are_only_signatures(tmp_path):
+    types = "interface Page {\n" + "".join(f"  field{n}: string;\n" for n in range(30)) + "}\n"
+    (group,) = scanned(tmp_path, {"src/public.d.ts": types, "types/index.d.ts": types}).groups
+    assert group.routine == "signature"
 
 
 def test_a_name_that_many_functions_have_ranks_lower(tmp_path):

@@ -109,6 +109,19 @@ def test_a_paste_blocks_though_its_strings_are_indented_anew(repo, store):
     assert clonegraph.check_change(store).blocked
 
 
+def test_a_paste_blocks_though_its_edit_makes_a_chunk_of_its_callback(repo, store):
+    code = """function Saved(): Decorator {
+      return function (object: Object, name: string) {
+        storage().listeners.push({
+          target: object.constructor, name: name, type: Types.SAVED,
+        } as Args)
+      }
+    }"""
+    repo.commit({"clonegraph.toml": BLOCK, "a.ts": code})
+    repo.stage({"b.ts": code.replace("return", 'count("saved", 1); return')})
+    assert clonegraph.check_change(store).blocked
+
+
 @pytest.mark.parametrize("kind", ["generated", "vendored"])
 def test_what_the_attributes_mark_is_a_hint_once_they_are_in_the_base(repo, store, kind):
     repo.commit({"clonegraph.toml": BLOCK})

@@ -110,11 +110,17 @@ def _tokenize(text: SourceText, _: object) -> list[Lexeme]:
     return _Reader().read(text.utf8)
 
 
+def _is_qt_translation(extension: str, content: bytes) -> bool:
+    head = SourceText(content[:64]).text if extension == ".ts" else ""
+    return head.lstrip().startswith(("<?xml", "<!DOCTYPE TS", "<TS "))
+
+
 LANGUAGE = Language(
     name="xml",
     is_code=False,
     extensions=".xml .xsd .wsdl .dtd .rng .sch .svg .xhtml .rdf .owl .rss .atom .plist "
     ".pom .xaml .fxml .resx .csproj .vbproj .fsproj .vcxproj .props .targets .nuspec .xlf .xliff "
     ".kml .gpx .bpmn .xmi .iml .storyboard .xib",
+    claims=_is_qt_translation,
     tokenize=_tokenize,
 )

@@ -35,6 +35,7 @@ Reason = Literal[
     "wrapper",
     "table",
     "different-text",
+    "async-twins",
     "skeleton",
     "data",
     "compiled",
@@ -62,6 +63,7 @@ _BODIES_CACHED = 256
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
+_DECLARATIONS = re.compile(r"\.(?:d\.[cm]?ts|pyi)$")
 _BUILT_BESIDE = re.compile(r"(.*)\.js\0\1\.ts|(.*)\.css\0\2\.(?:less|rtl\.css|s[ac]ss)")
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
 _SUITE = re.compile(r"(?i)(?:\w+\.)?(?:describe|context|suite)\b[.\w]*\(")
@@ -108,6 +110,8 @@ class Judge:
             return Judgement("compiled")
         if _is_markup(a) and "source" not in map(self._category, (a, b)):
             return Judgement("data")
+        if all(_DECLARATIONS.search(chunk.file.path) for chunk in (a, b)):
+            return Judgement("signature")
         if _are_whole_copies(a, b):
             is_asked_for = self._min_tokens <= b.size < _USUAL_MIN_TOKENS
             if not is_asked_for and (reason := _why_trivial(b)):
@@ -126,6 +130,8 @@ class Judge:
             return Judgement("sibling-tests")
         if _has_other_text(shared):
             return Judgement("different-text")
+        if shared.one_awaits and _job(a) == _job(b):
+            return Judgement("async-twins")
         signs = self._signs(a, b, shared)
         points = round(gain(signs))
         if a.hash_level(b) and shared.logic > _LEAST_LOGIC and _is_distinctive(shared, signs):
@@ -159,8 +165,9 @@ class Judge:
             return False
         if copy.is_function and _adds_one_statement(original, copy):
             old, new = self._body(original), self._body(copy)
-            lost_phrases = len(old.phrases - new.phrases)
-            return len(old.words - new.words) <= 1 and lost_phrases <= _PASTE_PHRASES
+            # A callback may be a chunk in the copy alone, whose body then lacks its signature.
+            lost_words = old.words - new.words - {text for text, _ in copy.tokens()}
+            return len(lost_words) <= 1 and len(old.phrases - new.phrases) <= _PASTE_PHRASES
         if not any(map(self._is_maintained, (original, copy))):
             return False
         shared = self._shared(original, copy)
@@ -226,6 +233,12 @@ def _why_trivial(chunk: ChunkRef) -> Reason | None:
 def _is_copied_suite(shared: Overlap) -> bool:
     changed = _REPLACED_WORD * shared.replaced + shared.added
     return shared.equal - changed >= shared.larger * _COPIED_SUITE
+
+
+def _job(chunk: ChunkRef) -> str:
+    """Its name, without what marks it as asynchronous: `aread`, `ReadAsync` and `read` are one."""
+    parts = (word for word in words(chunk.fragment.symbol) if word not in ("sync", "async"))
+    return "".join(parts).lstrip("a")
 
 
 def _has_other_text(shared: Overlap) -> bool:

@@ -97,7 +97,7 @@ def signs_of(
         renamed=shared.renamed_share,
         commas=sum(piece.count(",") for piece in shared.pieces) / (1 + shared.equal),
         namesakes=_doublings(idioms.definitions(name)) if idioms and is_one_name else 0,
-        opposites=shared.are_opposites,
+        opposites=shared.are_opposites or shared.one_awaits,
         twins=len(first - second) == len(second - first) == 1,
         same_file=a.file is b.file,
         platforms=not own_paths.isdisjoint(_PLATFORMS),

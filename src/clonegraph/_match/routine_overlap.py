@@ -38,6 +38,7 @@ class Overlap(NamedTuple):
     same_phrases: int = 0  # see `Body`
     other_phrases: int = 0
     are_opposites: bool = False
+    one_awaits: bool = False
 
 
 def full_overlap(blinded: str) -> Overlap:
@@ -80,8 +81,8 @@ def overlap(a: Body, b: Body) -> Overlap:
         renamed_share=renamed / (1 + renamed + len(a.name_parts & b.name_parts)),
         same_phrases=len(a.phrases & b.phrases),
         other_phrases=len(a.phrases ^ b.phrases),
-        are_opposites="await" in own_a | own_b
-        or any(pair & own_a and pair & own_b for pair in _OPPOSITES),
+        are_opposites=any(pair & own_a and pair & own_b for pair in _OPPOSITES),
+        one_awaits="await" in own_a | own_b,
     )
 
 

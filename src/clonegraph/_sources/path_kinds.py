@@ -49,12 +49,16 @@ _VENDORED = re.compile(
     | (?:^|/) (?: (?:UN)?LICEN[CS]E | COPYING | NOTICE ) (?:[-_.][A-Z0-9][-\w.]*)?
       (?:\.(?:txt|md|rst))? $"""
 )
-_BUILD = re.compile(r"(?:^|/)dist/.*\.(?:[cm]?js|css|d\.[cm]?ts)$")
+_BUILD = re.compile(
+    r"""(?x) (?:^|/)
+    (?: dist/ .* \. (?: [cm]?js | css | d\.[cm]?ts ) $ | _{0,2} generated _{0,2} /
+      | docs?/ (?: make\.bat | Makefile ) $ )  # as Sphinx writes them"""
+)
 _TEST = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
-           | testFixtures | fixtures? | __(?:(?:test)?fixtures|snapshots|benchmarks)__ | e2e
-           | cypress | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
+           | testing | testFixtures | fixtures? | __(?:(?:test)?fixtures|snapshots|benchmarks)__
+           | e2e | cypress | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
     | (?: [-_.](?:tests?|unittest|fixtures?|cy) | \.bench
@@ -143,7 +147,8 @@ class PathRules:
                 verdict = self._attributes.verdict(path, "linguist-vendored")
             if verdict or (verdict is None and usual.search(posixpath.join(self._folder, path))):
                 return category
-        return "source"
+        is_translation = file.language == "xml" and path.endswith(".ts")  # Qt's
+        return "asset" if is_translation else "source"
 
     def marked(self, file: File) -> Category | None:
         """Its category, if `.gitattributes` says that it is generated or vendored."""

@@ -106,8 +106,11 @@ def _says_generated(head: bytes) -> bool:
     if b"generated" not in lowered and b"bison" not in lowered:
         return False
     lines = head.removeprefix(codecs.BOM_UTF8).splitlines()[:_HEADER_LINES]
+    is_in_comment = False  # a licence's lines may have no mark of their own
     for line in (line[:300].decode(errors="replace") for line in lines):
-        if _COMMENT_START.match(line):
+        was_in_comment = is_in_comment
+        is_in_comment = (is_in_comment or line.lstrip().startswith("/*")) and "*/" not in line
+        if was_in_comment or _COMMENT_START.match(line):
             said = _QUOTATION.sub("x", line)  # what is quoted is only being talked about
             if _GENERATED_MARK.search(said) or (
                 _DO_NOT_EDIT.search(said) and _GENERATED_CLAIM.search(said)
