@@ -17,7 +17,6 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from clonegraph._core.alphabet import verbatim
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.memo import NO_MEMO, Memo
 from clonegraph._match.names import words
@@ -25,6 +24,7 @@ from clonegraph._match.noise import branch_count, logic_weight
 from clonegraph._match.routine_body import body_of, header_size, name_position
 from clonegraph._match.routine_gain import POINTS, Signs, gain, signs_of
 from clonegraph._match.routine_overlap import Overlap, full_overlap, overlap
+from clonegraph._match.routine_tests import holds_test_case
 
 if TYPE_CHECKING:
     from clonegraph._match.routine_idioms import Idioms
@@ -65,17 +65,6 @@ _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
 _DECLARATIONS = re.compile(r"\.(?:d\.[cm]?ts|pyi)$")
 _BUILT_BESIDE = re.compile(r"(.*)\.js\0\1\.ts|(.*)\.css\0\2\.(?:less|rtl\.css|s[ac]ss)")
-_TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
-_SUITE = re.compile(r"(?i)(?:\w+\.)?(?:describe|context|suite)\b[.\w]*\(")
-_HOOK = re.compile(r"(?i)(?:\w+\.)?(?:before|after)(?:Each|All)?\(")
-_TEST_MARK = re.compile(
-    "[{}]".format(
-        verbatim(
-            *("Test", "test", "ParameterizedTest", "RepeatedTest", "Fact", "Theory", "TestCase"),
-            *("TestMethod", "DataTestMethod", "Benchmark", "bench", "rstest"),
-        )
-    )
-)
 
 
 class Judgement(NamedTuple):
@@ -195,18 +184,7 @@ class Judge:
         return self._category(chunk) in ("source", "test")
 
     def _holds_test_case(self, chunk: ChunkRef) -> bool:
-        """Whether it is a test case, lies in one, or is a class or file of them."""
-        if self._category(chunk) != "test":
-            return False
-        if chunk.language == "gherkin":  # it has nothing else
-            return True
-        inner = () if chunk.is_function else chunk.descendants()
-        for outer in (chunk, *chunk.ancestors()):
-            if outer.is_function and _is_helper_in_suite(outer):
-                return False
-            if _is_test_case(outer):
-                return True
-        return any(map(_is_test_case, inner))
+        return self._category(chunk) == "test" and holds_test_case(chunk)
 
 
 def _is_markup(chunk: ChunkRef) -> bool:
@@ -260,26 +238,6 @@ def _adds_one_statement(original: ChunkRef, copy: ChunkRef) -> bool:
     same = Prefix.similarity(old, new)
     is_short = 0 <= len(new) - len(old) <= _PASTE_ADDITION
     return is_short and same >= header and new.endswith(old[same:])
-
-
-def _is_test_case(chunk: ChunkRef) -> bool:
-    """In test code, a function that a framework calls and no code does, unlike a helper."""
-    if not chunk.is_function:
-        return False
-    name = chunk.fragment.symbol
-    if "(" in name or " " in name:  # a callback, such as `it("adds")`
-        return True
-    parts = words(name)
-    if not name.startswith("_") and not _TEST_WORDS.isdisjoint(parts[:1] + parts[-1:]):
-        return True
-    return _TEST_MARK.search(chunk.span.verbatim, 0, name_position(chunk)) is not None
-
-
-def _is_helper_in_suite(function: ChunkRef) -> bool:
-    """A named function or a hook such as `beforeEach`, directly in a suite such as `describe`."""
-    is_helper = not _is_test_case(function) or _HOOK.match(function.fragment.symbol)
-    around = function.parent
-    return bool(is_helper and around and _SUITE.match(around.fragment.symbol))
 
 
 def _reason(shared: Overlap, whole: int) -> Reason:
