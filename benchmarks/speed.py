@@ -79,7 +79,8 @@ def the_rest(tree, store, edited):
     runs["index after one edit"] = measure(*index)
     assert runs["index after one edit"].json["analyzed_files"] == 1
     target = f"{edited.relative_to(tree)}:{edited.read_bytes().count(10) // 2}"
-    runs["find, cold"] = measure(clonegraph, "find", target, "--store", store, "--scope", "global")
+    find = (clonegraph, "find", target, "--store", store, "--scope", "global")
+    runs["find, cold"] = measure(*find, cwd=tree)
     runs["--help"] = measure(clonegraph, "--help")
     return runs
 
