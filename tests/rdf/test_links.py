@@ -20,7 +20,8 @@ from clonegraph.frontend.cli import cli
 from clonegraph.frontend.mcp_server.sparql_tools import _QUERY
 from clonegraph.model import PREFIXES
 from support.cli import DOOMED
-from support.functions import RETRY, SLUG, TOTAL
+from support.functions import RETRY, SLUG, TOTAL, TOTAL_EDITED, module
+from support.git import GitRepo
 from support.links import LINKED_BUNDLES, SETTINGS
 from support.rdf import exported
 from support.samples import triples
@@ -257,3 +258,18 @@ def test_copies_that_drifted_apart(linked):
         ("order.py:1 total | sums.py:10 gross", "shop@v1 shop@v2")
     ]
     assert named(linked, "drifted-copies", *columns, bundle="shop@v2", level="canonical") == []
+
+
+def test_drift_is_found_among_many_copies_within_the_limits_of_a_query(tmp_path):
+    """Joined in the wrong order, the query walks every lineage again for each copy."""
+    steps = module(*(RETRY.replace("attempts", f"attempts_{n}") for n in range(400)))
+    shop = GitRepo(tmp_path / "shop")
+    shop.commit({"a.py": steps, "b.py": steps, "cart.py": TOTAL, "order.py": TOTAL}, tag="v1")
+    shop.commit({"order.py": TOTAL_EDITED}, tag="v2")
+    store = clonegraph.Store(tmp_path / "store")
+    clonegraph.index(store, shop, revisions=["v1", "v2"], settings=SETTINGS)
+    clonegraph.link(store, settings=SETTINGS)
+
+    query = QUERIES["drifted-copies"].bind(store, {"bundle": "shop@v2"})
+    (row,) = clonegraph.sparql(store, query).to_json()["results"]["bindings"]
+    assert row["members"]["value"] == "cart.py:1 total | order.py:1 total"
