@@ -40,6 +40,8 @@ RUNS = [
      ["classB{intc;public:intd;};", "intc; | intd;"]),
     ("csharp", "using A; switch (b) { case 1: c(); break; }",
      ["switch(b){case1:c();break;}", "case1:c();break;", "c(); | break;"]),
+    ("csharp", "#if A\nusing B;\n#endif\nusing C;\n#if D\n#endif\n",
+     ["#ifA", "#endif", "#ifD | #endif"]),
     ("java", "package a; import b; class C { { try { d(); } finally {} } }",
      ["classC{{try{d();}finally{}}}", "{try{d();}finally{}}", "try{d();}finally{}", "d();"]),
     ("go", 'package a\nimport "b"\nfunc c() { switch d {\ncase 1: e(); f() } }',
