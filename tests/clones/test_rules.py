@@ -14,7 +14,7 @@ USUAL = {
     " app/docs/page.ts doc/man.go app/deps/graph.py api/external/client.py",
     "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js"
     " t/unit/common.py benches/a.rs ParseBenchmark.java __benchmarks__/a.ts a.bench.ts"
-    " __testfixtures__/a.ts features/a.feature testing/a.py",
+    " __testfixtures__/a.ts features/a.feature testing/a.py src/a.snap",
     "vendored": "pip/_vendor/a.py third_party/tests/a.c node_modules/a.js LICENSE x/LICENSE-MIT"
     " static/jquery.js js/jquery-ui.js www/chart-2.9.4.js static/bootstrap/js/modal.js"
     " deps/lua/a.c include/fmt/bundled/core.h",
@@ -22,7 +22,7 @@ USUAL = {
     " docs-site/a.js guide/a.md",
     "migration": "shop/migrations/0002_add.py db/migrate/2020_a.rb prisma/migrations/01_a/up.sql"
     " migrations/Version20240310.php",
-    "asset": "icons/a.svg",
+    "asset": "icons/a.svg Forms/Main.de.resx fastlane/metadata/en/title.txt",
     "generated": "dist/a.js web/dist/esm/a.d.ts pkg/generated/a.go acme/docs/make.bat",
 }
 

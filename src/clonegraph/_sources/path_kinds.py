@@ -64,7 +64,7 @@ _TEST = re.compile(
     | (?: [-_.](?:tests?|unittest|fixtures?|cy) | \.bench
         | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
     | [-_.]spec \. (?! (?:json|md|xml|xsd|ya?ml) $) \w+ $  # those are specifications
-    | \.feature $
+    | \.(?:feature|snap) $
     | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
 )
 _EXAMPLE = re.compile(
@@ -80,7 +80,7 @@ _MIGRATION = re.compile(
     (?: (?:[v_]|version)? \d | [^/]*\.sql $ )"""
 )
 _ASSET = re.compile(
-    r"""(?ix) \. (?: svg | pot? ) $
+    r"""(?ix) \. (?: svg | pot? | resx ) $ | (?:^|/) fastlane/metadata/
     | (?:^|/) (?: _?locales? | langs? | i18n | intl | l10n | translations? ) /
       (?: .* \. (?: json | ya?ml | properties | xlf | xml )
         | [a-z]{2} (?:[-_]\w+)? / [^/]+\.php ) $"""

@@ -37,6 +37,14 @@ _GENERATED_CLAIM = re.compile(
     (?! \ (?: files | sources | headers | ones )\b
       | (?:\ \w+)? \ (?: must | should | needs? | keeps? | ha(?:s|ve) )\b )"""
 )
+# What parser generators and bundlers leave in their output, which no comment marks.
+_TOOL_TRACE = re.compile(
+    rb"""(?mx) ^ (?:\#|//)\ ?line\ 1\ "?[\w./-]+\.(?:rl|yy?|ll?|re|gperf)\b
+    | ^ /\*{6}/\ (?:\(function\(modules\)|\(\(\)\ =>|\(function\(\))\ \{\ //\ webpackBootstrap
+    | ^ \(function .* \.code="MODULE_NOT_FOUND", .* \[function\(\w+,module,exports\)\{ \r?$
+    | ^ var\ __getOwnPropNames\ =\ Object\.getOwnPropertyNames;"""
+)
+_TRACE_HINTS = (b"line 1 ", b"webpackBootstrap", b"MODULE_NOT_FOUND", b"__getOwnPropNames")
 _DO_NOT_EDIT = re.compile(r"(?i)\bdo not (?:edit|modify)\b")
 _QUOTATION = re.compile(r"""(?<![\w"'`])(["'`])(?!\1)[^"'`]+\1(?!\w)""")
 # Minifiers work on these. A long line elsewhere is a paragraph, a table or one line of data.
@@ -88,7 +96,7 @@ def nature_of(path: str, content: bytes, language: str) -> Nature:
     by_name = nature_by_name(path)
     if by_name == "minified" or (language in _MINIFIABLE and _is_minified(content)):
         return "minified"
-    if by_name == "generated" or _says_generated(head):
+    if by_name == "generated" or _says_generated(head) or _has_tool_trace(head):
         return "generated"
     return "source"
 
@@ -98,6 +106,10 @@ def _is_minified(content: bytes) -> bool:
     long_lines = b"".join(line for line in content.splitlines() if len(line) > _LONG_LINE)
     punctuation = len(long_lines) - len(long_lines.translate(None, b";{}(),"))
     return len(long_lines) * 2 > len(content) and punctuation * 50 > len(long_lines)
+
+
+def _has_tool_trace(head: bytes) -> bool:
+    return any(hint in head for hint in _TRACE_HINTS) and _TOOL_TRACE.search(head) is not None
 
 
 def _says_generated(head: bytes) -> bool:
