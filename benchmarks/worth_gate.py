@@ -6,8 +6,9 @@ LABELS only names the repositories and their commits: see worth.py. The real com
 N on the first-parent line that change code, each checked against its parent. A plant is a named
 function of source code, drawn at random from those of `min-tokens` or more. It is checked verbatim
 in a new file. It is then edited and checked again, in a new file and in its own by turns: it gets
-a new name, new names for its variables, a changed literal and a further statement. A plant is
-`full` if its body alone has `min-tokens`, and otherwise `small`.
+a new name, new names for its variables, a changed literal and a further statement. An edit
+that breaks the syntax is drawn again. A plant is `full` if its body alone has `min-tokens`, and
+otherwise `small`.
 """
 
 import argparse
@@ -34,6 +35,7 @@ from clonegraph.model import Role, SourceText
 
 CODE = "py js jsx mjs ts tsx java go rs c h cc cpp cs php rb kt swift scala".split()  # noqa: SIM905
 KEPT_NAMES = ("self", "this", "cls", "$this", "super")
+DRAWS = 10
 
 
 def edited(function: ChunkRef, chance: random.Random) -> str:
@@ -74,6 +76,16 @@ def edited(function: ChunkRef, chance: random.Random) -> str:
     return cut(content, tokens.starts[inside[0]], end + growth)
 
 
+def soundly_edited(function: ChunkRef, chance: random.Random) -> str:
+    """If no draw parses, the last one is planted all the same."""
+    for _ in range(DRAWS):
+        code = edited(function, chance)
+        analysis = chunker().analyze_snippet(code.encode(), function.file.language)
+        if not analysis.fragments[0].has_errors:
+            break
+    return code
+
+
 def cut(content: bytes, begin: int, end: int) -> str:
     line = content[content.rfind(b"\n", 0, begin) + 1 : begin]
     indent = line[: len(line) - len(line.lstrip())]
@@ -105,7 +117,7 @@ def plants(
                 new,
                 cut(function.file.read(), fragment.begin_byte, fragment.end_byte),
             )
-            yield f"{size} edited", str(path) if n % 2 else new, edited(function, chance)
+            yield f"{size} edited", str(path) if n % 2 else new, soundly_edited(function, chance)
 
 
 def planted(store: clonegraph.Store, settings: clonegraph.Settings, count: int) -> Counter[str]:
