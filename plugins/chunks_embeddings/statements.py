@@ -20,6 +20,7 @@ _HEADER_ENDS = frozenset((":", "->", "=>"))
 _FOLLOWERS = _TERMINATORS | _HEADER_ENDS
 
 _Statement = tuple[int, int, int]  # first token, end token, run
+_Entry = tuple[int, int] | int  # a statement's bytes, or where something divides a run
 
 
 def find_statements(
@@ -81,13 +82,13 @@ class _Finder:
         if node.id not in self._split and self._stream.source.find(b"\n", *node.byte_range) >= 0:
             self._add(self._lines(node.children if node.is_error else node.children[1:-1]))
 
-    def _add(self, ranges: Sequence[tuple[int, int] | None]) -> None:
-        """Add ranges of bytes as a run, which a None or an import divides."""
+    def _add(self, ranges: Sequence[_Entry]) -> None:
+        """Add ranges of bytes as a run, which an import divides too."""
         stream, found, is_import = self._stream, self.found, self._is_import
         starts, sorts, texts, source = stream.starts, stream.sorts, stream.texts, stream.source
         run, count, stop = self._run + 1, len(starts), 0
         for span in ranges:
-            if span is None or (is_import and is_import(source, span[0], span[1])):
+            if isinstance(span, int) or (is_import and is_import(source, span[0], span[1])):
                 run += 1
                 continue
             first = stop  # nearly always, so that one search is enough
@@ -107,9 +108,9 @@ class _Finder:
             found.append((first, stop, run))
         self._run = run
 
-    def _ranges(self, children: list[Node]) -> list[tuple[int, int] | None]:
+    def _ranges(self, children: list[Node]) -> list[_Entry]:
         grammar = self._grammar
-        ranges: list[tuple[int, int] | None] = []
+        ranges: list[_Entry] = []
         attributes_start = None
         for child in children:
             kind = child.kind_id
@@ -120,9 +121,9 @@ class _Finder:
                 self._split.add(child.id)
                 ranges += self._lines(child.children or [child])
             elif kind in grammar.not_statements:
-                ranges.append(None)
-            elif child.is_extra and ranges and ranges[-1]:  # the body of a heredoc
-                ranges[-1] = (ranges[-1][0], end)
+                ranges.append(start)
+            elif child.is_extra and ranges and isinstance(last := ranges[-1], tuple):
+                ranges[-1] = (last[0], end)  # the body of a heredoc
             elif kind in grammar.attributes and child is not children[-1]:
                 attributes_start = start if attributes_start is None else attributes_start
                 continue
@@ -131,33 +132,34 @@ class _Finder:
             attributes_start = None
         return ranges
 
-    def _lines(self, parts: list[Node]) -> list[tuple[int, int] | None]:
+    def _lines(self, parts: list[Node]) -> list[_Entry]:
         """A range for each line. A part that did parse stays whole, however many lines it has."""
-        lines: list[tuple[int, int] | None] = []
+        lines: list[_Entry] = []
         source, grammar = self._stream.source, self._grammar
         for part in parts:
             start, end = part.byte_range
             if part.kind_id in grammar.comments:
                 continue
             if part.kind_id in grammar.not_statements:
-                lines.append(None)
-            elif lines and (line := lines[-1]) and source.find(b"\n", line[1] - 1, start) < 0:
+                lines.append(start)
+            elif (
+                lines
+                and isinstance(line := lines[-1], tuple)
+                and source.find(b"\n", line[1] - 1, start) < 0
+            ):
                 lines[-1] = (line[0], end)
             else:
                 lines.append((start, end))
         return lines
 
-    def _with_loose(
-        self, ranges: list[tuple[int, int] | None], position: int, end: int
-    ) -> list[tuple[int, int] | None]:
+    def _with_loose(self, ranges: list[_Entry], position: int, end: int) -> list[_Entry]:
         if not self._loose_between(position, end):
             return ranges
-        merged: list[tuple[int, int] | None] = []
+        merged: list[_Entry] = []
         for span in ranges:
-            if span:
-                merged += self._loose_between(position, span[0])
-                position = span[1]
-            merged.append(span)
+            start, stop = (span, span) if isinstance(span, int) else span
+            merged += (*self._loose_between(position, start), span)
+            position = stop
         return [*merged, *self._loose_between(position, end)]
 
     def _loose_between(self, start: int, end: int) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """Which groups are worth acting on."""
 
+import re
 import textwrap
 
 import click
@@ -144,11 +145,19 @@ def test_copies_that_are_kept_apart_on_purpose_rank_lower(tmp_path, paths, edit)
     assert gain("apart", paths, edit) < gain("plain", ("a.py", "b.py"), edit and "not ") - 5
 
 
-@pytest.mark.parametrize("name", ["retry", "aretry", "retry_async"])
-def test_a_function_and_its_asynchronous_twin_are_routine(tmp_path, name):
+@pytest.mark.parametrize(
+    ("path", "name", "reason"),
+    [
+        ("aio.py", "retry", "async-twins"),
+        ("b.py", "aretry", "async-twins"),
+        ("b.py", "retry_async", "async-twins"),
+        ("b.py", "retry", None),
+    ],
+)
+def test_an_asynchronous_twin_is_routine_if_it_is_named_as_one(tmp_path, path, name, reason):
     twin = RETRY.replace("def retry", f"async def {name}").replace("pause_for", "await pause_for")
-    (group,) = scanned(tmp_path, {"a.py": RETRY, "b.py": twin}).groups
-    assert group.routine == "async-twins"
+    (group,) = scanned(tmp_path, {"a.py": RETRY, path: twin}).groups
+    assert group.routine == reason
 
 
 def test_files_of_type_declarations_are_only_signatures(tmp_path):
@@ -181,6 +190,38 @@ def test_helpers_in_a_suite_are_not_its_test_cases(tmp_path):
     files = {"a.test.js": suite("a", DEBOUNCE), "b.test.js": suite("b", edited)}
     shown = [group for group in scanned(tmp_path, files).groups if not group.routine]
     assert [[m.symbol for m in group.members] for group in shown] == [["debounce"] * 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("do_test", None),
+        ("before_test", None),
+        ("sum_test", "sibling-tests"),
+        ("it_sums", "sibling-tests"),
+    ],
+)
+def test_a_name_tells_a_test_case_from_a_helper(tmp_path, name, reason):
+    named = (re.sub(r"def \w+", f"def {name}", code, count=1) for code in (TOTAL, EDITED))
+    (group,) = scanned(tmp_path, dict(zip(("test_a.py", "test_b.py"), named, strict=True))).groups
+    assert group.routine == reason
+
+
+@pytest.mark.parametrize(("cases", "reason"), [(15, "sibling-tests"), (40, None)])
+def test_a_large_suite_that_was_copied_and_edited_is_shown(tmp_path, cases, reason):
+    def suite(check):
+        return "class Tests:\n" + "".join(
+            f"    def test_{n}(self):\n"
+            f"        order = self.shop{n}.order(self.user{n}, item{n}(), size={n})\n"
+            f"        order.pay{n}(self.card{n}, self.bank{n}.rate{n}())\n"
+            f"        self.{check}(order.state{n}, order.paid{n})\n"
+            for n in range(cases)
+        )
+
+    files = {"test_a.py": suite("check"), "test_b.py": suite("verify") + "    slow = True\n"}
+    files["test_b.py"] = files["test_b.py"].replace("order.paid", "not order.due")
+    suites = (g for g in scanned(tmp_path, files).groups if g.members[0].kind != "method")
+    assert [group.routine for group in suites] == [reason]
 
 
 def test_code_that_decides_ranks_above_a_longer_list_of_fields(tmp_path):

@@ -42,7 +42,7 @@ Reason = Literal[
     "not-source",
 ]
 
-LISTED_GAIN, BLOCKING_GAIN = 24, 60  # the least: stopping a commit costs more than a listing
+LISTED_GAIN, BLOCKING_GAIN = 27, 60  # the least: stopping a commit costs more than a listing
 _DOUBT = 16  # more for thin bodies and bare skeletons, whose slight matches are noise
 _VARIED_SHARE = 2 / 3  # a skeleton is bare if it replaces this many words for each that it keeps
 _PLAIN_GAIN = 60  # a margin that no pair in a routine family reaches by chance
@@ -56,6 +56,7 @@ _PASTE_ADDITION, _PASTE_PHRASES = 20, 3
 # Text is their content if more phrases differ than agree, by this many and this share of the code.
 _OTHER_PHRASES, _OTHER_TEXT_SHARE = 12, 0.4
 _COPIED_SUITE = 0.95  # of a file or class of tests, the share that makes it a copy
+_LARGE_SUITE, _COPIED_LARGE_SUITE = 1500, 0.7  # the same, for two files that share so many tokens
 _REPLACED_WORD = 3  # tokens, that such a suite loses for each
 _USUAL_MIN_TOKENS = 50  # whoever asks for smaller clones than this wants smaller gains too
 _BODIES_CACHED = 256
@@ -64,6 +65,7 @@ _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
 _DECLARATIONS = re.compile(r"\.(?:d\.[cm]?ts|pyi)$")
+_ASYNC = re.compile(r"(?i)sync|aio")
 _BUILT_BESIDE = re.compile(r"(.*)\.js\0\1\.ts|(.*)\.css\0\2\.(?:less|rtl\.css|s[ac]ss)")
 
 
@@ -112,14 +114,14 @@ class Judge:
         if not any(map(self._is_maintained, (a, b))):
             return Judgement("not-source")
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
-        if are_tests and a.family in ("function", "block"):
+        if are_tests and a.family in ("function", "block") and not _are_large_suites(a, b):
             return Judgement("sibling-tests")
         shared = self._shared(a, b)
-        if are_tests and not _is_copied_suite(shared):
+        if are_tests and not _is_copied_suite(a, b, shared):
             return Judgement("sibling-tests")
         if _has_other_text(shared):
             return Judgement("different-text")
-        if shared.one_awaits and _job(a) == _job(b):
+        if shared.one_awaits and _are_async_twins(a, b):
             return Judgement("async-twins")
         signs = self._signs(a, b, shared)
         points = round(gain(signs))
@@ -208,9 +210,22 @@ def _why_trivial(chunk: ChunkRef) -> Reason | None:
     return None
 
 
-def _is_copied_suite(shared: Overlap) -> bool:
+def _are_large_suites(a: ChunkRef, b: ChunkRef) -> bool:
+    return a.file is not b.file and min(a.size, b.size) >= _LARGE_SUITE and a.family != "block"
+
+
+def _is_copied_suite(a: ChunkRef, b: ChunkRef, shared: Overlap) -> bool:
     changed = _REPLACED_WORD * shared.replaced + shared.added
-    return shared.equal - changed >= shared.larger * _COPIED_SUITE
+    is_large = _are_large_suites(a, b) and not shared.one_awaits
+    least = _COPIED_LARGE_SUITE if is_large else _COPIED_SUITE
+    return shared.equal - changed >= shared.larger * least
+
+
+def _are_async_twins(a: ChunkRef, b: ChunkRef) -> bool:
+    """Of two with one name, one may just be newer, unless their classes or paths say `async`."""
+    if a.fragment.symbol != b.fragment.symbol:
+        return _job(a) == _job(b)
+    return any(_ASYNC.search(f"{c.file.path} {c.fragment.parent_symbol}") for c in (a, b))
 
 
 def _job(chunk: ChunkRef) -> str:

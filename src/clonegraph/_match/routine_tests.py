@@ -8,13 +8,18 @@ from clonegraph._match.names import words
 from clonegraph._match.routine_body import name_position
 
 _TEST_WORDS = frozenset(("test", "tests", "should", "benchmark", "bench", "fuzz", "example"))
+# What the name of a helper such as `doTest` or `beforeTest` starts with.
+_HELPER_WORDS = frozenset(("do", "run", "before", "after", "setup", "set", "teardown", "init"))
+_FRAMEWORK_CALL = re.compile(
+    r"(?i)(?:\w+\.)?(?:describe|context|suite|it|its|test|should|specify|scenario|Run)\b"
+)
 _SUITE = re.compile(r"(?i)(?:\w+\.)?(?:describe|context|suite)\b[.\w]*\(")
 _HOOK = re.compile(r"(?i)(?:\w+\.)?(?:before|after)(?:Each|All)?\(")
 _TEST_MARK = re.compile(
     "[{}]".format(
         verbatim(
             *("Test", "test", "ParameterizedTest", "RepeatedTest", "Fact", "Theory", "TestCase"),
-            *("TestMethod", "DataTestMethod", "Benchmark", "bench", "rstest"),
+            *("TestMethod", "DataTestMethod", "Benchmark", "bench", "rstest", "test_case"),
         )
     )
 )
@@ -37,13 +42,26 @@ def _is_test_case(chunk: ChunkRef) -> bool:
     """In test code, a function that a framework calls and no code does, unlike a helper."""
     if not chunk.is_function:
         return False
-    name = chunk.fragment.symbol
-    if "(" in name or " " in name:  # a callback, such as `it("adds")`
+    if _is_callback(chunk):
+        is_in_named = any(o.is_function and not _is_callback(o) for o in chunk.ancestors())
+        return not is_in_named or _FRAMEWORK_CALL.match(chunk.fragment.symbol) is not None
+    is_marked = _TEST_MARK.search(chunk.span.verbatim, 0, name_position(chunk)) is not None
+    return is_marked or _is_named_as_test(chunk.fragment.symbol, chunk.language)
+
+
+def _is_callback(function: ChunkRef) -> bool:
+    """Such as `it("adds")`."""
+    return "(" in function.fragment.symbol or " " in function.fragment.symbol
+
+
+def _is_named_as_test(name: str, language: str) -> bool:
+    # Rust runs only what has an attribute, and Go only what is exported.
+    if name.startswith("_") or language == "rust" or (language == "go" and name[:1].islower()):
+        return False
+    first, *others = words(name) or [""]
+    if first in _TEST_WORDS or (first == "it" and others):
         return True
-    parts = words(name)
-    if not name.startswith("_") and not _TEST_WORDS.isdisjoint(parts[:1] + parts[-1:]):
-        return True
-    return _TEST_MARK.search(chunk.span.verbatim, 0, name_position(chunk)) is not None
+    return first not in _HELPER_WORDS and not _TEST_WORDS.isdisjoint(others[-1:])
 
 
 def _is_helper_in_suite(function: ChunkRef) -> bool:
