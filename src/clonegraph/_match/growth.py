@@ -13,7 +13,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import Postfix, Prefix
 
@@ -135,21 +135,23 @@ class Sides:
     def __init__(self, a: str, b: str) -> None:
         self._a, self._b = a, b
 
-    @cached_property
-    def _reversed(self) -> tuple[str, str]:
-        return self._a[::-1], self._b[::-1]
-
     def grow(
         self, i: int, j: int, within: tuple[Range, Range] | None, *, gaps: bool
     ) -> list[Segment]:
         """The segments around the positions `i` of `a` and `j` of `b`, in order."""
         m, n = len(self._a), len(self._b)
         (a_low, a_high), (b_low, b_high) = within or ((0, m), (0, n))
-        before = _forward(*self._reversed, m - i, n - j, m - a_low, n - b_low, gaps)
+        backwards = _reversed(self._a), _reversed(self._b)
+        before = _forward(*backwards, m - i, n - j, m - a_low, n - b_low, gaps)
         return [
             *[(m - x - length, n - y - length, length) for x, y, length in reversed(before)],
             *_forward(self._a, self._b, i, j, a_high, b_high, gaps),
         ]
+
+
+@lru_cache(maxsize=32)  # a large file may be a side of thousands of blocks
+def _reversed(tokens: str) -> str:
+    return tokens[::-1]
 
 
 def _forward(a: str, b: str, x: int, y: int, a_end: int, b_end: int, gaps: bool) -> list[Segment]:
