@@ -47,9 +47,8 @@ def edited(function: ChunkRef, chance: random.Random) -> str:
     for n in inside:
         text, role = tokens.texts[n], tokens.roles[n]
         is_variable = role == Role.VARIABLE and re.fullmatch(r"\$?[a-z]\w*", text)
-        if (role == Role.NAME and text == fragment.symbol) or (
-            is_variable and text not in KEPT_NAMES
-        ):
+        is_name = role == Role.NAME and text == fragment.symbol and text[-1].isalnum()  # not `==`
+        if is_name or (is_variable and text not in KEPT_NAMES):
             edits.append((tokens.starts[n], len(text.encode()), f"{text}2"))
     literals = [
         n
