@@ -11,19 +11,22 @@ USUAL = {
     "source": "api-spec.yaml bridge-spec.xsd"
     " src/contest.py latest/a.go attest.c Testament.java LicenseKey.java license.py"
     " com/example/A.java src/bootstrap.js sampler.py migrations/runner.py"
-    " app/docs/page.ts doc/man.go app/deps/graph.py api/external/client.py",
+    " app/docs/page.ts doc/man.go app/deps/graph.py api/external/client.py"
+    " debug/stack.go distance/a.js",
     "test": "tests/a.py test_a.py a_test.go a.spec.ts src/ATest.java App.Tests/A.cs __tests__/a.js"
     " t/unit/common.py benches/a.rs ParseBenchmark.java __benchmarks__/a.ts a.bench.ts"
-    " __testfixtures__/a.ts features/a.feature testing/a.py src/a.snap",
+    " __testfixtures__/a.ts features/a.feature testing/a.py src/a.snap fuzzers/a.c",
     "vendored": "pip/_vendor/a.py third_party/tests/a.c node_modules/a.js LICENSE x/LICENSE-MIT"
     " static/jquery.js js/jquery-ui.js www/chart-2.9.4.js static/bootstrap/js/modal.js"
-    " deps/lua/a.c include/fmt/bundled/core.h",
+    " deps/lua/a.c include/fmt/bundled/core.h rpc/deps/parson/a.c external-crates/a.rs"
+    " style/bulma/a.sass",
     "example": "examples/a.py src/Button.stories.tsx demo/app.js docs_src/a.py docs/code/a.c"
-    " docs-site/a.js guide/a.md",
+    " docs-site/a.js guide/a.md Sources/Kit.docc/a.swift debug/map.html",
     "migration": "shop/migrations/0002_add.py db/migrate/2020_a.rb prisma/migrations/01_a/up.sql"
     " migrations/Version20240310.php",
     "asset": "icons/a.svg Forms/Main.de.resx fastlane/metadata/en/title.txt",
-    "generated": "dist/a.js web/dist/esm/a.d.ts pkg/generated/a.go acme/docs/make.bat",
+    "generated": "dist/a.js web/dist/esm/a.d.ts pkg/generated/a.go acme/docs/make.bat"
+    " io/client-dist/a.js",
 }
 
 

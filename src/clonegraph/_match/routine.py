@@ -66,6 +66,7 @@ _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
 _DECLARATIONS = re.compile(r"\.(?:d\.[cm]?ts|pyi)$")
 _ASYNC = re.compile(r"(?i)sync|aio")
+_DIST = re.compile(r"(?:^|[-_/])dist[-_/]")
 _BUILT_BESIDE = re.compile(r"(.*)\.js\0\1\.ts|(.*)\.css\0\2\.(?:less|rtl\.css|s[ac]ss)")
 
 
@@ -177,7 +178,7 @@ class Judge:
         """Whether one is a build in `dist/`, or what a compiler wrote beside the other."""
         first, second = sorted(chunk.file.path for chunk in chunks)
         return _BUILT_BESIDE.fullmatch(f"{first}\0{second}") is not None or any(
-            self._category(chunk) == "generated" and "/dist/" in f"/{chunk.file.path}"
+            self._category(chunk) == "generated" and _DIST.search(chunk.file.path)
             for chunk in chunks
         )
 

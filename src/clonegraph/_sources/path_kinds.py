@@ -34,7 +34,9 @@ _VENDORED = re.compile(
     (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
            | (?:site|dist)-packages | extern | bundled | \.?venv )
       | Pods | Carthage ) /
-    | ^ (?: deps | externals? ) /  # deeper down, these hold a project's own code
+    | ^ (?: deps | externals? (?:[-_][^/]+)? ) /  # deeper down, these hold a project's own code
+    | /deps/ [^/]+/ .* \.(?:c|h|cc|cpp|hpp) $
+    | (?:^|/) (?i: bootstrap | bulma | font-?awesome ) [\w.-]* / .* \.(?:less|s[ac]ss) $
     # Well-known libraries that pages bundle, and any script with a version in its name.
     | (?:^|/) (?i: jquery (?:[-.][\w.-]+)? | bootstrap (?:[-.](?:bundle|esm|grid|reboot|theme|rtl))+
                  | modernizr [\w.-]* | (?: lodash | underscore | backbone | mootools | raphael
@@ -51,14 +53,15 @@ _VENDORED = re.compile(
 )
 _BUILD = re.compile(
     r"""(?x) (?:^|/)
-    (?: dist/ .* \. (?: [cm]?js | css | d\.[cm]?ts ) $ | _{0,2} generated _{0,2} /
-      | docs?/ (?: make\.bat | Makefile ) $ )  # as Sphinx writes them"""
+    (?: (?:[^/]+[-_])? dist (?:[-_][^/]+)? / .* \. (?: [cm]?js | css | d\.[cm]?ts ) $
+      | _{0,2} generated _{0,2} / | docs?/ (?: make\.bat | Makefile ) $ )  # Sphinx's"""
 )
 _TEST = re.compile(
     r"""(?x) (?:^|/)
     (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
            | testing | testFixtures | fixtures? | __(?:(?:test)?fixtures|snapshots|benchmarks)__
-           | e2e | cypress | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
+           | e2e | cypress | fuzz(?:ers?|ing)? | bench(?:es|marks?|suite)?
+           | t/(?:unit|integration) )
       | [^/]*[a-z]Tests? ) /
     | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
     | (?: [-_.](?:tests?|unittest|fixtures?|cy) | \.bench
@@ -70,7 +73,8 @@ _TEST = re.compile(
 _EXAMPLE = re.compile(
     r"""(?x) (?:^|/) (?<!com/) (?<!org/) (?<!net/) (?<!example/)  # not a Java package
     (?i: _{0,2} (?: examples? | demos? | samples? | stories | tutorials? | playgrounds? ) _{0,2}
-       | \.storybook | docs?[-_]src ) /
+       | \.storybook | docs?[-_]src | [^/]+\.docc ) /
+    | ^ (?: debug | sandbox ) / .* \.html $
     | ^ docs (?:[-_][^/]+)? /  # deeper down, it may be a feature
     | \. (?: (?: stories | story | demo | example ) \.\w+ | mdx? | markdown ) $"""
 )

@@ -45,6 +45,7 @@ _TOOL_TRACE = re.compile(
     | ^ var\ __getOwnPropNames\ =\ Object\.getOwnPropertyNames;"""
 )
 _TRACE_HINTS = (b"line 1 ", b"webpackBootstrap", b"MODULE_NOT_FOUND", b"__getOwnPropNames")
+_SOURCE_MAP_MARKS = (b"//# sourceMappingURL=", b"/*# sourceMappingURL=")
 _DO_NOT_EDIT = re.compile(r"(?i)\bdo not (?:edit|modify)\b")
 _QUOTATION = re.compile(r"""(?<![\w"'`])(["'`])(?!\1)[^"'`]+\1(?!\w)""")
 # Minifiers work on these. A long line elsewhere is a paragraph, a table or one line of data.
@@ -98,7 +99,7 @@ def nature_of(path: str, content: bytes, language: str) -> Nature:
         return "minified"
     if by_name == "generated" or _says_generated(head) or _has_tool_trace(head):
         return "generated"
-    return "source"
+    return "generated" if language in _MINIFIABLE and _names_source_map(content) else "source"
 
 
 def _is_minified(content: bytes) -> bool:
@@ -106,6 +107,11 @@ def _is_minified(content: bytes) -> bool:
     long_lines = b"".join(line for line in content.splitlines() if len(line) > _LONG_LINE)
     punctuation = len(long_lines) - len(long_lines.translate(None, b";{}(),"))
     return len(long_lines) * 2 > len(content) and punctuation * 50 > len(long_lines)
+
+
+def _names_source_map(content: bytes) -> bool:
+    """A compiler does so on the last line."""
+    return content.rstrip().rpartition(b"\n")[2].startswith(_SOURCE_MAP_MARKS)
 
 
 def _has_tool_trace(head: bytes) -> bool:
