@@ -113,6 +113,28 @@ def test_a_callback_and_the_function_around_it_are_one_group(tmp_path):
     group, outer = scanned(tmp_path, files).groups
     assert [member.symbol for member in group.members] == ["retry"] * 3
     assert (outer.members[0].symbol, outer.routine) == ("run", "overlap")
+    assert [chunk.symbol for chunk in group.related] == ["run", "run"]
+
+
+def test_twins_inside_a_copied_function_are_a_group_of_their_own(tmp_path):
+    steps = RETRY.partition("\n")[2] + TOTAL.partition("\n")[2]
+    code = f"def run(job):\n{steps}    with job.lock: del job.state[0], job.cache\n{steps}"
+    files = {"a.py": code, "b.py": code.replace("job.lock", "job.guard")}
+    shown = [g for g in scanned(tmp_path, files).groups if not g.routine]
+    assert sorted(group.members[0].kind for group in shown) == ["block", "function"]
+
+
+def test_a_further_group_in_the_same_files_gains_less(tmp_path):
+    def gains(name, files):
+        groups = scanned(tmp_path / name, files).groups
+        return [group.gain for group in groups]
+
+    apart = {"a.py": RETRY, "b.py": RETRY, "c.py": TOTAL, "d.py": TOTAL}
+    first, second = gains("apart", apart)
+    assert gains("together", {"a.py": RETRY + TOTAL, "b.py": RETRY, "d.py": TOTAL}) == [
+        first,
+        second - 2,
+    ]
 
 
 def test_mirrors_rank_below_twins_and_those_below_the_same_code_in_two_files(tmp_path):

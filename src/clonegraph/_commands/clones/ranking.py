@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from clonegraph._commands.clones.results import Group, Member, Part
-from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._core.results import HASH_LEVELS
 from clonegraph._corpus.grouping.clusters import Cluster, member_verdict, weakest
 from clonegraph._corpus.grouping.outermost import Finding
@@ -22,6 +22,8 @@ from clonegraph._sources.path_kinds import CATEGORIES, Category
 _ID_DIGITS = 16
 # A pair's gain says how surely it is worth acting on. These points add how much there is of it.
 _SIZE_POINTS, _USUAL_LINES = 4, 40
+# What a group loses for each better one in one of its files, and at most.
+_REPEAT_POINTS, _MOST_REPEAT_POINTS = 2, 20
 
 _Changes = dict[ChunkRef, Described]
 
@@ -42,7 +44,8 @@ class Ranked(NamedTuple):
 def ranked(findings: Iterable[Finding], selection: Selection) -> list[Ranked]:
     by_file = sorted(findings, key=lambda finding: finding.cluster.members[0].position)
     valued = sorted((_valued(finding, selection) for finding in by_file), key=_merit)
-    return list(_with_unique_ids(sorted(_with_overlaps_folded(valued), key=_merit)))
+    spread = _with_repeats_lowered(_with_overlaps_folded(valued))
+    return list(_with_unique_ids(sorted(spread, key=_merit)))
 
 
 def _merit(rank: Ranked) -> tuple[object, ...]:
@@ -58,8 +61,21 @@ def _with_overlaps_folded(ranking: Sequence[Ranked]) -> list[Ranked]:
         rank, kept = folded[shown[guest]], folded[shown[host]]
         if CATEGORIES.index(kept.category) <= CATEGORIES.index(rank.category):
             folded[shown[guest]] = rank._replace(routine="overlap")
-            folded[shown[host]] = kept._replace(related=(*kept.related, *others))
+            folded[shown[host]] = kept._replace(
+                related=tuple(dict.fromkeys((*kept.related, *others)))
+            )
     return folded
+
+
+def _with_repeats_lowered(ranking: Iterable[Ranked]) -> Iterator[Ranked]:
+    """The tenth group in one file is little news, and a bundled file must not fill the top."""
+    groups_in: Counter[File] = Counter()
+    for rank in ranking:
+        files = () if rank.routine else {chunk.file for chunk in rank.finding.cluster.members}
+        repeats = max((groups_in[file] for file in files), default=0)
+        groups_in.update(files)
+        loss = min(rank.gain, repeats * _REPEAT_POINTS, _MOST_REPEAT_POINTS)
+        yield rank._replace(gain=rank.gain - loss)
 
 
 def described(search: CloneSearch, ranking: Sequence[Ranked], brief: bool) -> tuple[Group, ...]:

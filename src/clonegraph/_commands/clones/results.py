@@ -55,7 +55,7 @@ class Group(Result):
     gain: int = 0  # points for how well a merge would pay. It gives the rank.
     members: tuple[Member, ...]
     parts: tuple[Part, ...] = ()  # they get no group of their own unless they have further copies
-    related: tuple[Chunk, ...] = ()  # further copies, which match only some of the members
+    related: tuple[Chunk, ...] = ()  # copies of only some members, or of more code around them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
