@@ -38,6 +38,11 @@ KEPT_NAMES = ("self", "this", "cls", "$this", "super")
 DRAWS = 10
 
 
+def takes_suffix(name: str) -> bool:
+    """`==` and `empty?` do not."""
+    return re.search(r"\w$", name) is not None
+
+
 def edited(function: ChunkRef, chance: random.Random) -> str:
     fragment = function.fragment
     tokens = chunker().analyze(function.file.read(), function.file.language).tokens
@@ -47,7 +52,7 @@ def edited(function: ChunkRef, chance: random.Random) -> str:
     for n in inside:
         text, role = tokens.texts[n], tokens.roles[n]
         is_variable = role == Role.VARIABLE and re.fullmatch(r"\$?[a-z]\w*", text)
-        is_name = role == Role.NAME and text == fragment.symbol and text[-1].isalnum()  # not `==`
+        is_name = role == Role.NAME and text == fragment.symbol and takes_suffix(text)
         if is_name or (is_variable and text not in KEPT_NAMES):
             edits.append((tokens.starts[n], len(text.encode()), f"{text}2"))
     literals = [
@@ -116,7 +121,13 @@ def plants(
                 new,
                 cut(function.file.read(), fragment.begin_byte, fragment.end_byte),
             )
-            yield f"{size} edited", str(path) if n % 2 else new, soundly_edited(function, chance)
+            # Under its old name in its own file, it would be an edit and no copy.
+            is_beside = n % 2 and takes_suffix(fragment.symbol)
+            yield (
+                f"{size} edited",
+                str(path) if is_beside else new,
+                soundly_edited(function, chance),
+            )
 
 
 def planted(store: clonegraph.Store, settings: clonegraph.Settings, count: int) -> Counter[str]:
