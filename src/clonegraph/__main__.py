@@ -14,6 +14,8 @@ def main() -> None:
     from clonegraph._core.collector import collect_rarely
 
     collect_rarely()
+    # A thread that returns from NumPy or a pipe would wait 5 ms for a busy one, at every call.
+    sys.setswitchinterval(0.0005)
     statuses: list[int] = []
     atexit.register(_leave, statuses)  # the first to be registered is the last to run
     from clonegraph.frontend import cli

@@ -13,7 +13,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from clonegraph._core.posix import open_regular_file
+from clonegraph._core.posix import read_at_once
 
 MOST_BYTES = 1 << 30
 _SHARDS = 32
@@ -46,14 +46,13 @@ class CacheFiles:
     def get(self, key: str) -> memoryview | None:
         path = f"{self._shard(key)}/{key}"
         try:
-            with open_regular_file(path) as file:
-                stored, used = memoryview(file.read()), os.fstat(file.fileno()).st_mtime
+            stored, status = read_at_once(path)
         except OSError:
             return None
-        payload = stored[_CHECKSUM.size :]
+        payload = memoryview(stored)[_CHECKSUM.size :]
         if stored[: _CHECKSUM.size] != _checksum(key, payload):
             return None
-        if time.time() - used > _USE_RESOLUTION_SECONDS:
+        if time.time() - status.st_mtime > _USE_RESOLUTION_SECONDS:
             with suppress(OSError):
                 os.utime(path)
         return payload

@@ -5,10 +5,12 @@ Unlike a pickle, it can name no code to run: only the classes that the reader is
 
 import json
 import struct
-from array import array
+from array import array, typecodes
+from codecs import utf_16_le_decode, utf_16_le_encode
 from collections import UserList, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
+from functools import partial
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -17,7 +19,6 @@ from clonegraph.model import Fragment
 
 _LENGTH = struct.Struct("<Q")
 _LONG_TEXT = 256
-_TEXT_ENCODING = ("utf-16-le", "surrogatepass")  # token strings are mostly beyond Latin-1
 _fragment_row = attrgetter(*(field.name for field in fields(Fragment)))
 _FRAGMENT_SETTERS = [getattr(Fragment, field.name).__set__ for field in fields(Fragment)]
 
@@ -30,7 +31,7 @@ def encode(value: object) -> bytes:
         nonlocal size
         parts.append(content)
         size += len(content)
-        return ["part", kind, size - len(content), size]
+        return [kind, size - len(content), size]
 
     def tagged(item: Any) -> object:
         match item:
@@ -38,16 +39,16 @@ def encode(value: object) -> bytes:
                 return part("bytes", item)
             case array():
                 return part(item.typecode, item.tobytes())
-            case str() if len(item) > _LONG_TEXT:
-                return part("text", item.encode(*_TEXT_ENCODING))
+            case str() if len(item) > _LONG_TEXT:  # token strings are mostly beyond Latin-1
+                return part("text", utf_16_le_encode(item, "surrogatepass")[0])
             case [Fragment(), *_]:
                 return part("fragments", _json(list(zip(*map(_fragment_row, item), strict=True))))
             case list() | tuple():
                 return [type(item).__name__, list(map(tagged, item))]
             case _ if is_dataclass(item):
                 given = (field.name for field in fields(item) if field.init)
-                return [type(item).__name__, {name: tagged(getattr(item, name)) for name in given}]
-        return ["plain", item]
+                return [type(item).__name__, [tagged(getattr(item, name)) for name in given]]
+        return item
 
     head = _json(tagged(value))
     return b"".join((_LENGTH.pack(len(head)), head, *parts))
@@ -58,28 +59,19 @@ def decode(stored: memoryview, classes: Iterable[type] = ()) -> Any:
     known = {cls.__name__: cls for cls in classes}
 
     def untagged(item: Any) -> Any:
-        match item:
-            case ["plain", value]:
-                return value
-            case ["part", "bytes", begin, end]:
-                return bytes(parts[begin:end])
-            case ["part", "fragments", begin, end]:
-                return _Fragments(bytes(parts[begin:end]))
-            case ["part", "text", begin, end]:
-                return str(parts[begin:end], *_TEXT_ENCODING)
-            case ["part", typecode, begin, end]:
-                return _array(typecode, parts[begin:end])
-            case ["list" | "tuple" as kind, items]:
-                return (list if kind == "list" else tuple)(map(untagged, items))
-            case [name, dict() as values]:
-                return known[name](**{key: untagged(value) for key, value in values.items()})
-        raise ValueError(item)
+        if type(item) is not list:
+            return item
+        kind = item[0]
+        if kind in _PART_READERS:
+            return _PART_READERS[kind](parts[item[1] : item[2]])
+        values = map(untagged, item[1])
+        return _SEQUENCES[kind](values) if kind in _SEQUENCES else known[kind](*values)
 
     try:
         end = _LENGTH.size + _LENGTH.unpack_from(stored)[0]
         parts = stored[end:]
         return untagged(json.loads(bytes(stored[_LENGTH.size : end])))
-    except (ValueError, TypeError, KeyError, RecursionError, struct.error):
+    except (ValueError, TypeError, LookupError, RecursionError, struct.error):
         return None
 
 
@@ -118,3 +110,12 @@ def _array(typecode: str, content: memoryview) -> "array[int]":
     made = array(typecode)
     made.frombytes(content)
     return made
+
+
+_SEQUENCES = {"list": list, "tuple": tuple}
+_PART_READERS: dict[str, Callable[[memoryview], object]] = {
+    "bytes": bytes,
+    "fragments": lambda part: _Fragments(bytes(part)),
+    "text": lambda part: utf_16_le_decode(part, "surrogatepass", True)[0],
+    **{typecode: partial(_array, typecode) for typecode in typecodes},
+}

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count, repeat
 from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 from clonegraph._core.memo import digest
@@ -110,10 +111,12 @@ class File:
     def chunks(self) -> list["ChunkRef"]:
         """All of them, by first byte and outer before inner, so the file's own comes first."""
         if self._all is None:
-            chunks = [self.chunk(*numbered) for numbered in enumerate(self.analysis.fragments)]
+            new = map(ChunkRef, repeat(self), count(), self.analysis.fragments)
+            chunks = list(map(self._made.setdefault, count(), new))
             open_chunks = chunks[:1]
             for chunk in chunks[1:]:
-                while not open_chunks[-1].encloses(chunk):
+                end = chunk.fragment.end_byte
+                while open_chunks[-1].fragment.end_byte < end and open_chunks[1:]:
                     open_chunks.pop()
                 chunk._parent = open_chunks[-1]
                 open_chunks.append(chunk)

@@ -109,6 +109,16 @@ def open_regular_file(path: str | Path) -> BufferedReader:
     return open(path, "rb", opener=regular_file_opener)
 
 
+def read_at_once(path: str) -> tuple[bytes, os.stat_result]:
+    """A regular file that nobody edits in place, in half the system calls that `open` makes."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        status = os.fstat(descriptor)
+        return os.read(descriptor, status.st_size) if stat.S_ISREG(status.st_mode) else b"", status
+    finally:
+        os.close(descriptor)
+
+
 def open_without_waiting(path: str) -> BufferedReader:
     """Open any file to read. A plain `open` waits for ever on a named pipe with no writer."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)

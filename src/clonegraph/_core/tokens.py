@@ -3,6 +3,7 @@
 import zlib
 from array import array
 from bisect import bisect_left
+from codecs import utf_16_le_encode
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -89,7 +90,7 @@ def codes(characters: str) -> "NDArray[np.uint16]":
     """A string of tokens as an array."""
     import numpy as np
 
-    return np.frombuffer(characters.encode("utf-16-le"), "<u2")
+    return np.frombuffer(utf_16_le_encode(characters)[0], "<u2")
 
 
 def statement_columns(statements: "array[int]", first: int, end: int) -> "list[array[int]]":

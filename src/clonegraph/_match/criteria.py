@@ -70,7 +70,7 @@ class Criteria:
 
     def is_large_enough(self, chunk: ChunkRef) -> bool:
         least = self.min_block_tokens if chunk.fragment.kind == "block" else self.min_tokens
-        return chunk.fragment.token_count >= max(1, least)
+        return chunk.fragment.token_count >= (least or 1)
 
     def can_score(self, chunk: ChunkRef) -> bool:
         """Whether a chunk can match beyond the hash levels."""
@@ -90,7 +90,7 @@ class Criteria:
         """The first half of `compare`, for a caller that would not use the costly score."""
         if not self._are_comparable(a, b):
             return None
-        if (level := a.hash_level(b)) in self.hash_levels:
+        if (level := a.hash_level(b)) and level in self.hash_levels:
             is_wanted = self.short_copies or (self.is_large_enough(a) and self.is_large_enough(b))
             return level if is_wanted else None
         if not (self.can_score(a) and self.can_score(b)):
@@ -102,11 +102,12 @@ class Criteria:
         return "embedding" if self._cosine(a, b) >= self.cosine else None
 
     def _are_comparable(self, a: ChunkRef, b: ChunkRef) -> bool:
-        if not (a.size and b.size) or a.overlaps(b):
+        x, y = a.fragment, b.fragment
+        if not (x.token_count and y.token_count) or (a.file is b.file and a.overlaps(b)):
             return False
         if self.languages is not None and not {a.language, b.language} <= self.languages:
             return False
-        return self.mixed_kinds or a.family == b.family
+        return x.kind == y.kind or self.mixed_kinds or a.family == b.family
 
     def _cosine(self, a: ChunkRef, b: ChunkRef) -> float:
         keys = a.fragment.lexical, b.fragment.lexical

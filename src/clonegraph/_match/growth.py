@@ -211,11 +211,8 @@ def whole_statements(
     a_high, b_high = a_last + last_length, b_last + last_length
     if a_high - a_low < least_tokens:
         return
-    b_statements = list(zip(*statement_columns(b, b_low, b_high), strict=True))
-    b_ends = {(end, run) for _, end, run in b_statements}
-    b_runs: dict[int, list[int]] = {}
-    for first, _, run in b_statements:
-        b_runs.setdefault(first, []).append(run)
+    b_firsts, b_stops, b_runs = statement_columns(b, b_low, b_high)
+    b_ends = set(zip(b_stops, b_runs, strict=True))
     segment_starts = [first for first, _, _ in segments]
 
     def in_b(position: int) -> int:
@@ -228,7 +225,7 @@ def whole_statements(
     too_short: set[tuple[int, int]] = set()  # pairs of runs, whose later parts are shorter still
     while n < len(firsts) and a_high - firsts[n] >= least_tokens:
         first, b_first, found = firsts[n], in_b(firsts[n]), None
-        for b_run in b_runs.get(b_first, ()):
+        for b_run in b_runs[bisect_left(b_firsts, b_first) : bisect_right(b_firsts, b_first)]:
             sibling = len(firsts) if (runs[n], b_run) in too_short else n
             while sibling < len(firsts) and runs[sibling] == runs[n] and ends[sibling] <= a_high:
                 end = ends[sibling]

@@ -32,7 +32,7 @@ def unaccented(text: str) -> str:
 
 
 def words(name: str) -> tuple[str, ...]:
-    return tuple(word.casefold() for word in split_words(unaccented(name)))
+    return tuple(map(str.casefold, split_words(unaccented(name))))
 
 
 def is_distinctive(name: str) -> bool:

@@ -95,6 +95,7 @@ class Judge:
         self._least_gain = least_gain + size_points * math.log2(scale)
         self._body = lru_cache(_BODIES_CACHED)(body_of)
         self._memo = memo
+        self._test_cases: dict[ChunkRef, bool] = {}
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
@@ -187,7 +188,10 @@ class Judge:
         return self._category(chunk) in ("source", "test")
 
     def _holds_test_case(self, chunk: ChunkRef) -> bool:
-        return self._category(chunk) == "test" and holds_test_case(chunk)
+        if (found := self._test_cases.get(chunk)) is None:
+            found = self._category(chunk) == "test" and holds_test_case(chunk)
+            self._test_cases[chunk] = found
+        return found
 
 
 def _is_markup(chunk: ChunkRef) -> bool:

@@ -45,8 +45,9 @@ def _is_test_case(chunk: ChunkRef) -> bool:
     if _is_callback(chunk):
         is_in_named = any(o.is_function and not _is_callback(o) for o in chunk.ancestors())
         return not is_in_named or _FRAMEWORK_CALL.match(chunk.fragment.symbol) is not None
-    is_marked = _TEST_MARK.search(chunk.span.verbatim, 0, name_position(chunk)) is not None
-    return is_marked or _is_named_as_test(chunk.fragment.symbol, chunk.language)
+    if _is_named_as_test(chunk.fragment.symbol, chunk.language):
+        return True
+    return _TEST_MARK.search(chunk.span.verbatim, 0, name_position(chunk)) is not None
 
 
 def _is_callback(function: ChunkRef) -> bool:
@@ -66,6 +67,7 @@ def _is_named_as_test(name: str, language: str) -> bool:
 
 def _is_helper_in_suite(function: ChunkRef) -> bool:
     """A named function or a hook such as `beforeEach`, directly in a suite such as `describe`."""
-    is_helper = not _is_test_case(function) or _HOOK.match(function.fragment.symbol)
     around = function.parent
-    return bool(is_helper and around and _SUITE.match(around.fragment.symbol))
+    if not (around and _SUITE.match(around.fragment.symbol)):
+        return False
+    return not _is_test_case(function) or _HOOK.match(function.fragment.symbol) is not None

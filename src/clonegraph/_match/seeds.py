@@ -9,7 +9,7 @@ Two files that share `RUN + WINDOW - 1` tokens are then sure to share a seed. Se
 same distance from each other in both files are joined into an anchor, from which a block is grown.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,10 +103,10 @@ class SeedTable:
         seeds = np.frombuffer(b"".join(row for _, row in listed), SEED)
         counts = [len(row) // SEED.itemsize for _, row in listed]
         numbers = np.repeat(np.array([number for number, _ in listed], np.int32), counts)
-        keys = _sort_keys(seeds)
-        order = keys.argsort(kind="stable")
-        self._keys, self._numbers = keys[order], numbers[order]
-        self._positions = seeds["position"][order].astype(np.int32)
+        by_text = seeds["text"].argsort(kind="stable")
+        order = by_text.take(_stable_order(seeds["hash"].take(by_text)))
+        self._keys, self._numbers = _sort_keys(seeds).take(order), numbers.take(order)
+        self._positions = seeds["position"].take(order).astype(np.int32)
         self._last_number = int(numbers.max(initial=0))
 
     def mask(self, numbers: Collection[int]) -> NDArray[np.bool_]:
@@ -120,13 +120,10 @@ class SeedTable:
         first, size = np.repeat(starts, sizes), np.repeat(sizes, sizes)
         rank = np.arange(len(first)) - first
         places = self._numbers.astype(np.int64) << 32 | self._positions
-        pairs = [
-            (rows - n, rows)
-            for n in range(1, _FEW)
-            for rows in [np.flatnonzero((rank >= n) & (size <= _FEW))]
-        ]
+        few = np.flatnonzero((rank > 0) & (size <= _FEW))
+        pairs = [(rows - n, rows) for n in range(1, _FEW) for rows in [few[rank[few] >= n]]]
         crowded = np.flatnonzero(size > _FEW)
-        pairs += (_neighbours(crowded, self._keys, places, bits) for bits in (16, 0))
+        pairs += _neighbours(crowded, self._keys, places)
         later = crowded[rank[crowded] > 0]
         pairs.append((first[later], later))
         a, b = map(np.concatenate, zip(*pairs, strict=True))
@@ -164,24 +161,32 @@ def _sort_keys(seeds: NDArray[Any]) -> Numbers:
     return keys
 
 
-def _neighbours(
-    rows: Numbers, keys: Numbers, places: Numbers, dropped_bits: int
-) -> tuple[Numbers, Numbers]:
+def _stable_order(values: NDArray[Any]) -> Numbers:
+    """Of numbers below 2³². A plain sort is several times as fast as `argsort`."""
+    packed = values.astype(np.int64) << 31 | np.arange(len(values))
+    packed.sort()
+    order: Numbers = packed & (1 << 31) - 1
+    return order
+
+
+def _neighbours(rows: Numbers, keys: Numbers, places: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
     """Pairs of equal seeds that are followed by most alike, as neighbours in a suffix array are.
 
     In a suite of tests, every run of a pasted block may be common, and only their sequence rare.
-    `dropped_bits` of each key do not count: 16 leaves the blinded hash alone.
+    They are ordered once by the blinded hashes alone, and once with the text.
     """
     by_place = places.argsort()
-    in_files = np.append(keys[by_place] >> dropped_bits, np.zeros(_FOLLOWING, np.int64))
     at = np.empty_like(by_place)
     at[by_place] = np.arange(len(by_place))
-    following = np.zeros(len(rows), np.int64)
-    for n in range(1, _FOLLOWING + 1):
-        following = following << 7 | in_files[at[rows] + n] & 0x7F
-    rows = rows[np.lexsort((following, keys[rows] >> dropped_bits))]
-    are_equal = np.diff(keys[rows] >> 16) == 0
-    return rows[:-1][are_equal], rows[1:][are_equal]
+    at, in_files = at.take(rows), np.append(keys.take(by_place), np.zeros(_FOLLOWING, np.int64))
+    for dropped_bits in (16, 0):
+        digits = (in_files >> dropped_bits & 0x7F).astype(np.uint8)
+        following = np.zeros(len(rows), np.int64)
+        for n in range(1, _FOLLOWING + 1):
+            following = following << 7 | digits[n:].take(at)
+        ordered = rows[np.lexsort((following, keys[rows] >> dropped_bits))]
+        are_equal = np.diff(keys[ordered] >> 16) == 0
+        yield ordered[:-1][are_equal], ordered[1:][are_equal]
 
 
 def _anchors(

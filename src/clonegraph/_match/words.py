@@ -19,7 +19,7 @@ _WORDS_AT_FULL_WEIGHT = 4
 @lru_cache(maxsize=1 << 15)
 def split_words(text: str) -> tuple[str, ...]:
     """The words of a name in any casing, or of a literal."""
-    return tuple(word.lower() for word in _WORD.findall(text[:_LONGEST_LITERAL]))
+    return tuple(map(str.lower, _WORD.findall(text[:_LONGEST_LITERAL])))
 
 
 def name_similarity(a: str, b: str) -> float:

@@ -29,65 +29,83 @@ _GENERATED_SUFFIXES = (
     "/gemfile.lock",
 )
 _DATA_FORMATS = frozenset({"text", "json", "xml", "yamldata"})
-_VENDORED = re.compile(
-    r"""(?x) (?:^|/)
-    (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
-           | (?:site|dist)-packages | extern | bundled | \.?venv )
-      | Pods | Carthage ) /
-    | ^ (?: deps | externals? (?:[-_][^/]+)? ) /  # deeper down, these hold a project's own code
-    | /deps/ [^/]+/ .* \.(?:c|h|cc|cpp|hpp) $
-    | (?:^|/) (?i: bootstrap | bulma | font-?awesome ) [\w.-]* / .* \.(?:less|s[ac]ss) $
-    # Well-known libraries that pages bundle, and any script with a version in its name.
-    | (?:^|/) (?i: jquery (?:[-.][\w.-]+)? | bootstrap (?:[-.](?:bundle|esm|grid|reboot|theme|rtl))+
-                 | modernizr [\w.-]* | (?: lodash | underscore | backbone | mootools | raphael
-                     | popper | select2 | d3 | html5shiv | font-?awesome ) (?:\.v\d)?
-                 | [\w.-]+ -v?\d+\.\d+\.\d+ ) (?:\.min)? \.(?:js|css) $
-    | (?:^|/) bootstrap\.css $
-    | (?:^|/) (?: static | assets | public | wwwroot | js | lib ) / (?:[^/]+/)*
-      (?i: jquery | bootstrap | tinymce | ckeditor | codemirror | mathjax ) [\w.-]* /
-      .* \.(?:js|css) $
-    | (?:^|/) (?: gradlew | mvnw ) (?:\.bat|\.cmd)? $
-    # Every package must carry its own copy of a licence, and nobody edits one.
-    | (?:^|/) (?: (?:UN)?LICEN[CS]E | COPYING | NOTICE ) (?:[-_.][A-Z0-9][-\w.]*)?
-      (?:\.(?:txt|md|rst))? $"""
+
+
+def _usual_paths(
+    *, top: str = "(?!)", anywhere: str = "(?!)", name: str = "(?!)", ending: str = "(?!)"
+) -> re.Pattern[str]:
+    """For a path with a slash before it. A search is then quick, as it tries only the slashes.
+
+    `top` and `anywhere` start with a folder. `name` is a file's whole name, and `ending` its end.
+    """
+    return re.compile(
+        rf"""(?x) / (?: (?<=^/) (?: {top} ) | (?: {anywhere} )
+                      | (?=[^/]*+$) (?: {name} | [^/]*? (?: {ending} ) ) $ )"""
+    )
+
+
+_VENDORED = _usual_paths(
+    top=r"(?: deps | externals? (?:[-_][^/]+)? ) /",  # deeper down, these hold a project's own code
+    anywhere=r"""
+        (?: (?i: _?vendor(?:ed|s)? | (?:third|3rd)[-_]?party | node_modules | bower_components
+               | (?:site|dist)-packages | extern | bundled | \.?venv )
+          | Pods | Carthage ) /
+        | deps/ [^/]+/ .* \.(?:c|h|cc|cpp|hpp) $
+        | (?i: bootstrap | bulma | font-?awesome ) [\w.-]* / .* \.(?:less|s[ac]ss) $
+        | (?: static | assets | public | wwwroot | js | lib ) / (?:[^/]+/)*
+          (?i: jquery | bootstrap | tinymce | ckeditor | codemirror | mathjax ) [\w.-]* /
+          .* \.(?:js|css) $""",
+    name=r"""
+        # Well-known libraries that pages bundle, and any script with a version in its name.
+        (?i: jquery (?:[-.][\w.-]+)? | bootstrap (?:[-.](?:bundle|esm|grid|reboot|theme|rtl))+
+           | modernizr [\w.-]* | (?: lodash | underscore | backbone | mootools | raphael
+               | popper | select2 | d3 | html5shiv | font-?awesome ) (?:\.v\d)?
+           | [\w.-]+ -v?\d+\.\d+\.\d+ ) (?:\.min)? \.(?:js|css)
+        | bootstrap\.css | (?: gradlew | mvnw ) (?:\.bat|\.cmd)?
+        # Every package must carry its own copy of a licence, and nobody edits one.
+        | (?: (?:UN)?LICEN[CS]E | COPYING | NOTICE ) (?:[-_.][A-Z0-9][-\w.]*)?
+          (?:\.(?:txt|md|rst))?""",
 )
-_BUILD = re.compile(
-    r"""(?x) (?:^|/)
-    (?: (?:[^/]+[-_])? dist (?:[-_][^/]+)? / .* \. (?: [cm]?js | css | d\.[cm]?ts ) $
-      | _{0,2} generated _{0,2} / | docs?/ (?: make\.bat | Makefile ) $ )  # Sphinx's"""
+_BUILD = _usual_paths(
+    anywhere=r"""
+        (?:[^/]+[-_])? dist (?:[-_][^/]+)? / .* \. (?: [cm]?js | css | d\.[cm]?ts ) $
+        | docs?/ (?: make\.bat | Makefile ) $  # as Sphinx writes them
+        | _{0,2} generated _{0,2} /"""
 )
-_TEST = re.compile(
-    r"""(?x) (?:^|/)
-    (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__ | test[-_]?(?:data|suite|lib)
-           | testing | testFixtures | fixtures? | __(?:(?:test)?fixtures|snapshots|benchmarks)__
-           | e2e | cypress | fuzz(?:ers?|ing)? | bench(?:es|marks?|suite)?
-           | t/(?:unit|integration) )
-      | [^/]*[a-z]Tests? ) /
-    | (?:^|/) (?: test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]* ) $
-    | (?: [-_.](?:tests?|unittest|fixtures?|cy) | \.bench
-        | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+ $
-    | [-_.]spec \. (?! (?:json|md|xml|xsd|ya?ml) $) \w+ $  # those are specifications
-    | \.(?:feature|snap) $
-    | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift) $"""
+_TEST = _usual_paths(
+    anywhere=r"""
+        (?: (?i: (?:[^/]*[-_.])?tests? | specs? | __tests__ | __mocks__
+               | test[-_]?(?:data|suite|lib) | testing | testFixtures | fixtures?
+               | __(?:(?:test)?fixtures|snapshots|benchmarks)__ | e2e | cypress
+               | fuzz(?:ers?|ing)? | bench(?:es|marks?|suite)? | t/(?:unit|integration) )
+          | [^/]*[a-z]Tests? ) /""",
+    name=r"test[-_][^/]* | tests?\.\w+ | conftest\.py | Test[A-Z][^/]*",
+    ending=r"""
+        (?: [-_.](?:tests?|unittest|fixtures?|cy) | \.bench
+          | [A-Za-z0-9](?:Tests?|TestCase|Benchmarks?) ) \.\w+
+        | [-_.]spec \. (?! (?:json|md|xml|xsd|ya?ml) $) \w+  # those are specifications
+        | \.(?:feature|snap) | [a-z0-9] (?:Spec|Suite) \.(?:scala|kt|swift)""",
 )
-_EXAMPLE = re.compile(
-    r"""(?x) (?:^|/) (?<!com/) (?<!org/) (?<!net/) (?<!example/)  # not a Java package
-    (?i: _{0,2} (?: examples? | demos? | samples? | stories | tutorials? | playgrounds? ) _{0,2}
-       | \.storybook | docs?[-_]src | [^/]+\.docc ) /
-    | ^ (?: debug | sandbox ) / .* \.html $
-    | ^ docs (?:[-_][^/]+)? /  # deeper down, it may be a feature
-    | \. (?: (?: stories | story | demo | example ) \.\w+ | mdx? | markdown ) $"""
+_EXAMPLE = _usual_paths(
+    # Deeper down, these may be features.
+    top=r"docs (?:[-_][^/]+)? / | (?: debug | sandbox ) / .* \.html $",
+    anywhere=r"""
+        (?<!com/) (?<!org/) (?<!net/) (?<!example/)  # not a Java package
+        (?i: _{0,2} (?: examples? | demos? | samples? | stories | tutorials? | playgrounds? ) _{0,2}
+           | \.storybook | docs?[-_]src | [^/]+\.docc ) /""",
+    ending=r"\. (?: (?: stories | story | demo | example ) \.\w+ | mdx? | markdown )",
 )
 # Each records a past state of a database, and is never edited.
-_MIGRATION = re.compile(
-    r"""(?ix) (?:^|/) (?: \w*migrations? | migrate | alembic/versions ) / (?:[^/]+/)*
-    (?: (?:[v_]|version)? \d | [^/]*\.sql $ )"""
+_MIGRATION = _usual_paths(
+    anywhere=r"""(?i: (?: \w*migrations? | migrate | alembic/versions ) / (?:[^/]+/)*
+                      (?: (?:[v_]|version)? \d | [^/]*\.sql $ ) )"""
 )
-_ASSET = re.compile(
-    r"""(?ix) \. (?: svg | pot? | resx ) $ | (?:^|/) fastlane/metadata/
-    | (?:^|/) (?: _?locales? | langs? | i18n | intl | l10n | translations? ) /
-      (?: .* \. (?: json | ya?ml | properties | xlf | xml )
-        | [a-z]{2} (?:[-_]\w+)? / [^/]+\.php ) $"""
+_ASSET = _usual_paths(
+    anywhere=r"""(?i: fastlane/metadata/
+        | (?: _?locales? | langs? | i18n | intl | l10n | translations? ) /
+          (?: .* \. (?: json | ya?ml | properties | xlf | xml )
+            | [a-z]{2} (?:[-_]\w+)? / [^/]+\.php ) $ )""",
+    ending=r"(?i: \. (?: svg | pot? | resx ) )",
 )
 
 
@@ -145,11 +163,12 @@ class PathRules:
         path = file.path.removeprefix(self._prefix)
         if file.nature != "source" or self._attributes.verdict(path, "linguist-generated"):
             return "generated"
+        named = "/" + posixpath.join(self._folder, path)
         for category, patterns, usual in self._usual:
-            verdict = next(patterns.verdicts(path), None)
+            verdict = next(patterns.verdicts(path), None) if patterns else None
             if verdict is None and category == "vendored":
                 verdict = self._attributes.verdict(path, "linguist-vendored")
-            if verdict or (verdict is None and usual.search(posixpath.join(self._folder, path))):
+            if verdict or (verdict is None and usual.search(named)):
                 return category
         is_translation = file.language == "xml" and path.endswith(".ts")  # Qt's
         return "asset" if is_translation else "source"

@@ -1,6 +1,6 @@
 """Groups of hash classes that are near clones of each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import Indel
@@ -50,7 +50,7 @@ def _only_wraps(chunk: ChunkRef, selection: Selection) -> bool:
 
 
 class NearGrouping:
-    """Making it finds the candidates."""
+    """Making it starts the search for candidates."""
 
     def __init__(
         self,
@@ -66,17 +66,15 @@ class NearGrouping:
         spans = [[chunk.span for chunk in chosen.values()] for chosen in self._chosen]
         self._edges = swept(spans, criteria.threshold, executor, jobs)
 
-    def groups(self) -> list[list[int]]:
+    def groups(self) -> Iterator[list[int]]:
         """Sets of hash classes, of which every two match. It uses the candidates up."""
-        groups = []
         for like, chosen, edges in zip(self._families, self._chosen, self._edges, strict=True):
             numbers = list(chosen)
             nodes = {number: node for node, number in enumerate(numbers)}
             apart = nested_nodes({c: nodes[n] for chunks, n in like if n in nodes for c in chunks})
             test = GroupTest(list(chosen.values()), self._criteria)
             for clique in cliques(edges, test.matches, test.all_match, apart):
-                groups.append([numbers[node] for node in clique])
-        return groups
+                yield [numbers[node] for node in clique]
 
 
 def _representatives(like: Sequence[Variant], selection: Selection) -> dict[int, ChunkRef]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from clonegraph._analysis.deferred import complete_hashes
@@ -56,14 +57,15 @@ class CloneSearch:
     def clusters(self, candidates: "NearGrouping | None") -> Iterator[Cluster]:
         classes, criteria = self._classes, self.criteria
         # The numbers of the classes that make up each group.
-        joined = candidates.groups() if candidates else []
+        joined: Iterable[list[int]] = candidates.groups() if candidates else ()
         if criteria.vectors is not None:
             from clonegraph._corpus.grouping.embedding import embedding_groups
 
-            joined = embedding_groups(classes, joined, criteria)
-        taken = {number for group in joined for number in group}
-        alone = [[n] for n, copies in enumerate(classes) if copies[1:] and n not in taken]
-        for group in (*joined, *alone):
+            joined = embedding_groups(classes, list(joined), criteria)
+        taken: set[int] = set()
+        alone = ([n] for n, copies in enumerate(classes) if copies[1:] and n not in taken)
+        for group in chain(joined, alone):
+            taken.update(group)
             if cluster := cluster_of([classes[n] for n in group], self.selection, criteria):
                 yield cluster
 

@@ -24,21 +24,28 @@ class _Job(NamedTuple):
 
 def swept(
     families: Sequence[Sequence[TokenSpan]], threshold: float, executor: Executor | None, jobs: int
-) -> list[Iterator[tuple[int, int]]]:
-    """The `closest_pairs` of each family. Threads alone would often wait for the interpreter."""
+) -> Iterator[Iterator[tuple[int, int]]]:
+    """The `closest_pairs` of each family. The later ones are swept while the caller uses the first.
+
+    Threads alone would often wait for the interpreter.
+    """
 
     def sweep(
         blinded: Sequence[str], family: Family, threshold: float, jobs: int
     ) -> tuple[Numbers, Numbers]:
         if executor is not None and jobs > 1 and sum(map(len, blinded)) in _WORKER_TOKENS:
-            job = _Job("\0".join(blinded).encode("utf-16"), family, threshold, jobs - 1)
+            job = _Job("\0".join(blinded).encode("utf-16"), family, threshold, jobs)
             if not isinstance(found := next(executor.map(_sweep, [job])), Failure):
                 return found
         return closest_in_order(blinded, family, threshold, jobs)
 
-    with ThreadPoolExecutor(min(jobs, len(families))) as threads:
-        each = partial(closest_pairs, threshold=threshold, jobs=jobs, sweep=sweep)
-        return list(threads.map(each, families))
+    each = partial(closest_pairs, threshold=threshold, jobs=jobs, sweep=sweep)
+    if jobs == 1:
+        return map(each, families)
+    threads = ThreadPoolExecutor(jobs - 1)
+    coming = threads.map(each, families)
+    threads.shutdown(wait=False)
+    return coming
 
 
 def _sweep(job: _Job) -> tuple[Numbers, Numbers]:
