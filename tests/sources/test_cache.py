@@ -1,6 +1,8 @@
 import os
 import pickle
 import shutil
+import weakref
+from array import array
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._analysis.cache_files import CacheFiles
 from clonegraph._analysis.cache_format import encode
 from clonegraph._analysis.workers import Workers
+from clonegraph._core.collector import collector_paused
 from clonegraph._core.skips import Failure
 from clonegraph._corpus.grouping import stretches, sweeps
 from clonegraph._match import scorer
@@ -242,3 +245,13 @@ def test_a_cache_inside_the_tree_is_not_read_as_source(tmp_path, monkeypatch):
     write_tree(tmp_path, {"a.py": TOTAL})
     first, second = (clonegraph.chunks([tmp_path], settings=ONE_JOB) for _ in range(2))
     assert first == second and entries()
+
+
+def test_an_entrys_bytes_are_freed_once_it_is_decoded_though_nothing_collects():
+    stored = array("B", encode(analyze(AnalysisJob(TOTAL.encode(), "python"))))
+    is_kept = weakref.ref(stored)
+    with collector_paused():
+        analysis = cache.decoded_analysis(memoryview(stored))
+        del stored
+        assert is_kept() is None
+    assert analysis.fragments[1].symbol == "total"

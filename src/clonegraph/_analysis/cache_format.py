@@ -24,55 +24,55 @@ _FRAGMENT_SETTERS = [getattr(Fragment, field.name).__set__ for field in fields(F
 
 
 def encode(value: object) -> bytes:
-    parts: list[bytes] = []
-    size = 0
-
-    def part(kind: str, content: bytes) -> list[object]:
-        nonlocal size
-        parts.append(content)
-        size += len(content)
-        return [kind, size - len(content), size]
-
-    def tagged(item: Any) -> object:
-        match item:
-            case bytes():
-                return part("bytes", item)
-            case array():
-                return part(item.typecode, item.tobytes())
-            case str() if len(item) > _LONG_TEXT:  # token strings are mostly beyond Latin-1
-                return part("text", utf_16_le_encode(item, "surrogatepass")[0])
-            case [Fragment(), *_]:
-                return part("fragments", _json(list(zip(*map(_fragment_row, item), strict=True))))
-            case list() | tuple():
-                return [type(item).__name__, list(map(tagged, item))]
-            case _ if is_dataclass(item):
-                given = (field.name for field in fields(item) if field.init)
-                return [type(item).__name__, [tagged(getattr(item, name)) for name in given]]
-        return item
-
-    head = _json(tagged(value))
-    return b"".join((_LENGTH.pack(len(head)), head, *parts))
+    parts = bytearray()
+    head = _json(_tagged(value, parts))
+    return b"".join((_LENGTH.pack(len(head)), head, parts))
 
 
 def decode(stored: memoryview, classes: Iterable[type] = ()) -> Any:
     """None if it is not what `encode` wrote."""
-    known = {cls.__name__: cls for cls in classes}
-
-    def untagged(item: Any) -> Any:
-        if type(item) is not list:
-            return item
-        kind = item[0]
-        if kind in _PART_READERS:
-            return _PART_READERS[kind](parts[item[1] : item[2]])
-        values = map(untagged, item[1])
-        return _SEQUENCES[kind](values) if kind in _SEQUENCES else known[kind](*values)
-
     try:
         end = _LENGTH.size + _LENGTH.unpack_from(stored)[0]
-        parts = stored[end:]
-        return untagged(json.loads(bytes(stored[_LENGTH.size : end])))
+        head = json.loads(bytes(stored[_LENGTH.size : end]))
+        return _untagged(head, stored[end:], {cls.__name__: cls for cls in classes})
     except (ValueError, TypeError, LookupError, RecursionError, struct.error):
         return None
+
+
+# These two are no closures: one that calls itself is a cycle, which would keep `parts` in memory
+# for as long as the collector is paused.
+def _tagged(item: Any, parts: bytearray) -> object:
+    match item:
+        case bytes():
+            return _part("bytes", item, parts)
+        case array():
+            return _part(item.typecode, item.tobytes(), parts)
+        case str() if len(item) > _LONG_TEXT:  # token strings are mostly beyond Latin-1
+            return _part("text", utf_16_le_encode(item, "surrogatepass")[0], parts)
+        case [Fragment(), *_]:
+            columns = list(zip(*map(_fragment_row, item), strict=True))
+            return _part("fragments", _json(columns), parts)
+        case list() | tuple():
+            return [type(item).__name__, [_tagged(inner, parts) for inner in item]]
+        case _ if is_dataclass(item):
+            given = (getattr(item, field.name) for field in fields(item) if field.init)
+            return [type(item).__name__, [_tagged(inner, parts) for inner in given]]
+    return item
+
+
+def _untagged(item: Any, parts: memoryview, classes: dict[str, type]) -> Any:
+    if type(item) is not list:
+        return item
+    kind = item[0]
+    if kind in _PART_READERS:
+        return _PART_READERS[kind](parts[item[1] : item[2]])
+    values = [_untagged(inner, parts, classes) for inner in item[1]]
+    return _SEQUENCES[kind](values) if kind in _SEQUENCES else classes[kind](*values)
+
+
+def _part(kind: str, content: bytes, parts: bytearray) -> list[object]:
+    parts += content
+    return [kind, len(parts) - len(content), len(parts)]
 
 
 def _json(value: object) -> bytes:
