@@ -2,6 +2,7 @@ import asyncio
 import difflib
 import json
 import zipfile
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -103,6 +104,18 @@ def test_the_store_is_searched_and_what_was_not_indexed_is_said(indexed):
     assert "was not indexed for app" in found.warnings[0]
     named = clonegraph.unpatched(indexed, "lib@v1", "lib@v2", bundles=["lib@v1"])
     assert named.counts == {"unpatched": 2, "unknown": 0, "patched": 0}
+
+
+def test_a_stored_skip_names_the_command_that_takes_its_flag(store, tmp_path):
+    clonegraph.index(store, write_tree(tmp_path / "app", {"a.py": "# @generated\n" + BEFORE}))
+    (skip,) = clonegraph.unpatched(store, patch=diff(BEFORE, BOTH), settings=ONE_JOB).skipped
+    assert skip.reason == "generated (index --include-generated reads it)"
+
+
+def test_the_text_lists_edits_with_copies_first(report):
+    first, second, _ = report.edits
+    text = "\n".join(fixes.text_lines(replace(report, edits=(replace(first, copies=()), second))))
+    assert text.index("unpatched") < text.index("no copies")
 
 
 def test_a_hunk_may_start_inside_a_docstring(indexed):

@@ -123,7 +123,7 @@ def _in_bundles(view: Snapshot, names: Sequence[str], settings: Settings) -> _Sc
         )
     layer = current_layer(view, *chosen).read_with(settings)
     skipped = [
-        replace(skip, path=f"{bundle.name}/{skip.path}")
+        replace(skip, path=f"{bundle.name}/{skip.path}", reason=_for_index(skip.reason))
         for bundle in chosen
         for skip in layer.only(bundle.name).skipped
     ]
@@ -141,6 +141,11 @@ def _in_bundles(view: Snapshot, names: Sequence[str], settings: Settings) -> _Sc
         partial(path_on_disk, folders),
         [*layer.warnings, warning] if partial_names else layer.warnings,
     )
+
+
+def _for_index(reason: str) -> str:
+    """The flag that a stored skip advises is one of `index`."""
+    return reason.replace("(--include-", "(index --include-")
 
 
 def _is_partial(bundle: StoredBundle) -> bool:
