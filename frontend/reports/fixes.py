@@ -36,8 +36,9 @@ def summary(report: clonegraph.FixReport) -> str:
 
 
 def _shown(report: clonegraph.FixReport) -> list[clonegraph.Edit]:
-    """Tests are seldom copied, and those that were not are only counted."""
-    return [edit for edit in report.edits if edit.copies or not edit.in_tests] or list(report.edits)
+    """Those with copies come first. Tests are seldom copied, and are otherwise only counted."""
+    shown = [edit for edit in report.edits if edit.copies or not edit.in_tests] or report.edits
+    return sorted(shown, key=lambda edit: not edit.copies)
 
 
 def _where(report: clonegraph.FixReport, copy: clonegraph.Copy) -> str:
