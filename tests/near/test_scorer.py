@@ -6,7 +6,7 @@ from clonegraph._core.alphabet import character, verbatim
 from clonegraph._core.plugins import chunker
 from clonegraph._core.tokens import compact
 from clonegraph._match.criteria import Criteria, similarity
-from clonegraph._match.scorer import DEFAULT_THRESHOLD
+from clonegraph._match.scorer import DEFAULT_THRESHOLD, edit_count
 from clonegraph.model import Role
 from support.near import FETCH, TOTAL, analysed, families, first, in_class, near_score
 
@@ -146,3 +146,11 @@ def test_arithmetic_with_every_name_changed_still_matches():
     code = "def f(a, b):\n    while b:\n        a, b = b, a - b * 2\n    return a\n"
     renamed = "def g(x, y):\n    while y:\n        x, y = y, x - y * 3\n    return -x\n"
     assert near(code, renamed) is not None
+
+
+@pytest.mark.parametrize("changed", [0, 10, 3000, 12_000])
+def test_long_strings_get_their_true_edit_count_through_growing_bounds(changed):
+    a = "ab" * 20_000
+    b = a[changed:] + "c" * changed
+    assert edit_count(a, b) == 2 * changed
+    assert edit_count(a, b, 20_000) == min(2 * changed, 20_001)

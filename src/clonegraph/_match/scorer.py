@@ -24,32 +24,45 @@ CREDITED_AGREEMENT = 0.4, 0.6
 # What a changed variable, literal or name costs, where any other changed token costs 1.
 _BLINDED_COST = 0.25
 _ROUNDING_SLACK = 1e-9
+_FIRST_BOUND, _BOUND_STEP = 4096, 4
 
 
 def is_match(a: TokenSpan, b: TokenSpan, threshold: float, *, noise_rules: bool = True) -> bool:
     """Whether two spans of one family are near clones."""
-    from rapidfuzz.distance import Indel
-
     if not noise_rules and not threshold:
         return True
     if noise_rules and (only_declares(a) or only_declares(b)):
         return False
     total = len(a.blinded) + len(b.blinded)
     most = most_edits(total, threshold, _credit(a, b))
-    edits = Indel.distance(a.blinded, b.blinded, score_cutoff=most)
+    edits = edit_count(a.blinded, b.blinded, most)
     return edits <= most and not (noise_rules and is_coincidence(a, b, 1 - edits / total))
 
 
 def score(a: TokenSpan, b: TokenSpan) -> float:
     """The reported score of a near match, which is below 1. It takes unformatted spans."""
-    from rapidfuzz.distance import Indel
-
     if a.verbatim == b.verbatim:
         return HIGHEST_SCORE
-    edits = Indel.distance(a.blinded, b.blinded)
-    hidden_edits = max(0, Indel.distance(a.verbatim, b.verbatim) - edits)
+    edits = edit_count(a.blinded, b.blinded)
+    hidden_edits = max(0, edit_count(a.verbatim, b.verbatim) - edits)
     cost = edits * (1 - _credit(a, b)) + hidden_edits * _BLINDED_COST
     return min(HIGHEST_SCORE, round(1 - cost / (len(a.blinded) + len(b.blinded)), 4))
+
+
+def edit_count(a: str, b: str, most: int | None = None) -> int:
+    """The tokens to insert or delete, or `most` + 1 if they are more.
+
+    The time grows with the length times the bound, so long strings try smaller bounds first.
+    """
+    from rapidfuzz.distance import Indel
+
+    most = len(a) + len(b) if most is None else most
+    bound = _FIRST_BOUND
+    while bound * _BOUND_STEP < most:
+        if (edits := Indel.distance(a, b, score_cutoff=bound)) <= bound:
+            return edits
+        bound *= _BOUND_STEP
+    return Indel.distance(a, b, score_cutoff=most)
 
 
 def most_edits(total_length: int, threshold: float, credit: float = 0.0) -> int:

@@ -66,7 +66,8 @@ class SignatureTable:
             analyses, first = self._analysis[rows].tolist(), self._first[rows]
             bounds = first.tolist(), (first + self._signatures.length[rows]).tolist()
             tokens = [self._folded[n][a:b] for n, a, b in zip(analyses, *bounds, strict=True)]
-            edits = cdist([own_tokens], tokens, scorer=Indel.distance)[0]
+            most = int(allowed.max())  # which lets long strings be compared along a band only
+            edits = cdist([own_tokens], tokens, scorer=Indel.distance, score_cutoff=most)[0]
             close = np.flatnonzero(edits <= allowed)
             for n in close[edits[close].argsort(kind="stable")].tolist():
                 yield self._keys[analyses[n]], int(self._ordinal[rows[n]])
