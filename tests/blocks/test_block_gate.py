@@ -66,3 +66,15 @@ def test_loose_statements_are_checked_against_the_store(store, repo):
     assert found(report) == [(("<code>", 1, 8), ("z.py", FIRST, LAST))]
     assert [(d.from_, d.to) for d in report.matches[0].differences] == [("6", "12")]
     assert clonegraph.check_files(store, [repo.path / "z.py"]).status == "clear"
+
+
+def test_blocks_that_lie_only_in_examples_are_searched_only_if_routine_ones_block(store, tmp_path):
+    repo = GitRepo(tmp_path / "shop")
+    repo.commit({"examples/a.py": ALPHA, "examples/b.py": host("beta", "")})
+    repo.stage({"examples/b.py": host("beta", BLOCK)})
+    report = clonegraph.check_change(store, repo)
+    assert (report.status, [hint for hint in report.hints if hint.routine]) == ("clear", [])
+    strict = clonegraph.Settings(block_routine=True)
+    assert clonegraph.check_change(store, repo, settings=strict).status == "duplicate"
+    repo.stage({"b.py": host("gamma", BLOCK)})
+    assert [m.candidate.path for m in clonegraph.check_change(store, repo).matches][:1] == ["b.py"]

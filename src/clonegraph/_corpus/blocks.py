@@ -78,12 +78,18 @@ class BlockFinder:
         return self._functions_match[a, b]
 
     def pairs_with(
-        self, corpus: Corpus, file: File, ranges: Iterable[Range]
+        self,
+        corpus: Corpus,
+        file: File,
+        ranges: Iterable[Range],
+        is_wanted: Callable[[File], bool] = lambda _: True,
     ) -> Iterator[tuple[ChunkRef, ChunkRef, Verdict]]:
-        """The blocks of a file that have a copy in the corpus, seeded from these ranges of it."""
+        """The blocks of a file that have a copy in a wanted one, seeded from these ranges of it."""
         seeds = seeds_in(file.analysis.seed_row(), ranges)
         starts: defaultdict[File, list[tuple[int, int]]] = defaultdict(list)
         for other, anchor in corpus.block_anchors(seeds, self.criteria.min_block_tokens):
+            if not is_wanted(other):
+                continue
             i, j, length = anchor.a_first, anchor.b_first, anchor.length
             around = chunk_around(file, i, i + length), chunk_around(other, j, j + length)
             if not any(starmap(self.are_reported, _enclosing_pairs(*around))):

@@ -113,7 +113,7 @@ class Judge:
             return Judgement(None, round(points), is_plain_copy=True)
         if a.language in _DATA_LANGUAGES:
             return Judgement("data")
-        if not any(map(self._is_maintained, (a, b))):
+        if not any(map(self.is_maintained, (a, b))):
             return Judgement("not-source")
         are_tests = self._holds_test_case(a) and self._holds_test_case(b)
         if are_tests and a.family in ("function", "block") and not _are_large_suites(a, b):
@@ -161,7 +161,7 @@ class Judge:
             # A callback may be a chunk in the copy alone, whose body then lacks its signature.
             lost_words = old.words - new.words - {text for text, _ in copy.tokens()}
             return len(lost_words) <= 1 and len(old.phrases - new.phrases) <= _PASTE_PHRASES
-        if not any(map(self._is_maintained, (original, copy))):
+        if not any(map(self.is_maintained, (original, copy))):
             return False
         shared = self._shared(original, copy)
         if not copy.is_function:
@@ -183,7 +183,7 @@ class Judge:
             for chunk in chunks
         )
 
-    def _is_maintained(self, chunk: ChunkRef) -> bool:
+    def is_maintained(self, chunk: ChunkRef) -> bool:
         """Examples must stand alone, and nobody edits vendored code or an old migration."""
         return self._category(chunk) in ("source", "test")
 

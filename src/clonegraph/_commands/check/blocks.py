@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from clonegraph._commands.check.verdict import Finding, Gate
 from clonegraph._core.chunks import ChunkRef, File
@@ -65,7 +65,8 @@ def _block_findings(gate: Gate, reported: Sequence[Finding]) -> Iterator[Finding
             continue
         hits: defaultdict[ChunkRef, list[Hit]] = defaultdict(list)
         ranges = _outside(file, list(filter(is_settled, file.chunks)))
-        for block, other, verdict in finder.pairs_with(gate.corpus, file, ranges):
+        is_wanted = cache(partial(gate.worth.may_share_blocks, file))
+        for block, other, verdict in finder.pairs_with(gate.corpus, file, ranges, is_wanted):
             if gate.progress is not None:
                 gate.progress("Comparing blocks", len(hits), None)
             if other.parent in replaced:  # the saved version of a function that is being edited

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from clonegraph._commands.check.policy import Policy
 from clonegraph._commands.check.subject import Subject
-from clonegraph._core.chunks import ChunkRef
+from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._match.routine import BLOCKING_GAIN, Judge
 
@@ -40,6 +40,11 @@ class Worth:
         if self._policy.settings.block_routine or is_short:
             return True
         return self.routine(chunk, other) is None or self._is_paste(chunk, other)
+
+    def may_share_blocks(self, *files: File) -> bool:
+        """Whether a block in these could count. A long page of docs has thousands that do not."""
+        maintained = (self._judge.is_maintained(file.chunk(0)) for file in files)
+        return self._policy.settings.block_routine or any(maintained)
 
     def _exemption(self, chunk: ChunkRef, other: ChunkRef) -> str | None:
         """A migration records a past state, so it can neither call other code nor be called."""
