@@ -180,6 +180,14 @@ ESBUILD = '"use strict";\nvar __getOwnPropNames = Object.getOwnPropertyNames;\n'
         ),
         ("a.go", '//line 1 "lexer.rl"\npackage a\n', "generated", {"include_generated": True}),
         ("a.c", '\n#line 1 "src/parser.y"\n', "generated", {"include_generated": True}),
+        ("a.c", '\r#line 1 "a.y"\r', "generated", {"include_generated": True}),
+        (
+            "a.css",
+            "a {}\r/*# sourceMappingURL=a.map */\r",
+            "generated",
+            {"include_generated": True},
+        ),
+        ("a.js", "\ufeff" + WEBPACK, "generated", {"include_generated": True}),
         ("a.js", WEBPACK, "generated", {"include_generated": True}),
         ("a.js", BROWSERIFY, "generated", {"include_generated": True}),
         (

@@ -39,10 +39,10 @@ _GENERATED_CLAIM = re.compile(
 )
 # What parser generators and bundlers leave in their output, which no comment marks.
 _TOOL_TRACE = re.compile(
-    rb"""(?mx) ^ (?:\#|//)\ ?line\ 1\ "?[\w./-]+\.(?:rl|yy?|ll?|re|gperf)\b
-    | ^ /\*{6}/\ (?:\(function\(modules\)|\(\(\)\ =>|\(function\(\))\ \{\ //\ webpackBootstrap
-    | ^ \(function .* \.code="MODULE_NOT_FOUND", .* \[function\(\w+,module,exports\)\{ \r?$
-    | ^ var\ __getOwnPropNames\ =\ Object\.getOwnPropertyNames;"""
+    rb"""(?x) (?:\#|//)\ ?line\ 1\ "?[\w./-]+\.(?:rl|yy?|ll?|re|gperf)\b
+    | /\*{6}/\ (?:\(function\(modules\)|\(\(\)\ =>|\(function\(\))\ \{\ //\ webpackBootstrap
+    | \(function .* \.code="MODULE_NOT_FOUND", .* \[function\(\w+,module,exports\)\{ $
+    | var\ __getOwnPropNames\ =\ Object\.getOwnPropertyNames;"""
 )
 _TRACE_HINTS = (b"line 1 ", b"webpackBootstrap", b"MODULE_NOT_FOUND", b"__getOwnPropNames")
 _SOURCE_MAP_MARKS = (b"//# sourceMappingURL=", b"/*# sourceMappingURL=")
@@ -111,11 +111,14 @@ def _is_minified(content: bytes) -> bool:
 
 def _names_source_map(content: bytes) -> bool:
     """A compiler does so on the last line."""
-    return content.rstrip().rpartition(b"\n")[2].startswith(_SOURCE_MAP_MARKS)
+    text = content.rstrip()
+    return text.startswith(_SOURCE_MAP_MARKS, max(text.rfind(b"\n"), text.rfind(b"\r")) + 1)
 
 
 def _has_tool_trace(head: bytes) -> bool:
-    return any(hint in head for hint in _TRACE_HINTS) and _TOOL_TRACE.search(head) is not None
+    if not any(hint in head for hint in _TRACE_HINTS):
+        return False
+    return any(map(_TOOL_TRACE.match, head.removeprefix(codecs.BOM_UTF8).splitlines()))
 
 
 def _says_generated(head: bytes) -> bool:
