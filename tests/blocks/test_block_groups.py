@@ -6,8 +6,7 @@ import pytest
 import clonegraph
 from clonegraph import Settings
 from clonegraph._corpus import blocks
-from clonegraph._match import seeds
-from clonegraph._match.growth import Sides
+from clonegraph._match import growth, seeds
 from support.blocks import BLOCK, FIRST, LAST, filler, host, places
 from support.near import FETCH, TOTAL, file_of
 from support.trees import write_tree
@@ -70,8 +69,8 @@ def test_copies_in_one_function_and_at_top_level_are_one_group(scan):
 
 
 def test_many_copies_make_one_group_from_a_linear_number_of_anchors(scan, monkeypatch):
-    grown, grow = [], Sides.grow
-    monkeypatch.setattr(Sides, "grow", lambda *a, **k: grown.append(a) or grow(*a, **k))
+    grown, grow = [], growth.grow
+    monkeypatch.setattr(growth, "grow", lambda *a, **k: grown.append(a) or grow(*a, **k))
     copies = {f"{n}.py": host(f"f{n}", BLOCK.replace("12", str(n))) for n in range(30)}
     (group,) = scan(copies).groups
     assert (len(group.members), 29 <= len(grown) < 8 * 30) == (30, True)

@@ -12,7 +12,8 @@ _NAMED = 10
 
 
 def guessed_encoding(content: bytes) -> str | None:
-    if content.isascii() or not (text := SourceText(content)).was_detected:
+    text = SourceText(content)
+    if not text.was_detected:
         return None
     with suppress(SyntaxError):
         declared, _ = tokenize.detect_encoding(io.BytesIO(content).readline)

@@ -110,11 +110,11 @@ def open_regular_file(path: str | Path) -> BufferedReader:
 
 
 def read_at_once(path: str) -> tuple[bytes, os.stat_result]:
-    """A regular file that nobody edits in place, in half the system calls that `open` makes."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    """A regular file that nobody edits in place, in fewer system calls than `open` makes."""
+    descriptor = regular_file_opener(path, os.O_RDONLY)
     try:
         status = os.fstat(descriptor)
-        return os.read(descriptor, status.st_size) if stat.S_ISREG(status.st_mode) else b"", status
+        return os.read(descriptor, status.st_size), status
     finally:
         os.close(descriptor)
 

@@ -11,7 +11,7 @@ from clonegraph._core.results import HASH_LEVELS
 from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.matcher import Hit
 from clonegraph._match.criteria import Criteria, Verdict, similarity
-from clonegraph._match.growth import Code, Range, Sides, Stretch, stretches, whole_statements
+from clonegraph._match.growth import Code, Range, Stretch, grow, stretches, whole_statements
 from clonegraph._match.seeds import RUN, WINDOW, seeds_in
 
 BlockPair = tuple[ChunkRef, ChunkRef, float]  # with a rough score
@@ -120,7 +120,7 @@ def copies_of_block(corpus: Corpus, block: ChunkRef, criteria: Criteria) -> list
         if (other, j - i) in seen or (other is file and own[0] <= j < own[1]):
             continue
         blinded = file.analysis.strings[0], other.analysis.strings[0]
-        segments = Sides(*blinded).grow(i, j, (own, (0, len(blinded[1]))), gaps=True)
+        segments = grow(*blinded, i, j, (own, (0, len(blinded[1]))), gaps=True)
         seen.update((other, b_first - a_first) for a_first, b_first, _ in segments)
         statements = file.analysis.tokens.statements, other.analysis.tokens.statements
         for _, theirs in whole_statements(*statements, segments, (own[1] - own[0]) // 2):

@@ -102,12 +102,11 @@ class Criteria:
         return "embedding" if self._cosine(a, b) >= self.cosine else None
 
     def _are_comparable(self, a: ChunkRef, b: ChunkRef) -> bool:
-        x, y = a.fragment, b.fragment
-        if not (x.token_count and y.token_count) or (a.file is b.file and a.overlaps(b)):
+        if not (a.size and b.size) or a.overlaps(b):
             return False
         if self.languages is not None and not {a.language, b.language} <= self.languages:
             return False
-        return x.kind == y.kind or self.mixed_kinds or a.family == b.family
+        return self.mixed_kinds or a.family == b.family
 
     def _cosine(self, a: ChunkRef, b: ChunkRef) -> float:
         keys = a.fragment.lexical, b.fragment.lexical

@@ -89,17 +89,17 @@ def stretches(
     A `threshold` of 1 asks for verbatim copies only.
     """
     grown: defaultdict[int, list[Range]] = defaultdict(list)  # by the distance between the sides
-    ways = [(Sides(a.blinded, b.blinded), True)] if threshold < 1 else []
+    ways = [((a.blinded, b.blinded), True)] if threshold < 1 else []
     # Growing over changed names can reach code that only has the same shape, and spoil a verbatim
     # copy. So if nothing matches, the verbatim tokens are tried alone.
-    ways.append((Sides(a.verbatim, b.verbatim), False))
+    ways.append(((a.verbatim, b.verbatim), False))
     found: list[Stretch] = []
     for i, j in starts:
         if (is_one_file and i == j) or any(low <= i < high for low, high in grown[j - i]):
             continue
         within = _apart(a.blinded, i, j) if is_one_file else None
         for sides, gaps in ways:
-            segments = sides.grow(i, j, within, gaps=gaps)
+            segments = grow(*sides, i, j, within, gaps=gaps)
             runs = list(whole_statements(a.statements, b.statements, segments, least_tokens))
             matching = [
                 (*ours, *theirs, score)
@@ -129,24 +129,20 @@ def _apart(blinded: str, i: int, j: int) -> tuple[Range, Range]:
     return (first, second) if i < j else (second, first)
 
 
-class Sides:
-    """The tokens of two files. Growing backwards is growing forwards in their reversals."""
+def grow(
+    a: str, b: str, i: int, j: int, within: tuple[Range, Range] | None, *, gaps: bool
+) -> list[Segment]:
+    """The segments around the positions `i` of `a` and `j` of `b`, in order.
 
-    def __init__(self, a: str, b: str) -> None:
-        self._a, self._b = a, b
-
-    def grow(
-        self, i: int, j: int, within: tuple[Range, Range] | None, *, gaps: bool
-    ) -> list[Segment]:
-        """The segments around the positions `i` of `a` and `j` of `b`, in order."""
-        m, n = len(self._a), len(self._b)
-        (a_low, a_high), (b_low, b_high) = within or ((0, m), (0, n))
-        backwards = _reversed(self._a), _reversed(self._b)
-        before = _forward(*backwards, m - i, n - j, m - a_low, n - b_low, gaps)
-        return [
-            *[(m - x - length, n - y - length, length) for x, y, length in reversed(before)],
-            *_forward(self._a, self._b, i, j, a_high, b_high, gaps),
-        ]
+    Growing backwards is growing forwards in the reversed tokens.
+    """
+    m, n = len(a), len(b)
+    (a_low, a_high), (b_low, b_high) = within or ((0, m), (0, n))
+    before = _forward(_reversed(a), _reversed(b), m - i, n - j, m - a_low, n - b_low, gaps)
+    return [
+        *[(m - x - length, n - y - length, length) for x, y, length in reversed(before)],
+        *_forward(a, b, i, j, a_high, b_high, gaps),
+    ]
 
 
 @lru_cache(maxsize=32)  # a large file may be a side of thousands of blocks

@@ -95,7 +95,7 @@ class Judge:
         self._least_gain = least_gain + size_points * math.log2(scale)
         self._body = lru_cache(_BODIES_CACHED)(body_of)
         self._memo = memo
-        self._test_cases: dict[ChunkRef, bool] = {}
+        self._holds_test_case = cache(lambda c: category(c) == "test" and holds_test_case(c))
 
     def judgement(self, a: ChunkRef, b: ChunkRef) -> Judgement:
         """On two chunks that match."""
@@ -186,12 +186,6 @@ class Judge:
     def is_maintained(self, chunk: ChunkRef) -> bool:
         """Examples must stand alone, and nobody edits vendored code or an old migration."""
         return self._category(chunk) in ("source", "test")
-
-    def _holds_test_case(self, chunk: ChunkRef) -> bool:
-        if (found := self._test_cases.get(chunk)) is None:
-            found = self._category(chunk) == "test" and holds_test_case(chunk)
-            self._test_cases[chunk] = found
-        return found
 
 
 def _is_markup(chunk: ChunkRef) -> bool:

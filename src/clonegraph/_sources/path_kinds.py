@@ -165,7 +165,7 @@ class PathRules:
             return "generated"
         named = "/" + posixpath.join(self._folder, path)
         for category, patterns, usual in self._usual:
-            verdict = next(patterns.verdicts(path), None) if patterns else None
+            verdict = next(patterns.verdicts(path), None)
             if verdict is None and category == "vendored":
                 verdict = self._attributes.verdict(path, "linguist-vendored")
             if verdict or (verdict is None and usual.search(named)):

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rapidfuzz.distance import Indel
-
 from clonegraph._analysis.workers import Executor
 from clonegraph._core.chunks import ChunkRef
 from clonegraph._core.memo import Memo
@@ -15,7 +13,7 @@ from clonegraph._corpus.grouping.sweeps import swept
 from clonegraph._match.criteria import Criteria
 from clonegraph._match.linkage import cliques, nested_nodes
 from clonegraph._match.noise import LONG_TABLE, has_logic, only_declares
-from clonegraph._match.scorer import most_edits
+from clonegraph._match.scorer import edit_count, most_edits
 
 # Between larger groups than this, the noise rules are applied to their first members only.
 _FULLY_SCORED_PAIRS = 64
@@ -114,7 +112,7 @@ class GroupTest:
     def _is_close_to_all(self, node: int, group: Sequence[int]) -> bool:
         own, extent = self._chunks[node].span.blinded, self._extent(group)
         # Edit distance is a metric, so a tight group of any size takes one comparison.
-        farthest = Indel.distance(own, self._chunks[group[0]].span.blinded) + extent.radius
+        farthest = edit_count(own, self._chunks[group[0]].span.blinded) + extent.radius
         if farthest <= most_edits(len(own) + extent.shortest, self._criteria.threshold):
             return True
         step = len(group) // _SAMPLE_SIZE + 1
@@ -125,7 +123,7 @@ class GroupTest:
         extent = self._extents.setdefault(group[0], _Extent(1, 0, len(first)))
         for member in group[extent.size :]:
             blinded = self._chunks[member].span.blinded
-            extent.radius = max(extent.radius, Indel.distance(first, blinded))
+            extent.radius = max(extent.radius, edit_count(first, blinded))
             extent.shortest = min(extent.shortest, len(blinded))
         extent.size = len(group)
         return extent

@@ -5,7 +5,7 @@ little less, than a function that is in a cluster already, as may a function aro
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from clonegraph._core.chunks import ChunkRef, File
 from clonegraph._corpus.grouping.clusters import Cluster
@@ -38,6 +38,9 @@ def overlaps(clusters: Sequence[Cluster]) -> Iterator[tuple[int, int, list[Chunk
         listed = (other for other, n in in_file[chunk.file] if n == host)
         return {other for other in listed if other is chunk or _holds(other, chunk, share)}
 
+    def homes_of(chunks: Iterable[ChunkRef], host: int) -> set[ChunkRef]:
+        return {other for chunk in chunks for other in around(chunk, host, _HELD_SHARE)}
+
     for n in sorted(range(len(clusters)), key=seniority):
         held = {chunk: holding(chunk) for chunk in clusters[n].members}
         if best := Counter(host for hosts in held.values() for host in hosts).most_common(1):
@@ -46,8 +49,7 @@ def overlaps(clusters: Sequence[Cluster]) -> Iterator[tuple[int, int, list[Chunk
             # With one end in or around a member, it is code that the cluster does not show.
             is_paired = len(others) <= 1 and any(host in holders[chunk] for chunk in held)
             is_repeated = count > 1 and sum(not hosts for hosts in held.values()) <= 1
-            homes = {other for chunk in held for other in around(chunk, host, _HELD_SHARE)}
-            if is_repeated and not is_paired and len(homes) == 1:
+            if is_repeated and not is_paired and len(homes := homes_of(held, host)) == 1:
                 # Twins inside one member are news, but not again in that member's copies.
                 home, first = twins_in.setdefault(host, (homes, n))
                 is_repeated, host = home != homes, first

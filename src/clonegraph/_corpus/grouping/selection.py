@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate
 
 from clonegraph._core.alphabet import BLINDED, verbatim
 from clonegraph._core.chunks import ChunkRef, File
@@ -62,8 +62,7 @@ class Selection:
         self.categories[block] = next(filter(None, map(self.categories.get, block.ancestors())))
 
     def only_child(self, chunk: ChunkRef) -> ChunkRef | None:
-        inner = filter(self.categories.__contains__, chunk.descendants())
-        children = list(islice((child for child in inner if child.parent is chunk), 2))
+        children = [child for child in chunk.children() if child in self.categories]
         return children[0] if len(children) == 1 else None
 
     def _is_wrapper(self, chunk: ChunkRef) -> bool:
