@@ -218,6 +218,19 @@ def test_a_working_tree_differs_from_its_commit_by_no_ignored_file_or_submodule(
     assert unread == {"build/kept.py", "web/local.py", "sub", "sub/inner.py"}
 
 
+@pytest.mark.parametrize("ends", [("", ";"), (";", "")], ids=["added", "removed"])
+def test_a_callback_that_semicolons_alone_make_a_chunk_is_no_change(store, repo, ends):
+    counts = []
+    for end in ends:
+        steps = "".join(f"    step{n}(row){end}\n" for n in range(8))
+        code = f"function run(rows) {{\n  rows.forEach((row) => {{\n{steps}  }}){end}\n"
+        repo.commit({"a.js": code + f"  report(rows.length, rows.first, rows.last){end}\n}}\n"})
+        counts.append(len(clonegraph.chunks([repo.path / "a.js"]).chunks))
+    assert counts[0] != counts[1]
+    report = clonegraph.moves(store, "HEAD~1", "HEAD", repo=repo)
+    assert [(c.after.symbol, c.formatting_only) for c in report.changes] == [("run", True)]
+
+
 def test_a_formatter_s_run_reads_as_formatting_only(store, repo):
     code = "function a(x) { return f('a', y => y) }\nfunction b(x) { return g('b') }\n"
     code += "app.get('/fee', (req, res) => {\n" + "  res.write(fee(req.query, 'a'))\n" * 6 + "})\n"

@@ -47,11 +47,17 @@ class Comparison:
         for link in self.links:
             if kind := self.kind_of(link.old, link.new):
                 found[link.old, link.new] = describe(kind, link.old, link.new, link.confidence)
+        # A formatter's semicolons can take a callback over the least size of a chunk, or under it.
+        reformatted = {c for pair, change in found.items() if change.formatting_only for c in pair}
         for old in functions_of(self.files.before):
-            if old not in self._successors:
+            if old not in self._successors and reformatted.isdisjoint(old.ancestors()):
                 found[old, None] = describe("removed", old, None)
         linked = set(self._successors.values())
-        added = [new for new in functions_of(self.files.after) if new not in linked]
+        added = [
+            new
+            for new in functions_of(self.files.after)
+            if new not in linked and reformatted.isdisjoint(new.ancestors())
+        ]
         originals = self.originals(added)
         for new in added:
             original = originals.get(new)
