@@ -13,7 +13,7 @@ import clonegraph
 from clonegraph._analysis import cache, cache_files, reading
 from clonegraph._analysis.analysis import AnalysisJob, analyze
 from clonegraph._analysis.cache_files import CacheFiles
-from clonegraph._analysis.cache_format import encode
+from clonegraph._analysis.cache_format import decode_analysis, encode_analysis
 from clonegraph._analysis.workers import Workers
 from clonegraph._core.collector import collector_paused
 from clonegraph._core.skips import Failure
@@ -150,7 +150,7 @@ def test_a_file_is_read_again_only_if_its_signature_or_its_entry_is_gone(tmp_pat
     first, all_files = checked()
     assert all_files == ["cart.py", "new.py", "retry.py"] and checked() == (first, [])
     for entry in entries():
-        if b"FreshAnalysis" in entry.read_bytes():
+        if b"token_count" in entry.read_bytes():
             entry.unlink()
     assert checked() == (first, all_files)
     repo.stage({"new.py": OTHER})
@@ -198,7 +198,7 @@ def test_another_package_or_an_edited_plugin_is_another_version(tmp_path, monkey
 def test_an_entry_that_is_a_pickle_is_only_a_miss():
     kept = cache.AnalysisCache.open(defer_canonical=False)
     key, analysis = ("0" * 64, "python", ""), analyze(AnalysisJob(TOTAL.encode(), "python"))
-    entry = kept.put(key, encode(analysis))
+    entry = kept.put(key, encode_analysis(analysis))
     assert (kept.get(key).fragments, kept.get(key).tokens) == (analysis.fragments, analysis.tokens)
     entry.files.put(entry.key, pickle.dumps(analysis))
     assert kept.get(key) is None
@@ -248,10 +248,10 @@ def test_a_cache_inside_the_tree_is_not_read_as_source(tmp_path, monkeypatch):
 
 
 def test_an_entrys_bytes_are_freed_once_it_is_decoded_though_nothing_collects():
-    stored = array("B", encode(analyze(AnalysisJob(TOTAL.encode(), "python"))))
+    stored = array("B", encode_analysis(analyze(AnalysisJob(TOTAL.encode(), "python"))))
     is_kept = weakref.ref(stored)
     with collector_paused():
-        analysis = cache.decoded_analysis(memoryview(stored))
+        analysis = decode_analysis(memoryview(stored))
         del stored
         assert is_kept() is None
     assert analysis.fragments[1].symbol == "total"

@@ -71,7 +71,7 @@ class FreshAnalysis:
         from clonegraph._match.signature_rows import signature_row
 
         entry = self.cache_entry
-        row: tuple[bytes, bytes] | None = entry.load("signatures") if entry else None
+        row = entry.load("signatures", tuple[bytes, bytes]) if entry else None
         if row is None:
             row = signature_row(self.tokens, self.fragments)
             if entry is not None:

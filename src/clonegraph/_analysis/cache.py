@@ -2,24 +2,24 @@
 
 import atexit
 import hashlib
-import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from clonegraph._analysis.analysis import AnalysisJob, FreshAnalysis, analyze
 from clonegraph._analysis.cache_files import CacheFiles, cache_folder
-from clonegraph._analysis.cache_format import decode, encode
+from clonegraph._analysis.cache_format import decode, decode_analysis, encode, encode_analysis
 from clonegraph._core.chunks import ContentKey
 from clonegraph._core.memo import Memo
 from clonegraph._core.plugins import chunker
-from clonegraph._core.tokens import FileTokens
+
+T = TypeVar("T")
 
 # The code whose results are kept, besides the plugins.
 _OWN_PACKAGES = ("_analysis", "_core", "_match", "_sources", "model")
@@ -33,9 +33,8 @@ class CacheEntry:
     files: CacheFiles
     key: str
 
-    def load(self, part: str) -> Any:
-        stored = self.files.get(f"{self.key}.{part}")
-        return None if stored is None else decode(stored)
+    def load(self, part: str, expected: type[T]) -> T | None:
+        return decode(self.files.get(f"{self.key}.{part}"), expected)
 
     def save(self, part: str, value: object) -> None:
         self.files.put(f"{self.key}.{part}", encode(value))
@@ -43,13 +42,7 @@ class CacheEntry:
 
 def encoded_analysis(job: AnalysisJob) -> bytes:
     """A worker sends what the cache keeps, so that the one process that takes it has less to do."""
-    analysis = analyze(job)
-    return encode(replace(analysis, index=analysis.packed_index()))
-
-
-def decoded_analysis(encoded: bytes | memoryview) -> FreshAnalysis | None:
-    found = decode(memoryview(encoded), (FreshAnalysis, FileTokens))
-    return found if isinstance(found, FreshAnalysis) else None
+    return encode_analysis(analyze(job))
 
 
 class AnalysisCache:
@@ -67,7 +60,7 @@ class AnalysisCache:
     def get(self, content: ContentKey) -> FreshAnalysis | None:
         entry = self._entry(content)
         stored = self._files.get(entry.key)
-        found = None if stored is None else decoded_analysis(stored)
+        found = None if stored is None else decode_analysis(stored)
         return found and found.kept_at(entry)
 
     def put(self, content: ContentKey, encoded: bytes) -> CacheEntry:
@@ -86,11 +79,10 @@ def kept_memo(question: object) -> Iterator[Memo]:
         yield Memo()
         return
     entry = _entry(_files_in(folder), question)
-    stored = entry.files.get(entry.key)
-    memo = Memo(json.loads(bytes(stored)) if stored else ())
+    memo = Memo(entry.load("memo", dict[int, Any]))
     yield memo
     if memo.has_news:
-        entry.files.put(entry.key, json.dumps(list(memo.used.items())).encode())
+        entry.save("memo", memo.used)
 
 
 def _entry(files: CacheFiles, subject: object) -> CacheEntry:

@@ -1,102 +1,139 @@
-"""Analyses as bytes: JSON, and then the long arrays that it points to.
+"""Analyses as MessagePack. Unlike a pickle, it can name no code to run."""
 
-Unlike a pickle, it can name no code to run: only the classes that the reader is given.
-"""
-
-import json
-import struct
-from array import array, typecodes
+from array import array
 from codecs import utf_16_le_decode, utf_16_le_encode
-from collections import UserList, deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields, is_dataclass
-from functools import partial
-from itertools import repeat
-from operator import attrgetter
-from typing import Any
+from collections import UserList
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
+from msgspec import DecodeError, Raw, Struct, msgpack
+
+from clonegraph._analysis.analysis import FreshAnalysis
+from clonegraph._core.tokens import FileTokens
 from clonegraph.model import Fragment
 
-_LENGTH = struct.Struct("<Q")
-_LONG_TEXT = 256
-_fragment_row = attrgetter(*(field.name for field in fields(Fragment)))
-_FRAGMENT_SETTERS = [getattr(Fragment, field.name).__set__ for field in fields(Fragment)]
+T = TypeVar("T")
+
+
+class _Tokens(Struct, array_like=True):
+    # As UTF-16, since their characters are mostly beyond Latin-1.
+    blinded: memoryview
+    verbatim: memoryview
+    vocabulary: bytes
+    word_width: str
+    word_ids: memoryview
+    roles: bytes
+    starts: memoryview
+    line_starts: memoryview
+    statements: memoryview
+
+
+class _Analysis(Struct, array_like=True):
+    language: str
+    fragments: Raw
+    missing_canonical: int
+    is_code: bool
+    tokens: _Tokens | None
+    seeds: bytes
+    guessed_encoding: str | None
+    index: tuple[bytes, bytes]
+
+
+_ANALYSIS, _FRAGMENTS = msgpack.Decoder(_Analysis), msgpack.Decoder(list[Fragment], strict=False)
 
 
 def encode(value: object) -> bytes:
-    parts = bytearray()
-    head = _json(_tagged(value, parts))
-    return b"".join((_LENGTH.pack(len(head)), head, parts))
+    return msgpack.encode(value)
 
 
-def decode(stored: memoryview, classes: Iterable[type] = ()) -> Any:
-    """None if it is not what `encode` wrote."""
+def decode(stored: memoryview | None, expected: type[T]) -> T | None:
+    """None if it is not what `encode` wrote of such a value."""
     try:
-        end = _LENGTH.size + _LENGTH.unpack_from(stored)[0]
-        head = json.loads(bytes(stored[_LENGTH.size : end]))
-        return _untagged(head, stored[end:], {cls.__name__: cls for cls in classes})
-    except (ValueError, TypeError, LookupError, RecursionError, struct.error):
+        return None if stored is None else msgpack.decode(stored, type=expected)
+    except DecodeError:
         return None
 
 
-# These two are no closures: one that calls itself is a cycle, which would keep `parts` in memory
-# for as long as the collector is paused.
-def _tagged(item: Any, parts: bytearray) -> object:
-    match item:
-        case bytes():
-            return _part("bytes", item, parts)
-        case array():
-            return _part(item.typecode, item.tobytes(), parts)
-        case str() if len(item) > _LONG_TEXT:  # token strings are mostly beyond Latin-1
-            return _part("text", utf_16_le_encode(item, "surrogatepass")[0], parts)
-        case [Fragment(), *_]:
-            columns = list(zip(*map(_fragment_row, item), strict=True))
-            return _part("fragments", _json(columns), parts)
-        case list() | tuple():
-            return [type(item).__name__, [_tagged(inner, parts) for inner in item]]
-        case _ if is_dataclass(item):
-            given = (getattr(item, field.name) for field in fields(item) if field.init)
-            return [type(item).__name__, [_tagged(inner, parts) for inner in given]]
-    return item
+def encode_analysis(analysis: FreshAnalysis) -> bytes:
+    return encode(
+        _Analysis(
+            analysis.language,
+            Raw(encode(analysis.fragments)),
+            analysis.missing_canonical,
+            analysis.is_code,
+            _packed(analysis.tokens) if analysis.has_tokens else None,
+            analysis.seeds,
+            analysis.guessed_encoding,
+            analysis.packed_index(),
+        )
+    )
 
 
-def _untagged(item: Any, parts: memoryview, classes: dict[str, type]) -> Any:
-    if type(item) is not list:
-        return item
-    kind = item[0]
-    if kind in _PART_READERS:
-        return _PART_READERS[kind](parts[item[1] : item[2]])
-    values = [_untagged(inner, parts, classes) for inner in item[1]]
-    return _SEQUENCES[kind](values) if kind in _SEQUENCES else classes[kind](*values)
+def decode_analysis(stored: bytes | memoryview) -> FreshAnalysis | None:
+    """None if it is not what `encode_analysis` wrote."""
+    try:
+        found = _ANALYSIS.decode(stored)
+        tokens = _unpacked(found.tokens) if found.tokens else None
+    except (DecodeError, ValueError):
+        return None
+    return FreshAnalysis(
+        found.language,
+        _Fragments(bytes(found.fragments)),
+        found.missing_canonical,
+        found.is_code,
+        tokens,
+        found.seeds,
+        found.guessed_encoding,
+        found.index,
+    )
 
 
-def _part(kind: str, content: bytes, parts: bytearray) -> list[object]:
-    parts += content
-    return [kind, len(parts) - len(content), len(parts)]
+def _packed(tokens: FileTokens) -> _Tokens:
+    return _Tokens(
+        memoryview(utf_16_le_encode(tokens.blinded)[0]),
+        memoryview(utf_16_le_encode(tokens.verbatim)[0]),
+        tokens.vocabulary,
+        tokens.word_ids.typecode,
+        memoryview(tokens.word_ids),
+        tokens.roles,
+        memoryview(tokens.starts),
+        memoryview(tokens.line_starts),
+        memoryview(tokens.statements),
+    )
 
 
-def _json(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":"), check_circular=False).encode()
+def _unpacked(tokens: _Tokens) -> FileTokens:
+    return FileTokens(
+        utf_16_le_decode(tokens.blinded)[0],
+        utf_16_le_decode(tokens.verbatim)[0],
+        tokens.vocabulary,
+        _array(tokens.word_ids, tokens.word_width),
+        tokens.roles,
+        _array(tokens.starts),
+        _array(tokens.line_starts),
+        _array(tokens.statements),
+    )
+
+
+def _array(content: memoryview, typecode: str = "I") -> "array[int]":
+    made = array(typecode)
+    made.frombytes(content)
+    return made
 
 
 class _Fragments(UserList[Fragment]):
     """A list that is decoded at its first use. A lookup reads the fragments of few files."""
 
-    def __init__(self, columns: bytes) -> None:
-        self._columns = columns
+    def __init__(self, encoded: bytes) -> None:
+        self._encoded = encoded
 
     def __getattr__(self, name: str) -> list[Fragment]:
         if name != "data":
             raise AttributeError(name)
-        if not (encoded := self._columns):  # another thread has just decoded it
+        if not (encoded := self._encoded):  # another thread has just decoded it
             return self.data
-        columns = json.loads(encoded)
-        # Filling one field of all at once is five times as fast as a frozen class's `__init__`.
-        made = list(map(object.__new__, repeat(Fragment, len(columns[0]))))
-        for setter, column in zip(_FRAGMENT_SETTERS, columns, strict=True):
-            deque(map(setter, made, column), maxlen=0)
-        found: list[Fragment] = vars(self).setdefault("data", made)
-        self._columns = b""
+        found: list[Fragment] = vars(self).setdefault("data", _FRAGMENTS.decode(encoded))
+        self._encoded = b""
         return found
 
     def __getitem__(self, index: Any) -> Any:
@@ -104,18 +141,3 @@ class _Fragments(UserList[Fragment]):
 
     def __iter__(self) -> Iterator[Fragment]:
         return iter(self.data)
-
-
-def _array(typecode: str, content: memoryview) -> "array[int]":
-    made = array(typecode)
-    made.frombytes(content)
-    return made
-
-
-_SEQUENCES = {"list": list, "tuple": tuple}
-_PART_READERS: dict[str, Callable[[memoryview], object]] = {
-    "bytes": bytes,
-    "fragments": lambda part: _Fragments(bytes(part)),
-    "text": lambda part: utf_16_le_decode(part, "surrogatepass", True)[0],
-    **{typecode: partial(_array, typecode) for typecode in typecodes},
-}

@@ -57,8 +57,8 @@ def complete_hashes(chunks: Iterable[ChunkRef], executor: Executor) -> list[tupl
 def _kept_hashes(analysis: FreshAnalysis) -> dict[int, str | None]:
     """Those that earlier runs computed. They are kept apart from the analysis, and given only to
     the chunks that ask, so that a search goes the same way with the cache as without it."""
-    kept = analysis.cache_entry.load("hashes") if analysis.cache_entry else None
-    return {int(ordinal): canonical for ordinal, canonical in (kept or {}).items()}
+    entry = analysis.cache_entry
+    return (entry and entry.load("hashes", dict[int, str | None])) or {}
 
 
 def _is_deferred(fragment: Fragment) -> bool:

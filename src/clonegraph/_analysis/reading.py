@@ -9,7 +9,8 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from clonegraph._analysis.analysis import AnalysisJob
-from clonegraph._analysis.cache import AnalysisCache, decoded_analysis, encoded_analysis
+from clonegraph._analysis.cache import AnalysisCache, encoded_analysis
+from clonegraph._analysis.cache_format import decode_analysis
 from clonegraph._analysis.workers import Executor, R
 from clonegraph._core.chunks import Analysis, ContentKey, File, Nature
 from clonegraph._core.memo import NO_MEMO, Memo, digest
@@ -159,7 +160,7 @@ class FileReader:
             if isinstance(encoded, Failure):
                 analyses[file.key] = encoded
                 continue
-            analysis = decoded_analysis(encoded)
+            analysis = decode_analysis(encoded)
             assert analysis is not None
             if kept := on_disk():
                 analysis.kept_at(kept.put(file.key, encoded))

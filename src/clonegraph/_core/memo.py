@@ -1,7 +1,7 @@
 """Remembering results from one search to the next, where the code is mostly the same."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -21,9 +21,9 @@ class Memo:
     same in a later run. A result is made of numbers, strings and lists, so the cache can keep it.
     """
 
-    def __init__(self, earlier: Iterable[tuple[int, Any]] = ()) -> None:
+    def __init__(self, earlier: dict[int, Any] | None = None) -> None:
         self.used: dict[int, Any] = {}
-        self._earlier = dict(earlier)
+        self._earlier = earlier or {}
 
     def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
         key = _key(function, arguments)
