@@ -5,42 +5,56 @@ from bisect import bisect_left, bisect_right
 from functools import lru_cache
 
 from clonegraph._core.chunks import ChunkRef, File
+from clonegraph._core.memo import NO_MEMO, Memo
 from clonegraph.model import Fragment, Role, SourceText
 
 _LAYOUT = int(Role.LAYOUT)
 
 
-def block_of(file: File, first: int, end: int) -> ChunkRef:
+def block_of(file: File, first: int, end: int, memo: Memo = NO_MEMO) -> ChunkRef:
     """The block of these tokens. It takes its name and ordinal from the chunk around it.
 
     It has no canonical hash: its variables are bound outside it, so none may be renamed.
     """
     if (known := file.blocks.get((first, end))) is not None:
         return known
-    tokens, around, text = file.analysis.tokens, chunk_around(file, first, end), _text_of(file)
-    texts = tokens.texts(first, end)
-    start, stop = tokens.starts[first], tokens.starts[end - 1] + len(texts[-1].encode())
-    stop = min(stop, len(text.utf8))
-    begin_byte, end_byte = text.stored_offset(start), text.stored_offset(stop)
+    around = chunk_around(file, first, end)
+    begin_line, end_line, begin_byte, end_byte, exact, lexical = memo(_measured, file, first, end)
     fragment = Fragment(
         kind="block",
         symbol=around.fragment.symbol,
         parent_symbol=around.fragment.parent_symbol,
-        begin_line=bisect_right(tokens.line_starts, start),
-        end_line=bisect_right(tokens.line_starts, stop - 1),
+        begin_line=begin_line,
+        end_line=end_line,
         begin_byte=begin_byte,
         end_byte=end_byte,
         first_token=first,
         end_token=end,
         token_count=token_count(file, first, end),
-        exact=hashlib.sha256(text.content[begin_byte:end_byte]).hexdigest(),
-        # No token holds a carriage return.
-        lexical=hashlib.sha256("\r".join(texts).encode()).hexdigest(),
+        exact=exact,
+        lexical=lexical,
         canonical=None,
         ignored=around.fragment.ignored,
         language=around.fragment.language,
     )
     return file.blocks.setdefault((first, end), ChunkRef(file, around.ordinal, fragment))
+
+
+def _measured(file: File, first: int, end: int) -> tuple[int, int, int, int, str, str]:
+    """The lines, bytes and hashes of some tokens, for which their file must be read again."""
+    tokens, text = file.analysis.tokens, _text_of(file)
+    texts = tokens.texts(first, end)
+    start, stop = tokens.starts[first], tokens.starts[end - 1] + len(texts[-1].encode())
+    stop = min(stop, len(text.utf8))
+    begin_byte, end_byte = text.stored_offset(start), text.stored_offset(stop)
+    return (
+        bisect_right(tokens.line_starts, start),
+        bisect_right(tokens.line_starts, stop - 1),
+        begin_byte,
+        end_byte,
+        hashlib.sha256(text.content[begin_byte:end_byte]).hexdigest(),
+        hashlib.sha256("\r".join(texts).encode()).hexdigest(),  # no token holds a carriage return
+    )
 
 
 def block_at_lines(file: File, first_line: int, last_line: int) -> ChunkRef | None:

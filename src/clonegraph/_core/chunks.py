@@ -1,6 +1,7 @@
 """A file in its bundle and a chunk in its file: the two types that every command works on."""
 
 from bisect import bisect_left
+from codecs import utf_16_le_encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, repeat
@@ -83,6 +84,7 @@ class File:
     _made: dict[int, "ChunkRef"] = field(default_factory=dict, init=False, repr=False)
     _all: list["ChunkRef"] | None = field(default=None, init=False, repr=False)
     _first_tokens: list[int] | None = field(default=None, init=False, repr=False)
+    _digest: int | None = field(default=None, init=False, repr=False)
 
     @property
     def language(self) -> str:
@@ -91,6 +93,14 @@ class File:
     @property
     def key(self) -> ContentKey:
         return self.sha256, self.language, self.encoding
+
+    @property
+    def digest(self) -> int:
+        """Its content and how that is read, for a `Memo`."""
+        if self._digest is None:
+            assert self.sha256, "without a hash, it would pass for any other file"
+            self._digest = digest(" ".join(self.key).encode())
+        return self._digest
 
     @property
     def lines(self) -> int:
@@ -142,26 +152,22 @@ class ChunkRef:
     file: File
     ordinal: int  # a block has that of the chunk around it
     fragment: Fragment  # replaced once a deferred canonical hash is known
+    # These are the fragment's. A search reads them too often for properties.
+    family: Family = field(init=False, repr=False)
+    size: int = field(init=False, repr=False)
+    is_function: bool = field(init=False, repr=False)
     _parent: "ChunkRef | None" = field(default=None, init=False, repr=False)
     _span: TokenSpan | None = field(default=None, init=False, repr=False)
     _container: Container | None = field(default=None, init=False, repr=False)
     _digest: int | None = field(default=None, init=False, repr=False)
 
+    def __post_init__(self) -> None:
+        self.family, self.size = _FAMILY_OF[self.fragment.kind], self.fragment.token_count
+        self.is_function = self.family == "function"
+
     @property
     def language(self) -> str:
-        return self.fragment.language or self.file.language
-
-    @property
-    def family(self) -> Family:
-        return _FAMILY_OF[self.fragment.kind]
-
-    @property
-    def is_function(self) -> bool:
-        return self.fragment.kind in ("function", "method")
-
-    @property
-    def size(self) -> int:
-        return self.fragment.token_count
+        return self.fragment.language or self.file.analysis.language
 
     @property
     def position(self) -> tuple[str, str, int, int]:
@@ -179,8 +185,10 @@ class ChunkRef:
 
     @property
     def parent(self) -> "ChunkRef | None":
-        own = self.file.chunks[self.ordinal]
-        return own._parent if own is self else own
+        if self._parent is None:
+            own = self.file.chunks[self.ordinal]  # which gives all but blocks their parents
+            self._parent = own._parent if own is self else own
+        return self._parent
 
     def ancestors(self) -> Iterator["ChunkRef"]:
         """Innermost first."""
@@ -263,11 +271,9 @@ class ChunkRef:
     def digest(self) -> int:
         """Its tokens, their roles and its name, for a `Memo`."""
         if self._digest is None:
-            f = self.fragment
-            self._digest = digest(
-                f"{f.lexical} {f.kind} {self.language} {f.symbol}".encode(),
-                (self.span.blinded + self.span.verbatim).encode("utf-16-le"),
-            )
+            f, span = self.fragment, self.span
+            described = f"{f.lexical} {f.kind} {self.language} {f.symbol}\0"
+            self._digest = digest(utf_16_le_encode(described + span.blinded + span.verbatim)[0])
         return self._digest
 
     def tokens(self, most: int | None = None) -> list[tuple[str, int]]:

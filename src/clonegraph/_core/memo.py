@@ -3,15 +3,17 @@
 import hashlib
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from itertools import repeat
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 _MISSING = object()
+_DIGEST = repeat("digest")
 
 
-def digest(*parts: bytes) -> int:
+def digest(content: bytes) -> int:
     """A number that stands for some content, in every process."""
-    return int.from_bytes(hashlib.blake2b(b"\0".join(parts), digest_size=8).digest())
+    return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
 
 
 class Memo:
@@ -31,7 +33,7 @@ class Memo:
             if (result := self._earlier.get(key, _MISSING)) is _MISSING:
                 result = function(*arguments)
             self.used[key] = result
-        return cast(T, result)
+        return result  # type: ignore[no-any-return]
 
     def known(self, function: Callable[..., object], *arguments: Any) -> Any:
         """The result if there is one, else None."""
@@ -66,9 +68,9 @@ NO_MEMO = NoMemo()
 
 def _key(function: Callable[..., object], arguments: tuple[Any, ...]) -> int:
     name = _number(function.__module__, function.__qualname__)
-    return hash((name, *[getattr(x, "digest", x) for x in arguments]))
+    return hash((name, *map(getattr, arguments, _DIGEST, arguments)))
 
 
 @cache
 def _number(module: str, name: str) -> int:
-    return digest(module.encode(), name.encode())
+    return digest(f"{module} {name}".encode())

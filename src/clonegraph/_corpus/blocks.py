@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product, starmap
+from typing import Any
 
 from clonegraph._core.blocks import block_of, chunk_around, token_count
 from clonegraph._core.chunks import ChunkRef, File
@@ -37,6 +38,7 @@ class BlockFinder:
 
     def pairs(self, a: File, b: File, found: Iterable[Stretch]) -> Iterator[BlockPair]:
         """The blocks that match, of those that were grown."""
+        memo = self.criteria.memo
         for a_first, a_end, b_first, b_end, score in found:
             ours, theirs = (a_first, a_end), (b_first, b_end)
             around = chunk_around(a, *ours), chunk_around(b, *theirs)
@@ -45,7 +47,7 @@ class BlockFinder:
                 and self._stands_alone(around[1], *theirs)
                 and not self._lie_in_clones(*around, score)
             ):
-                blocks = block_of(a, *ours), block_of(b, *theirs)
+                blocks = block_of(a, *ours, memo), block_of(b, *theirs, memo)
                 if self.criteria.match_level(*blocks):
                     yield *blocks, score
 
@@ -95,10 +97,14 @@ class BlockFinder:
             if not any(starmap(self.are_reported, _enclosing_pairs(*around))):
                 starts[other].append((i, j))
         for other, anchors in starts.items():
-            sides = Code.of(file.analysis), Code.of(other.analysis)
-            found = stretches(*sides, file is other, tuple(anchors), *growth_bounds(self.criteria))
+            bounds = growth_bounds(self.criteria)
+            found = stretches_of(file, other, file is other, tuple(anchors), *bounds)
             for a, b, _ in self.pairs(file, other, found):
                 yield a, b, similarity(a, b)
+
+
+def stretches_of(a: File, b: File, *others: Any) -> list[Stretch]:
+    return stretches(Code.of(a.analysis), Code.of(b.analysis), *others)
 
 
 def growth_bounds(criteria: Criteria) -> tuple[int, float]:

@@ -69,8 +69,8 @@ class Criteria:
         return HASH_LEVELS[: LEVELS.index(self.level) + 1]
 
     def is_large_enough(self, chunk: ChunkRef) -> bool:
-        least = self.min_block_tokens if chunk.fragment.kind == "block" else self.min_tokens
-        return chunk.fragment.token_count >= (least or 1)
+        least = self.min_block_tokens if chunk.family == "block" else self.min_tokens
+        return chunk.size >= (least or 1)
 
     def can_score(self, chunk: ChunkRef) -> bool:
         """Whether a chunk can match beyond the hash levels."""
@@ -102,7 +102,7 @@ class Criteria:
         return "embedding" if self._cosine(a, b) >= self.cosine else None
 
     def _are_comparable(self, a: ChunkRef, b: ChunkRef) -> bool:
-        if not (a.size and b.size) or a.overlaps(b):
+        if not (a.size and b.size) or (a.file is b.file and a.overlaps(b)):
             return False
         if self.languages is not None and not {a.language, b.language} <= self.languages:
             return False

@@ -13,13 +13,12 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from rapidfuzz.distance import Postfix, Prefix
 
 from clonegraph._core.alphabet import names_in
 from clonegraph._core.chunks import Analysis
-from clonegraph._core.memo import digest
 from clonegraph._core.tokens import TokenSpan, statement_columns
 from clonegraph._match import scorer
 
@@ -50,7 +49,7 @@ Starts = tuple[tuple[int, int], ...]  # the first token of each anchor, on each 
 Stretch = tuple[int, int, int, int, float]  # the range on each side, and a rough score
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Code:
     """All that growth reads of a file, which is little enough to send to a worker."""
 
@@ -62,11 +61,6 @@ class Code:
     @staticmethod
     def of(analysis: Analysis) -> "Code":
         return Code(*analysis.strings, analysis.tokens.statements, analysis.is_code)
-
-    @cached_property
-    def digest(self) -> int:
-        strings = (self.blinded + self.verbatim).encode("utf-16-le")
-        return digest(bytes([self.is_code]), strings, self.statements.tobytes())
 
     def __reduce__(self) -> tuple[object, ...]:
         # Pickling a string would leave its UTF-8 form behind in it, which more than doubles it.

@@ -35,17 +35,17 @@ def cliques(
         if len(large) < len(small):
             large, small = small, large
         heads = large[0], small[0]
-        settled = all(node in group_of or node in closest for node in (a, b))
+        settled = a in closest and b in closest  # as every member of a group is
         if (settled and heads in refused) or b in apart.get(a, ()) or not matches(a, b):
             continue
         closest.setdefault(a, b)
         closest.setdefault(b, a)
-        nested = any(
+        nested = (
             other == large[0] or group_of.get(other) is large
             for node in small
             for other in apart.get(node, ())
         )
-        if heads in refused or nested or not (len(large) == 1 or all_match(large, small)):
+        if heads in refused or any(nested) or not (len(large) == 1 or all_match(large, small)):
             refused.add(heads)
             continue
         large += small

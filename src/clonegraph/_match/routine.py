@@ -64,7 +64,7 @@ _BODIES_CACHED = 256
 _DATA_LANGUAGES = frozenset(("json", "toml", "xml", "yaml", "yamldata", "text"))
 # The functions in these have a language of their own.
 _HOST_LANGUAGES = frozenset(("html", "markdown"))
-_DECLARATIONS = re.compile(r"\.(?:d\.[cm]?ts|pyi)$")
+_DECLARATIONS = (".d.ts", ".d.cts", ".d.mts", ".pyi")
 _ASYNC = re.compile(r"(?i)sync|aio")
 _DIST = re.compile(r"(?:^|[-_/])dist[-_/]")
 _BUILT_BESIDE = re.compile(r"(.*)\.js\0\1\.ts|(.*)\.css\0\2\.(?:less|rtl\.css|s[ac]ss)")
@@ -103,7 +103,7 @@ class Judge:
             return Judgement("compiled")
         if _is_markup(a) and "source" not in map(self._category, (a, b)):
             return Judgement("data")
-        if all(_DECLARATIONS.search(chunk.file.path) for chunk in (a, b)):
+        if a.file.path.endswith(_DECLARATIONS) and b.file.path.endswith(_DECLARATIONS):
             return Judgement("signature")
         if _are_whole_copies(a, b):
             is_asked_for = self._min_tokens <= b.size < _USUAL_MIN_TOKENS
@@ -175,13 +175,12 @@ class Judge:
             and not (signs.twins and signs.same_file)
         )
 
-    def _is_compiled(self, *chunks: ChunkRef) -> bool:
+    def _is_compiled(self, a: ChunkRef, b: ChunkRef) -> bool:
         """Whether one is a build in `dist/`, or what a compiler wrote beside the other."""
-        first, second = sorted(chunk.file.path for chunk in chunks)
-        return _BUILT_BESIDE.fullmatch(f"{first}\0{second}") is not None or any(
-            self._category(chunk) == "generated" and _DIST.search(chunk.file.path)
-            for chunk in chunks
-        )
+        first, second = sorted((a.file.path, b.file.path))
+        if first.endswith((".js", ".css")) and _BUILT_BESIDE.fullmatch(f"{first}\0{second}"):
+            return True
+        return any(self._category(c) == "generated" and _DIST.search(c.file.path) for c in (a, b))
 
     def is_maintained(self, chunk: ChunkRef) -> bool:
         """Examples must stand alone, and nobody edits vendored code or an old migration."""

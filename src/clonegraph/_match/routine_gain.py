@@ -5,6 +5,7 @@ not. Each sign of one or the other has its points, which benchmarks/worth_fit.py
 """
 
 import math
+from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
 from clonegraph._core.chunks import ChunkRef
@@ -69,7 +70,7 @@ POINTS = Signs(
 
 
 def gain(signs: Signs) -> float:
-    return sum(sign * points for sign, points in zip(signs, POINTS, strict=True))
+    return float(sum(map(mul, signs, POINTS)))
 
 
 def signs_of(

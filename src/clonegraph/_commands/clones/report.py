@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -17,7 +16,6 @@ from clonegraph._core.memo import Memo
 from clonegraph._core.results import LEVELS, Chunk, Progress
 from clonegraph._core.settings import Settings
 from clonegraph._corpus.corpus import Corpus
-from clonegraph._corpus.grouping.clusters import Cluster
 from clonegraph._corpus.grouping.judging import judged
 from clonegraph._corpus.grouping.outermost import Finding, outermost
 from clonegraph._corpus.grouping.search import CloneSearch
@@ -63,17 +61,9 @@ def clone_report(
     criteria = Criteria.from_settings(settings, memo=memo or Memo())
     selection = Selection(corpus.files, criteria, rules_of, ages)
     if criteria.level == "embedding":
-        criteria = replace(
-            criteria, vectors=vectors(filter(criteria.can_score, selection.categories))
-        )
+        criteria = replace(criteria, vectors=vectors(filter(criteria.can_score, selection.chunks)))
     search = CloneSearch(corpus, selection, criteria, settings.jobs or available_cores())
-    judge = Judge(
-        selection.categories.__getitem__,
-        lambda: Layer(corpus.files).idioms,
-        criteria.min_tokens,
-        memo=criteria.memo,
-    )
-    findings = _findings(search, judge, with_blocks=settings.blocks)
+    findings = _findings(search, with_blocks=settings.blocks)
     if between:
         findings = [found for found in findings if _spans_repositories(found.distinct)]
     findings = with_allowed(findings, accepted, corpus)
@@ -101,25 +91,28 @@ def clone_report(
     )
 
 
-def _findings(search: CloneSearch, judge: Judge, *, with_blocks: bool) -> Sequence[Finding]:
-    selection, criteria = search.selection, search.criteria
+def _findings(search: CloneSearch, *, with_blocks: bool) -> Sequence[Finding]:
+    """What needs no candidates is done while workers look for those."""
+    corpus, selection, criteria = search.corpus, search.selection, search.criteria
+    candidates = search.candidates()
+    judge = Judge(
+        selection.categories.__getitem__,
+        lambda: Layer(corpus.files).idioms,
+        criteria.min_tokens,
+        memo=criteria.memo,
+    )
 
-    def whole_chunks(found: Iterable[Cluster]) -> list[Finding]:
-        clusters = list(judged(found, selection, criteria, judge))
+    def whole_chunks() -> list[Finding]:
+        clusters = list(judged(search.clusters(candidates), selection, criteria, judge))
         return list(outermost(clusters, selection, criteria))
 
     if not with_blocks:
-        return whole_chunks(search.clusters(search.candidates()))
+        return whole_chunks()
     from clonegraph._corpus.grouping.blocks import BlockSearch
 
-    if (executor := search.corpus.executor) is None:
-        candidates, blocks = search.candidates(), BlockSearch(search)
-    else:
-        with ThreadPoolExecutor(1) as aside:  # workers hash and sweep while anchors are found
-            coming, blocks = aside.submit(search.candidates), BlockSearch(search)
-            candidates = coming.result()
-    with blocks.stretches.growing(executor, search.jobs - 1):
-        return blocks.added_to(whole_chunks(search.clusters(candidates)), judge)
+    blocks = BlockSearch(search)
+    with blocks.stretches.growing(corpus.executor, search.jobs - 1):
+        return blocks.added_to(whole_chunks(), judge)
 
 
 def _spans_repositories(chunks: Iterable[ChunkRef]) -> bool:

@@ -35,7 +35,7 @@ class BlockSearch:
         self._criteria = search.criteria
         self._copies: defaultdict[Analysis, list[File]] = defaultdict(list)
         for file in search.corpus.files:
-            if file.chunks[0] in selection.categories and not selection.age(file.chunks[0]):
+            if file.chunks[0] in selection.chunks and not selection.age(file.chunks[0]):
                 self._copies[file.analysis].append(file)
         self.stretches = Stretches([same[0] for same in self._copies.values()], search.criteria)
 
@@ -72,7 +72,7 @@ class BlockSearch:
             classes: defaultdict[str, list[ChunkRef]] = defaultdict(list)
             for block in sorted(group, key=by_position):
                 for file in self._copies[block.file.analysis]:
-                    selection.add_block(copy := block_of(file, *_extent(block)))
+                    selection.add_block(copy := block_of(file, *_extent(block), criteria.memo))
                     classes[block.fragment.lexical].append(copy)
             yield from filter(None, [cluster_of(list(classes.values()), selection, criteria)])
 

@@ -41,7 +41,7 @@ def _only_declares(chunk: ChunkRef) -> bool:
 
 def _only_wraps(chunk: ChunkRef, selection: Selection) -> bool:
     """Whether a file is one definition and its imports, however many those are."""
-    if chunk.family != "file" or (child := selection.only_child(chunk)) is None:
+    if chunk.family != "file" or (child := selection.only_children.get(chunk)) is None:
         return False
     start, inner, blinded = chunk.fragment.first_token, child.fragment, chunk.span.blinded
     return not has_logic(blinded[: inner.first_token - start] + blinded[inner.end_token - start :])

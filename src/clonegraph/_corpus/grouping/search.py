@@ -36,7 +36,7 @@ class CloneSearch:
 
     @cached_property
     def _classes(self) -> list[Copies]:
-        return hash_classes(self.corpus, list(self.selection.categories), self.criteria)
+        return hash_classes(self.corpus, list(self.selection.chunks), self.criteria)
 
     @cached_property
     def _near_variants(self) -> list[Variant]:
@@ -45,7 +45,7 @@ class CloneSearch:
         return near_variants(self._classes, self.selection, self.criteria.memo)
 
     def candidates(self) -> "NearGrouping | None":
-        """The part of the search that mostly waits for workers. `clusters` takes its result."""
+        """It returns while workers are still looking for them. `clusters` takes its result."""
         if not self._classes or self.criteria.level in HASH_LEVELS:
             return None
         from clonegraph._corpus.grouping.near import NearGrouping

@@ -1,7 +1,9 @@
 """The chunks of a corpus that a clone report may name."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 
 from clonegraph._core.alphabet import BLINDED, verbatim
@@ -33,43 +35,54 @@ class Selection:
     ) -> None:
         """A bundle's age is 0 if it is the latest of its repository that is searched, and so on."""
         self._ages = {bundle: age for bundle, age in ages.items() if age}
-        self.categories: dict[ChunkRef, Category] = {}  # in order of position
+        self._rules_of = rules_of
+        self._by_file: dict[File, list[ChunkRef]] = {}
+        self.chunks: dict[ChunkRef, None] = {}  # in order of position
         self.suppressed = 0  # how many more there would be without ignore comments and path rules
         # These add next to nothing to the one chunk in them, or hold an ignored one. They are in
         # no group, though a function is still in pairs.
         self.ungrouped: set[ChunkRef] = set()
+        self.only_children: dict[ChunkRef, ChunkRef] = {}  # of the files and classes that have one
         for file in files:
-            self._add(file, criteria, rules_of(file))
+            self._add(file, criteria)
 
-    def _add(self, file: File, criteria: Criteria, rules: PathRules) -> None:
+    def _add(self, file: File, criteria: Criteria) -> None:
         large = list(filter(criteria.is_large_enough, file.chunks))
-        kept = [] if rules.suppresses(file.path) else [c for c in large if not c.fragment.ignored]
+        is_suppressed = self._rules_of(file).suppresses(file.path)
+        kept = [] if is_suppressed else [chunk for chunk in large if not chunk.fragment.ignored]
         self.suppressed += len(large) - len(kept)
-        category = rules.category(file)
-        self.categories |= dict.fromkeys(kept, category)
-        self.ungrouped.update(c for c in kept if not c.is_function and self._is_wrapper(c))
-        for ignored in (chunk for chunk in file.chunks if chunk.fragment.ignored):
+        if not kept:
+            return
+        self._by_file[file] = kept
+        self.chunks |= dict.fromkeys(kept)
+        children = defaultdict(list)
+        for chunk in kept:
+            children[chunk.parent].append(chunk)
+        for chunk in kept:
+            if not chunk.is_function and len(inner := children.get(chunk, [])) == 1:
+                self.only_children[chunk] = inner[0]
+                if _is_wrapper(chunk, inner[0]):
+                    self.ungrouped.add(chunk)
+        for ignored in [chunk for chunk in file.chunks if chunk.fragment.ignored]:
             self.ungrouped.update(ignored.ancestors())
-        if file.language == "rust" and category == "source":  # it keeps tests beside the code
-            for chunk in kept:
-                if chunk.parent and (
-                    self.categories.get(chunk.parent) == "test" or is_rust_test(chunk)
-                ):
-                    self.categories[chunk] = "test"
+
+    @cached_property
+    def categories(self) -> dict[ChunkRef, Category]:
+        """They are first needed while workers look for candidates, when there is time to spare."""
+        categories: dict[ChunkRef, Category] = {}
+        for file, chunks in self._by_file.items():
+            category = self._rules_of(file).category(file)
+            categories |= dict.fromkeys(chunks, category)
+            if file.language == "rust" and category == "source":  # it keeps tests beside the code
+                for chunk in chunks:
+                    parent = chunk.parent
+                    if parent and (categories.get(parent) == "test" or is_rust_test(chunk)):
+                        categories[chunk] = "test"
+        return categories
 
     def add_block(self, block: ChunkRef) -> None:
         """It has the category of the chunk around it."""
         self.categories[block] = next(filter(None, map(self.categories.get, block.ancestors())))
-
-    def only_child(self, chunk: ChunkRef) -> ChunkRef | None:
-        children = [child for child in chunk.children() if child in self.categories]
-        return children[0] if len(children) == 1 else None
-
-    def _is_wrapper(self, chunk: ChunkRef) -> bool:
-        inner = self.only_child(chunk)
-        return inner is not None and chunk.size - inner.size < max(
-            min(_WRAPPER_TOKENS, inner.size), chunk.size * _WRAPPER_SHARE
-        )
 
     @property
     def has_revisions(self) -> bool:
@@ -86,6 +99,11 @@ class Selection:
         for chunk in sorted(chunks, key=self.age):
             youngest.setdefault(chunk.identity, self.age(chunk))
         return [chunk for chunk in chunks if self.age(chunk) == youngest[chunk.identity]]
+
+
+def _is_wrapper(chunk: ChunkRef, only_child: ChunkRef) -> bool:
+    most = max(min(_WRAPPER_TOKENS, only_child.size), chunk.size * _WRAPPER_SHARE)
+    return chunk.size - only_child.size < most
 
 
 def is_rust_test(chunk: ChunkRef) -> bool:
