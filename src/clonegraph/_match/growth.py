@@ -17,9 +17,9 @@ from functools import lru_cache
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from clonegraph._core.alphabet import names_in
+from clonegraph._core.alphabet import FIRST_NAME
 from clonegraph._core.chunks import Analysis
-from clonegraph._core.tokens import TokenSpan, statement_columns
+from clonegraph._core.tokens import TokenSpan, codes, statement_columns
 from clonegraph._match import scorer
 
 _LONGEST_REACH = 1024
@@ -30,7 +30,10 @@ _GAP_VIEW = _LONGEST_GAP + _RESUME
 # A longer gap must be followed by more equal tokens anyway, so not every length need be tried.
 # These are the lengths, by where the one side goes on as the other does at once, or -1.
 _GAP_TRIES = {
-    at: sorted({*range(6), *range(6, _LONGEST_GAP + 1, 5), max(0, at)})
+    at: [
+        (length, slice(length, length + _RESUME))
+        for length in sorted({*range(6), *range(6, _LONGEST_GAP + 1, 5), max(0, at)})
+    ]
     for at in range(-1, _GAP_VIEW + 1)
 }
 # As in BLAST's X-drop, equal tokens gain their weight, the tokens in a gap cost a share of
@@ -47,6 +50,7 @@ Range = tuple[int, int]  # first and end token
 Segment = tuple[int, int, int]  # tokens that are equal: the first on each side, and their number
 Starts = tuple[tuple[int, int], ...]  # the first token of each anchor, on each side
 Stretch = tuple[int, int, int, int, float]  # the range on each side, and a rough score
+_Side = tuple[str, bytes]  # a file's tokens, and for each whether it is a name
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,7 +72,12 @@ class Code:
         return _decoded, (*strings, self.statements, self.is_code)
 
     def span(self, first: int, end: int) -> TokenSpan:
-        return TokenSpan("block", self.blinded[first:end], self.verbatim[first:end])
+        return _span(self.blinded[first:end], self.verbatim[first:end])
+
+
+@lru_cache(maxsize=256)  # a block with several copies keeps what the scorer has measured of it
+def _span(blinded: str, verbatim: str) -> TokenSpan:
+    return TokenSpan("block", blinded, verbatim)
 
 
 def _decoded(blinded: bytes, verbatim: bytes, statements: "array[int]", is_code: bool) -> Code:
@@ -132,62 +141,70 @@ def grow(
     """
     m, n = len(a), len(b)
     (a_low, a_high), (b_low, b_high) = within or ((0, m), (0, n))
-    before = _forward(_reversed(a), _reversed(b), m - i, n - j, m - a_low, n - b_low, gaps)
+    (a_ahead, a_back), (b_ahead, b_back) = _sides(a), _sides(b)
+    before = _forward(a_back, b_back, m - i, n - j, m - a_low, n - b_low, gaps)
     return [
         *[(m - x - length, n - y - length, length) for x, y, length in reversed(before)],
-        *_forward(a, b, i, j, a_high, b_high, gaps),
+        *_forward(a_ahead, b_ahead, i, j, a_high, b_high, gaps),
     ]
 
 
-@lru_cache(maxsize=32)  # a large file may be a side of thousands of blocks
-def _reversed(tokens: str) -> str:
-    return tokens[::-1]
+@lru_cache(maxsize=128)  # a large file may be a side of thousands of blocks
+def _sides(tokens: str) -> tuple[_Side, _Side]:
+    """Forwards and backwards."""
+    are_names = (codes(tokens) >= FIRST_NAME).tobytes()
+    return (tokens, are_names), (tokens[::-1], are_names[::-1])
 
 
-def _forward(a: str, b: str, x: int, y: int, a_end: int, b_end: int, gaps: bool) -> list[Segment]:
+def _forward(
+    ours: _Side, theirs: _Side, x: int, y: int, a_end: int, b_end: int, gaps: bool
+) -> list[Segment]:
+    (a, a_names), (b, b_names) = ours, theirs
     segments: list[Segment] = []
     kept = 0
     score = best = 0.0
     while score > best - _MOST_DROP:
-        ours, theirs = a[x : min(x + _STEP, a_end)], b[y : min(y + _STEP, b_end)]
-        length = step = Prefix.similarity(ours, theirs)
-        score += _weight(ours[:step])
-        while step == _STEP:
+        length = step = Prefix.similarity(a[x : x + _STEP], b[y : y + _STEP])
+        while step == _STEP and x + length < a_end:
             step = Prefix.similarity(
-                a[x + length : min(x + length + _STEP, a_end)],
-                b[y + length : min(y + length + _STEP, b_end)],
+                a[x + length : x + length + _STEP], b[y + length : y + length + _STEP]
             )
             length += step
+        if x + length > a_end or y + length > b_end:
+            length = max(0, min(a_end - x, b_end - y))
         if length:
             segments.append((x, y, length))
-        if score > best:
-            best, kept = score, len(segments)
-        x, y = x + length, y + length
-        ours, theirs = a[x : min(x + _GAP_VIEW, a_end)], b[y : min(y + _GAP_VIEW, b_end)]
-        if not gaps or (gap := _shortest_gap(ours, theirs)) is None:
+            weighed = length if length < _STEP else _STEP
+            score += weighed * _TOKEN_WEIGHT + a_names.count(1, x, x + weighed) * _NAME_WEIGHT
+            if score > best:
+                best, kept = score, len(segments)
+            x, y = x + length, y + length
+        if not gaps:
+            break
+        a_view = a[x : x + _GAP_VIEW if x + _GAP_VIEW < a_end else a_end]
+        b_view = b[y : y + _GAP_VIEW if y + _GAP_VIEW < b_end else b_end]
+        if (gap := _shortest_gap(a_view, b_view)) is None:
             break
         a_gap, b_gap = gap
-        x, y = x + a_gap, y + b_gap
         if (a_gap and b_gap) or a_gap + b_gap > _SHORT_INSERTION:
-            score -= _weight(ours[:a_gap] + theirs[:b_gap]) * _GAP_SHARE
+            names = a_names.count(1, x, x + a_gap) + b_names.count(1, y, y + b_gap)
+            score -= ((a_gap + b_gap) * _TOKEN_WEIGHT + names * _NAME_WEIGHT) * _GAP_SHARE
+        x, y = x + a_gap, y + b_gap
     return segments[:kept]
-
-
-def _weight(tokens: str) -> float:
-    return len(tokens) * _TOKEN_WEIGHT + len(names_in(tokens)) * _NAME_WEIGHT
 
 
 def _shortest_gap(a: str, b: str) -> tuple[int, int] | None:
     """How many tokens of each to pass over, after which they agree again."""
     shortest, size = None, _LONGEST_GAP * 3 // 2
     last = len(a) - _RESUME
-    for x in _GAP_TRIES[a.find(b[:_RESUME])]:
-        if x >= size or x > last:
+    for x, resumed in _GAP_TRIES[a.find(b[:_RESUME])]:
+        if x > last:
             break
-        if 0 <= (y := b.find(a[x : x + _RESUME])) < size - x:
+        if a[resumed] in b and (y := b.find(a[resumed])) < size - x:
             while x and y and a[x - 1] == b[y - 1]:
                 x, y = x - 1, y - 1
             shortest, size = (x, y), x + y
+            last = min(last, size - 1)
     return shortest
 
 

@@ -105,18 +105,17 @@ def _is_all_declarations(span: TokenSpan) -> bool:
 
 def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
     """Whether two spans, this alike when blinded, have only their shape in common."""
-    names = _agreement(a.names, b.names)
     if a.family in ("class", "file"):
-        return names < AGREEMENT or _word_agreement(a, b) < AGREEMENT
+        return _agreement(a.names, b.names) < AGREEMENT or _word_agreement(a, b) < AGREEMENT
     if a.family == "function" and not (has_logic(a.blinded) and has_logic(b.blinded)):
         return not (_keep_fixed_words(a, b) or _word_agreement(a, b) >= _FIXED_AGREEMENT)
-    if len(a.blinded) + len(b.blinded) < SHORT_PAIR and names < AGREEMENT:
+    if len(a.blinded) + len(b.blinded) < SHORT_PAIR and _agreement(a.names, b.names) < AGREEMENT:
         return True
     if (words := _word_agreement(a, b)) >= AGREEMENT:
         return False
     return (
         similarity < _BEYOND_CHANCE
-        and max(names, words) < _CHANCE_AGREEMENT
+        and max(_agreement(a.names, b.names), words) < _CHANCE_AGREEMENT
         and len(a.names) + len(b.names) > _FEW_NAMES
     ) or (a.cached(_is_plain) and b.cached(_is_plain) and not _keep_fixed_words(a, b))
 
