@@ -106,16 +106,16 @@ def _is_all_declarations(span: TokenSpan) -> bool:
 def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
     """Whether two spans, this alike when blinded, have only their shape in common."""
     if a.family in ("class", "file"):
-        return _agreement(a.names, b.names) < AGREEMENT or _word_agreement(a, b) < AGREEMENT
+        return agreement(a.names, b.names) < AGREEMENT or _word_agreement(a, b) < AGREEMENT
     if a.family == "function" and not (has_logic(a.blinded) and has_logic(b.blinded)):
         return not (_keep_fixed_words(a, b) or _word_agreement(a, b) >= _FIXED_AGREEMENT)
-    if len(a.blinded) + len(b.blinded) < SHORT_PAIR and _agreement(a.names, b.names) < AGREEMENT:
+    if len(a.blinded) + len(b.blinded) < SHORT_PAIR and agreement(a.names, b.names) < AGREEMENT:
         return True
     if (words := _word_agreement(a, b)) >= AGREEMENT:
         return False
     return (
         similarity < _BEYOND_CHANCE
-        and max(_agreement(a.names, b.names), words) < _CHANCE_AGREEMENT
+        and max(agreement(a.names, b.names), words) < _CHANCE_AGREEMENT
         and len(a.names) + len(b.names) > _FEW_NAMES
     ) or (a.cached(_is_plain) and b.cached(_is_plain) and not _keep_fixed_words(a, b))
 
@@ -134,7 +134,7 @@ def _is_mostly_data(blinded: str, size: int) -> bool:
 
 
 def _word_agreement(a: TokenSpan, b: TokenSpan) -> float:
-    return _agreement(a.cached(_words), b.cached(_words))
+    return agreement(a.cached(_words), b.cached(_words))
 
 
 def _words(span: TokenSpan) -> frozenset[int]:
@@ -154,5 +154,5 @@ def _fixed_words(span: TokenSpan) -> frozenset[str]:
     return frozenset(span.verbatim[word.start()] for word in _FIXED_WORD.finditer(span.blinded))
 
 
-def _agreement(a: AbstractSet[object], b: AbstractSet[object]) -> float:
+def agreement(a: AbstractSet[object], b: AbstractSet[object]) -> float:
     return 2 * len(a & b) / (len(a) + len(b)) if a or b else 1.0

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from clonegraph._core.tokens import Family, TokenSpan
+from clonegraph._core.alphabet import FIRST_NAME
+from clonegraph._core.tokens import Family, TokenSpan, codes
 from clonegraph._match.candidates import Effort, RunIndex, packed, unpacked
+from clonegraph._match.noise import AGREEMENT, agreement
 from clonegraph._match.scorer import DEFAULT_THRESHOLD, stretch
 from clonegraph._match.signatures import Numbers, distinct, fold, plausible, signatures
 from clonegraph.errors import InputError
@@ -25,6 +27,9 @@ _MOST_EFFORT = 4
 _CROWDED = 16
 # For groups, further chunks with the same blinded tokens are paired with their like only.
 _SAME_SHAPE = 8
+# Files and classes match only if their names agree. With more tokens than this in a pair, counting
+# those exactly costs less than a comparison, and a signature holds too few of them to tell.
+_LONG_PAIR = 3000
 _BATCH = 16384
 _CROWD_BATCH = 64
 _MOST_PAIRS = 3_000_000
@@ -104,12 +109,13 @@ class _Sweep(ThreadPoolExecutor):
         self._stretch = stretch(self._family, threshold)
         index = self.submit(RunIndex, strings, self._stretch)
         self._signatures = signatures(strings)
-        self._folded = np.array([fold(string) for string in strings], object)
+        self._folded = cache(lambda n: fold(strings[n]))
+        self._names = cache(lambda n: _names(strings[n]))
         self._index = index.result()
 
     def candidates(self, effort: Effort) -> Numbers:
         laxness = max(1, (1 - self._threshold) / (1 - DEFAULT_THRESHOLD))
-        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._folded)) * laxness**3)
+        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._signatures.length)) * laxness**3)
         pairs = partial(self._index.pairs, effort=Effort(*(round(n * factor) for n in effort)))
         return _united(self.map(pairs, self._index.blocks))
 
@@ -140,9 +146,13 @@ class _Sweep(ThreadPoolExecutor):
         a, b = unpacked(pairs)
         sides = self._signatures.at(a), self._signatures.at(b)
         rows, allowed = plausible(*sides, self._family, self._threshold)
-        strings = (self._folded[side[rows]].tolist() for side in (a, b))
-        # A cutoff lets long strings be compared along a band only. Past it, similarity is 0.
         totals = sides[0].length[rows] + sides[1].length[rows]
+        if self._family != "function":
+            kept, long = np.ones(len(rows), bool), np.flatnonzero(totals > _LONG_PAIR)
+            kept[long] = list(map(self._names_agree, *(x[rows[long]].tolist() for x in (a, b))))
+            rows, allowed, totals = rows[kept], allowed[kept], totals[kept]
+        strings = (list(map(self._folded, side[rows].tolist())) for side in (a, b))
+        # A cutoff lets long strings be compared along a band only. Past it, similarity is 0.
         least = max(0, 1 - float(((allowed + 1) / totals).max(initial=0)))
         similarity = cpdist(
             *strings, scorer=Indel.normalized_similarity, score_cutoff=least, dtype=np.float64
@@ -150,6 +160,14 @@ class _Sweep(ThreadPoolExecutor):
         edits = np.rint((1 - similarity.reshape(-1)) * totals).astype(np.int64)
         kept = edits <= allowed
         return pairs[rows[kept]], (edits * 1_000_000 // totals)[kept]
+
+    def _names_agree(self, a: int, b: int) -> bool:
+        return agreement(self._names(a), self._names(b)) >= AGREEMENT
+
+
+def _names(blinded: str) -> frozenset[int]:
+    tokens = codes(blinded)
+    return frozenset(distinct(tokens[tokens >= FIRST_NAME].astype(np.int32)).tolist())
 
 
 def _united(blocks: Iterable[Numbers]) -> Numbers:
