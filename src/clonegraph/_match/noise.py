@@ -3,11 +3,11 @@
 import re
 from collections.abc import Set as AbstractSet
 from itertools import accumulate
+from typing import Any
 
 from clonegraph._core.alphabet import (
     BLINDED,
     FIRST_NAME,
-    NAMING_ROLES,
     STATEMENT,
     character,
     pattern,
@@ -41,8 +41,7 @@ _BRANCH = re.compile(f"[{_CONTROL}]")
 _CONDITION = re.compile(f"[{_characters('if elif elsif elseif unless guard for foreach while')}]")
 # What is assigned, up to the statement's end or the body of a function.
 _ASSIGNED = re.compile(rf"=(?:[^;{{{_LAYOUT}]++|(?<![){_characters('=> ->')}])\{{)*+")
-_WORD = re.compile(f"[{pattern(*NAMING_ROLES, *BLINDED)}]")
-_FIXED_WORD = re.compile(f"[{pattern(*NAMING_ROLES, Role.LITERAL)}]")
+_LITERAL = ord(BLINDED[Role.LITERAL])
 _LAST_BLINDED = ord(max(BLINDED.values()))
 
 # Code with fewer calls, branches and operations than one in this many tokens is mostly data.
@@ -122,11 +121,16 @@ def is_coincidence(a: TokenSpan, b: TokenSpan, similarity: float) -> bool:
 
 def _is_plain(span: TokenSpan) -> bool:
     """Mostly data, or one statement over and over."""
+    import numpy as np
+
     size = len(span.blinded)
     if _is_mostly_data(span.blinded, size):
         return True
-    shape = _WORD.sub("w", span.blinded)
-    return len({shape[n : n + _RUN] for n in range(size)}) < _VARIETY * size
+    # With all words alike, a run is a number of five digits. Zeros fill the last runs.
+    tokens = codes(span.blinded)
+    shape = np.append(np.where(_are_words(tokens), 1, tokens), [0] * (_RUN - 1))
+    runs = np.sort(np.correlate(shape, FIRST_NAME ** np.arange(_RUN)))
+    return bool(1 + np.count_nonzero(runs[1:] != runs[:-1]) < _VARIETY * size)
 
 
 def _is_mostly_data(blinded: str, size: int) -> bool:
@@ -139,9 +143,11 @@ def _word_agreement(a: TokenSpan, b: TokenSpan) -> float:
 
 def _words(span: TokenSpan) -> frozenset[int]:
     """The distinct identifiers and literals, blinded ones too."""
-    blinded = codes(span.blinded)
-    is_word = (blinded >= FIRST_NAME) | (blinded <= _LAST_BLINDED)
-    return frozenset(codes(span.verbatim)[is_word].tolist())
+    return frozenset(codes(span.verbatim).compress(_are_words(codes(span.blinded))).tolist())
+
+
+def _are_words(blinded: Any) -> Any:
+    return (blinded >= FIRST_NAME) | (blinded <= _LAST_BLINDED)
 
 
 def _keep_fixed_words(a: TokenSpan, b: TokenSpan) -> bool:
@@ -149,9 +155,11 @@ def _keep_fixed_words(a: TokenSpan, b: TokenSpan) -> bool:
     return len(fewer & more) >= max(_LEAST_FIXED_WORDS, len(fewer) * _FIXED_AGREEMENT)
 
 
-def _fixed_words(span: TokenSpan) -> frozenset[str]:
+def _fixed_words(span: TokenSpan) -> frozenset[int]:
     """The distinct calls, members, types and literals, which a renaming leaves alone."""
-    return frozenset(span.verbatim[word.start()] for word in _FIXED_WORD.finditer(span.blinded))
+    blinded = codes(span.blinded)
+    is_fixed = (blinded >= FIRST_NAME) | (blinded == _LITERAL)
+    return frozenset(codes(span.verbatim).compress(is_fixed).tolist())
 
 
 def agreement(a: AbstractSet[object], b: AbstractSet[object]) -> float:

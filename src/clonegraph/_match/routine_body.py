@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, compress, count, starmap
+from operator import mul
 from typing import NamedTuple
 
 from clonegraph._core.alphabet import BLINDED, NAMING_ROLES, pattern, verbatim
@@ -20,8 +21,17 @@ _ARROW = verbatim("=>")
 _LONGEST_HEADER = 600
 _WORD = re.compile(r"\w+")
 _PHRASE = 3  # words
-_KEPT_ROLES = frozenset((*NAMING_ROLES, Role.LITERAL))
-_BLINDED_ROLES = frozenset((Role.VARIABLE, Role.NAME))
+# Tables for `bytes.translate`, which tell each role whether it is one of some.
+_IS_NAMING, _IS_LITERAL, _IS_NOT_LITERAL, _IS_VARIABLE, _IS_SPELLED = (
+    bytes(role in chosen for role in range(256))
+    for chosen in (
+        NAMING_ROLES,
+        {Role.LITERAL},
+        {*Role} - {Role.LITERAL},
+        {Role.VARIABLE},
+        {*Role} - {Role.VARIABLE, Role.NAME},
+    )
+)
 
 
 class Body(NamedTuple):
@@ -34,27 +44,31 @@ class Body(NamedTuple):
 
 
 def body_of(chunk: ChunkRef) -> Body:
-    everything, parts = chunk.tokens(), list(_kept_parts(chunk))
-    tokens, words, names = [], set(), {chunk.fragment.symbol}
+    file, first = chunk.file.analysis.tokens, chunk.fragment.first_token
+    parts = list(_kept_parts(chunk))
+    extents = [(first + part.start, first + part.stop) for part in parts]
+    texts = list(chain.from_iterable(starmap(file.texts, extents)))
+    roles = b"".join([file.roles[begin:end] for begin, end in extents])
+
+    tokens = list(map(mul, texts, roles.translate(_IS_SPELLED)))
+    words = set(compress(texts, roles.translate(_IS_NAMING)))
+    names = {chunk.fragment.symbol, *compress(texts, roles.translate(_IS_NOT_LITERAL))}
     phrases: set[tuple[str, ...]] = set()
-    for text, role in (token for part in parts for token in everything[part]):
-        if role == Role.LITERAL:
-            text = " ".join(text.strip("'\"`").split()) or text  # a paste indents its strings anew
-            if " " in text:
-                found = _WORD.findall(text)
-                phrases.update(zip(*(found[n:] for n in range(_PHRASE)), strict=False))
-        else:
-            names.add(text)
-        # By convention, a capital marks a constant or a class.
-        if role in _KEPT_ROLES or (role == Role.VARIABLE and text[:1].isupper()):
-            words.add(text)
-        elif role in _BLINDED_ROLES:
-            text = ""
-        tokens.append(text)
+    for n in compress(count(), roles.translate(_IS_LITERAL)):
+        # A paste indents its strings anew.
+        tokens[n] = text = " ".join(texts[n].strip("'\"`").split()) or texts[n]
+        words.add(text)
+        if " " in text:
+            found = _WORD.findall(text)
+            phrases.update(zip(*(found[n:] for n in range(_PHRASE)), strict=False))
+    for n in compress(count(), roles.translate(_IS_VARIABLE)):
+        if texts[n][:1].isupper():  # by convention, a constant or a class
+            tokens[n] = texts[n]
+            words.add(texts[n])
     return Body(
         tokens,
-        blinded="".join(chunk.span.blinded[part] for part in parts),
-        verbatim="".join(chunk.span.verbatim[part] for part in parts),
+        blinded="".join([chunk.span.blinded[part] for part in parts]),
+        verbatim="".join([chunk.span.verbatim[part] for part in parts]),
         words=frozenset(words),
         name_parts=frozenset(chain.from_iterable(map(split_words, names))),
         phrases=frozenset(phrases),

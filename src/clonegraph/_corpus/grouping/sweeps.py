@@ -1,6 +1,6 @@
 """Sweeping each family of chunks for close pairs, in workers where that pays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class _Job(NamedTuple):
 
 
 def swept(
-    families: Sequence[Sequence[TokenSpan]], threshold: float, executor: Executor | None, jobs: int
+    families: Iterable[Sequence[TokenSpan]], threshold: float, executor: Executor | None, jobs: int
 ) -> Iterator[Iterator[tuple[int, int]]]:
     """The `closest_pairs` of each family. The later ones are swept while the caller uses the first.
 
