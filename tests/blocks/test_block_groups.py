@@ -7,6 +7,7 @@ import clonegraph
 from clonegraph import Settings
 from clonegraph._corpus import blocks
 from clonegraph._match import growth, seeds
+from clonegraph._match.winnowing import RUN, seed_row
 from support.blocks import BLOCK, FIRST, LAST, filler, host, places
 from support.near import FETCH, TOTAL, file_of
 from support.trees import write_tree
@@ -140,9 +141,9 @@ def test_imports_ignored_code_and_the_setting_make_no_block(scan):
 def test_winnowing_finds_every_shared_run_of_its_guaranteed_length():
     rng = random.Random(1)
     tokens = file_of(textwrap.dedent("".join(map(filler, range(6))))).analysis.tokens
-    positions = seeds.seeds_in(seeds.seed_row(tokens), [(0, len(tokens.blinded))])["position"]
+    positions = seeds.seeds_in(seed_row(tokens), [(0, len(tokens.blinded))])["position"]
     for first in rng.sample(range(len(tokens.blinded) - blocks.SHORTEST_LOOKUP), 200):
-        assert any(first <= at <= first + blocks.SHORTEST_LOOKUP - seeds.RUN for at in positions)
+        assert any(first <= at <= first + blocks.SHORTEST_LOOKUP - RUN for at in positions)
     assert len(positions) < len(tokens.blinded) / 4
 
 

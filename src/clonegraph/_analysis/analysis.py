@@ -92,13 +92,13 @@ class SplicedAnalysis(FreshAnalysis):
     __slots__ = ()
 
     def seed_row(self) -> bytes:
-        from clonegraph._match.seeds import seed_row
+        from clonegraph._match.winnowing import seed_row
 
         return seed_row(self.tokens)
 
 
 def analyze(job: AnalysisJob) -> FreshAnalysis:
-    from clonegraph._match.seeds import seed_row
+    from clonegraph._match.winnowing import seed_row
 
     if job.snippet:
         found = chunker().analyze_snippet(job.content, job.language)

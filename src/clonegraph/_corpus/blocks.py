@@ -13,7 +13,8 @@ from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.matcher import Hit
 from clonegraph._match.criteria import Criteria, Verdict, similarity
 from clonegraph._match.growth import Code, Range, Stretch, grow, stretches, whole_statements
-from clonegraph._match.seeds import RUN, WINDOW, seeds_in
+from clonegraph._match.seeds import seeds_in
+from clonegraph._match.winnowing import RUN, WINDOW
 
 BlockPair = tuple[ChunkRef, ChunkRef, float]  # with a rough score
 

@@ -93,7 +93,7 @@ def load_seed_row(catalog: Catalog, analysis_id: int) -> bytes | None:
 
 
 def seed_rows(catalog: Catalog, condition: str = "") -> Iterator[tuple[int, bytes]]:
-    from clonegraph._match.seeds import SEED
+    from clonegraph._match.winnowing import SEED
 
     for row in catalog.db.execute(f"SELECT analysis_id, seeds FROM block_seeds {condition}"):
         if len(row[1]) % SEED.itemsize:
