@@ -21,6 +21,8 @@ _SEED_GAP = 48  # the most tokens between two seeds of one anchor
 _ANCHOR_GAP = 96  # likewise between two anchors that an inserted statement divides
 _SEEDED_SHARE = 0.4  # of the least block, that its anchors must span
 
+_Places = NDArray[np.uint32]
+
 
 class Anchor(NamedTuple):
     """Tokens of two analyses that start and end with equal seeds."""
@@ -33,23 +35,28 @@ class Anchor(NamedTuple):
 
 
 class SeedTable:
-    """The seeds of some analyses, sorted by hash. Threads may share it."""
+    """The seeds of some analyses, sorted by hash. Threads may share it.
+
+    A seed's place is its position if the analyses lie end to end, with room between them that no
+    anchor can cross. Two seeds then make one number, and a plain sort finds the anchors.
+    """
 
     def __init__(self, rows: Iterable[tuple[int, bytes]]) -> None:
         """A row is an analysis's number and its `seed_row`."""
-        listed = list(rows)
+        listed = [(number, row) for number, row in rows if row]
         seeds = np.frombuffer(b"".join(row for _, row in listed), SEED)
-        counts = [len(row) // SEED.itemsize for _, row in listed]
-        numbers = np.repeat(np.array([number for number, _ in listed], np.int32), counts)
+        counts = np.array([len(row) // SEED.itemsize for _, row in listed], np.int64)
+        lengths = seeds["position"].take(counts.cumsum() - 1).astype(np.int64) + _SEED_GAP + 1
+        self._numbers = np.array([number for number, _ in listed], np.int64)
+        self._starts = lengths.cumsum() - lengths
         by_text = seeds["text"].argsort(kind="stable")
         order = by_text.take(_stable_order(seeds["hash"].take(by_text)))
-        self._keys, self._numbers = _sort_keys(seeds).take(order), numbers.take(order)
-        self._positions = seeds["position"].take(order).astype(np.int32)
-        self._last_number = int(numbers.max(initial=0))
+        self._keys = _sort_keys(seeds).take(order)
+        self._places = (seeds["position"] + self._starts.astype(np.uint32).repeat(counts))[order]
 
     def mask(self, numbers: Collection[int]) -> NDArray[np.bool_]:
         """What `anchors_with` takes to search only these analyses."""
-        return np.isin(np.arange(self._last_number + 1), np.fromiter(numbers, np.int64))
+        return np.isin(self._numbers, np.fromiter(numbers, np.int64))
 
     def anchors(self, least_tokens: int) -> list[Anchor]:
         """Those among all the analyses, longest first."""
@@ -57,16 +64,15 @@ class SeedTable:
         sizes = np.diff(starts, append=len(self._keys))
         first, size = np.repeat(starts, sizes), np.repeat(sizes, sizes)
         rank = np.arange(len(first)) - first
-        places = self._numbers.astype(np.int64) << 32 | self._positions
         few = np.flatnonzero((rank > 0) & (size <= _FEW))
         pairs = [(rows - n, rows) for n in range(1, _FEW) for rows in [few[rank[few] >= n]]]
         crowded = np.flatnonzero(size > _FEW)
-        pairs += _neighbours(crowded, self._keys, places)
+        pairs += _neighbours(crowded, self._keys, self._places)
         later = crowded[rank[crowded] > 0]
         pairs.append((first[later], later))
-        a, b = map(np.concatenate, zip(*pairs, strict=True))
-        low, high = np.minimum(places[a], places[b]), np.maximum(places[a], places[b])
-        return _anchors(low >> 32, low & 0xFFFFFFFF, high >> 32, high & 0xFFFFFFFF, least_tokens)
+        a, b = (self._places.take(np.concatenate(side)) for side in zip(*pairs, strict=True))
+        low, high, length = _joined(np.minimum(a, b), np.maximum(a, b))
+        return _supported(*self._located(low), *self._located(high), length, least_tokens)
 
     def anchors_with(
         self, mask: NDArray[np.bool_], seeds: NDArray[Any], least_tokens: int
@@ -78,12 +84,15 @@ class SeedTable:
         end = np.minimum(self._keys.searchsorted(keys | 0xFFFF, "right"), own + _NEIGHBOURS)
         counts = end - first
         rows = np.repeat(first - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-        wanted = mask[self._numbers[rows]]
-        a_first, rows = np.repeat(seeds["position"].astype(np.int64), counts)[wanted], rows[wanted]
-        b_number, b_first = (
-            side[rows].astype(np.int64) for side in (self._numbers, self._positions)
-        )
-        return _anchors(np.zeros_like(a_first), a_first, b_number, b_first, least_tokens)
+        a, b, length = _joined(seeds["position"].repeat(counts), self._places.take(rows))
+        wanted = mask[self._starts.searchsorted(b, "right") - 1]
+        a, b, length = a[wanted], b[wanted], length[wanted]
+        return _supported(np.zeros_like(a), a, *self._located(b), length, least_tokens)
+
+    def _located(self, places: Numbers) -> tuple[Numbers, Numbers]:
+        """The number of the analysis, and the position in it."""
+        rows = self._starts.searchsorted(places, "right") - 1
+        return self._numbers.take(rows), places - self._starts.take(rows)
 
 
 def seeds_in(row: bytes, ranges: Iterable[tuple[int, int]]) -> NDArray[Any]:
@@ -107,13 +116,13 @@ def _stable_order(values: NDArray[Any]) -> Numbers:
     return order
 
 
-def _neighbours(rows: Numbers, keys: Numbers, places: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
+def _neighbours(rows: Numbers, keys: Numbers, places: _Places) -> Iterator[tuple[Numbers, Numbers]]:
     """Pairs of equal seeds that are followed by most alike, as neighbours in a suffix array are.
 
     In a suite of tests, every run of a pasted block may be common, and only their sequence rare.
     They are ordered once by the blinded hashes alone, and once with the text.
     """
-    by_place = places.argsort()
+    by_place = _stable_order(places)
     at = np.empty_like(by_place)
     at[by_place] = np.arange(len(by_place))
     at, in_files = at.take(rows), np.append(keys.take(by_place), np.zeros(_FOLLOWING, np.int64))
@@ -127,23 +136,36 @@ def _neighbours(rows: Numbers, keys: Numbers, places: Numbers) -> Iterator[tuple
         yield ordered[:-1][are_equal], ordered[1:][are_equal]
 
 
-def _anchors(
-    a_number: Numbers, a_first: Numbers, b_number: Numbers, b_first: Numbers, least_tokens: int
-) -> list[Anchor]:
-    """Join pairs of equal seeds, and keep the anchors that could be in a large enough block."""
-    if not len(a_first):
-        return []
-    files, shift = a_number << 32 | b_number, b_first - a_first
-    order = np.lexsort((shift << 31 | a_first, files))
-    files, shift, a_first = files[order], shift[order], a_first[order]
-    is_start = np.ones(len(order), bool)
-    is_start[1:] = (np.diff(files) != 0) | (np.diff(shift) != 0) | (np.diff(a_first) > _SEED_GAP)
-    starts = np.flatnonzero(is_start)
-    length = a_first[np.append(starts[1:], len(order)) - 1] + RUN - a_first[starts]
+def _joined(a: _Places, b: _Places) -> tuple[Numbers, Numbers, Numbers]:
+    """The anchors that pairs of equal seeds make: their starts on each side, and their lengths.
 
-    order = np.lexsort((a_first[starts], files[starts]))
-    starts, length = starts[order], length[order]
-    files, shift, a_first = files[starts], shift[starts], a_first[starts]
+    They are in order of the first start, and then of the second.
+    """
+    pairs = (b.astype(np.int64) - a) << 32 | a
+    pairs.sort()
+    is_edge = np.ones(len(pairs) + 1, bool)
+    is_edge[1:-1] = np.diff(pairs) > _SEED_GAP
+    first, last = pairs[is_edge[:-1]], pairs[is_edge[1:]]
+    order = _stable_order(first & 0xFFFFFFFF)
+    first, last = first.take(order), last.take(order)
+    start = first & 0xFFFFFFFF
+    return start, start + (first >> 32), last - first + RUN
+
+
+def _supported(
+    a_number: Numbers,
+    a_first: Numbers,
+    b_number: Numbers,
+    b_first: Numbers,
+    length: Numbers,
+    least_tokens: int,
+) -> list[Anchor]:
+    """The anchors that could be in a large enough block, with those that follow them."""
+    files = a_number << 32 | b_number
+    order = _stable_order(b_number)
+    files, shift, a_first, length = (
+        column.take(order) for column in (files, b_first - a_first, a_first, length)
+    )
     support = length.copy()
     for n in (1, 2):
         gap = a_first[n:] - (a_first + length)[:-n]
