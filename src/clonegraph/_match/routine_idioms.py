@@ -44,12 +44,12 @@ class Idioms:
         if not (pieces and len(self._runs)):
             return 1.0
         hashes = _run_hashes("".join(pieces))
-        is_within_piece = np.ones(len(hashes), bool)
         for end in accumulate(map(len, pieces[:-1])):
-            is_within_piece[end - _RUN + 1 : end] = False
-        wanted = distinct(hashes[is_within_piece])
-        at = np.minimum(self._runs.searchsorted(wanted), len(self._runs) - 1)
-        uses = np.sort(self._uses[at] * (self._runs[at] == wanted))
+            hashes[end - _RUN + 1 : end] = hashes[0]  # no run reaches into the next piece
+        wanted = distinct(hashes)
+        at = self._runs.searchsorted(wanted)
+        uses = self._uses.take(at, mode="clip") * (self._runs.take(at, mode="clip") == wanted)
+        uses.sort()
         # The rarest runs count the copies. Being pasted often does not make code an idiom.
         elsewhere = np.maximum(0, uses - uses[len(uses) // 10])
         return float((_HALF_WEIGHT_USES / (_HALF_WEIGHT_USES + elsewhere)).sum()) / len(uses)

@@ -9,8 +9,9 @@ Equal bytes nearly always give equal tokens, and those an equal canonical form, 
 a and b match exactly, and b and c canonically, but a and c do not. So b is in two classes.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -33,24 +34,31 @@ class Variant(NamedTuple):
 
 
 def hash_classes(corpus: Corpus, chunks: Sequence[ChunkRef], criteria: Criteria) -> list[Copies]:
-    """Each chunk is in at least one class, and no class lies within another."""
+    """Each chunk is in at least one class, and no class lies within another.
+
+    `chunks` are in order of position.
+    """
     if criteria.level == "exact":
         return _partition(chunks, "exact")
     lexical = _partition(chunks, "lexical")
-    others = _partition(chunks, "exact")
+    others = _partition(_repeated(chunks, "exact"), "exact")
     if "canonical" in criteria.hash_levels:
-        corpus.complete(_colliding(lexical))
-        others += _partition(chunks, "canonical")
+        keyed = set(_repeated(chunks, "canonical_key"))
+        corpus.complete(_colliding(copies for copies in lexical if not keyed.isdisjoint(copies)))
+        others += _partition(_repeated(chunks, "canonical"), "canonical")
     wider = [c for c in others if c[1:] and len({chunk.fragment.lexical for chunk in c}) > 1]
     classes = []
     holders: defaultdict[ChunkRef, list[set[ChunkRef]]] = defaultdict(list)
     for copies in (*sorted(wider, key=len, reverse=True), *lexical):
-        if not any(held.issuperset(copies) for held in holders.get(copies[0], ())):
-            classes.append(copies)
-            members = set(copies) if copies[1:] else set()
+        if copies[0] in holders and any(held.issuperset(copies) for held in holders[copies[0]]):
+            continue
+        classes.append(copies)
+        if len(copies) > 1:
+            members = set(copies)
             for chunk in members:
                 holders[chunk].append(members)
-    return sorted(classes, key=lambda copies: copies[0].position)
+    order = dict(zip(chunks, count()))
+    return sorted(classes, key=lambda copies: order[copies[0]])
 
 
 def variants(classes: Sequence[Copies]) -> Iterator[Variant]:
@@ -74,6 +82,13 @@ def _partition(chunks: Iterable[ChunkRef], level: str) -> list[Copies]:
         if (value := hash_of(chunk)) is not None:
             classes[chunk.family, value].append(chunk)
     return list(classes.values())
+
+
+def _repeated(chunks: Sequence[ChunkRef], level: str) -> Iterator[ChunkRef]:
+    """Those that share this hash with another, as few do."""
+    values = list(map(attrgetter(f"fragment.{level}"), chunks))
+    shared = {value for value, uses in Counter(values).items() if uses > 1 and value}
+    return compress(chunks, map(shared.__contains__, values))
 
 
 def _colliding(lexical: Iterable[Copies]) -> Iterator[ChunkRef]:

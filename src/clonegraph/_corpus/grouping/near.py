@@ -66,11 +66,12 @@ class NearGrouping:
 
     def groups(self) -> Iterator[list[int]]:
         """Sets of hash classes, of which every two match. It uses the candidates up."""
-        for like, chosen, edges in zip(self._families, self._chosen, self._edges, strict=True):
+        for like, chosen in zip(self._families, self._chosen, strict=True):
             numbers = list(chosen)
             nodes = {number: node for node, number in enumerate(numbers)}
             apart = nested_nodes({c: nodes[n] for chunks, n in like if n in nodes for c in chunks})
             test = GroupTest(list(chosen.values()), self._criteria)
+            edges = next(self._edges)  # last, as it waits for the sweep
             for clique in cliques(edges, test.matches, test.all_match, apart):
                 yield [numbers[node] for node in clique]
 
