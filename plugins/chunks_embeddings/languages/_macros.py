@@ -14,35 +14,40 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _QUALIFIER = rb"(?:static|extern|inline|const|volatile|struct|union|enum|class|typedef|virtual)\b"
+# Each pattern starts with a character and gives none back, so that a search skips most of a text.
 _MACRO_WORDS = (
     # A type as an argument: `container_of(a, struct b, c)`.
-    (rb",\s*(struct|union)\s+\w+\s*,"),
+    rb",\s*+(struct|union)\s+\w+\s*,",
     # Before a type: `EXPORT int f()`.
     (
-        rb"\n[ \t]*(?:(?:static|extern) )?([A-Z_][A-Z0-9_]{2,}) +"
+        rb"\n[ \t]*+(?:static |extern |)([A-Z_][A-Z0-9_]{2,}+) ++"
         rb"(?=(?!const\b|[A-Z_]+ +\w+ ?\()[a-zA-Z]\w*[ *]+[a-z_]\w*"
         rb"|[a-zA-Z]\w*[ *]+[A-Z]\w*[a-z]|const +\w+[ *]+\w)"
     ),
     # After one: `static DWORD WINAPI f()`.
     (
-        rb"\n(?:static |extern )?(?!"
+        rb"\n(?=\w)(?:static |extern |)(?!"
         + _QUALIFIER
-        + rb")(?:[a-z]\w*|[A-Z]+)[ *]+([A-Z_]{4,}) +(?=\w+ ?\()"
+        + rb")(?:[a-z]\w*+|[A-Z]++)[ *]++([A-Z_]{4,}) +(?=\w+ ?\()"
     ),
-    # Clang's thread-safety annotations.
-    (rb" ([A-Z_]{0,20}(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED|LOCK_FUNCTION)\([\w ,*]*\))"),
 )
-# `list_for_each(a, b) {`, or `DECLARE(a)` on a line of its own, and the space that follows.
+# Clang's thread-safety annotations.
+_ANNOTATION = (
+    rb" ([A-Z_]{0,20}(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED|LOCK_FUNCTION)\([\w ,*]*\))"
+)
+# `DECLARE(a)` on a line of its own, or `list_for_each(a, b) {`, up to the space that follows.
 _MACRO_STATEMENT = (
-    rb"\n[ \t]+(?i:\w{0,40}for_?each\w{0,40}) ?\((?:[^()\n]|\([^()\n]*\))*+\)[ \n](?=\s*[{\w])"
-    rb"|(?<=\n)[ \t]*[A-Z_][A-Z0-9_]+ *\([^();{}]*\)\n(?=\s*[\w}]|\s*\Z)"
+    rb"\n[ \t]*+(?=\w++ *+\()(?:[A-Z_][A-Z0-9_]++ *+\([^();{}]*+\)(?=\n\s*+(?:[\w}]|\Z))"
+    rb"|(?<!\n)(?P<loop>(?i:\w{0,40}for_?each\w{0,40})) ?\((?:[^()\n]|\([^()\n]*\))*+\)"
+    rb"(?=[ \n]\s*[{\w]))"
 )
 _STRING = rb'"(?:[^"\\\n]|\\.)*+"'
 _PLAIN = rb"""[^"'(){};/]"""
 # `TEST_CASE("a", "[b]")` or `SYSCALL_DEFINE1(close, int, fd)`, before a block.
 _MACRO_HEADER = re.compile(
-    rb"\b(?P<macro>[A-Z][A-Z0-9_]{2,}) ?(?P<arguments>\(\s*(?P<first>%s|[\w:]*)" % _STRING
-    + rb"(?:%s|%s|\(%s*+\))*+\))(?=\s*\{)" % (_STRING, _PLAIN, _PLAIN)
+    rb"(?P<macro>[A-Z](?<!\w.)[A-Z0-9_]{2,}+) ?"
+    + rb"(?P<arguments>\(\s*+(?P<first>%s|[\w:]*+)" % _STRING
+    + rb"(?:%s|%s++|\(%s*+\))*+\))(?=\s*\{)" % (_STRING, _PLAIN, _PLAIN)
 )
 
 
@@ -85,9 +90,12 @@ def end_macro_headers(shown: bytes, root: Node) -> bytes:
 def hide_macros(source: bytes) -> bytes:
     """Make the commonest uses of macros read as C."""
     shown = bytearray(source)
-    for pattern in _MACRO_WORDS:
+    is_annotated = b"GUARDED_BY" in source or b"LOCKS_" in source or b"LOCK_FUNCTION" in source
+    for pattern in (*_MACRO_WORDS, _ANNOTATION) if is_annotated else _MACRO_WORDS:
         for found in re.finditer(pattern, source):
             blank(shown, *found.span(1))
     for found in re.finditer(_MACRO_STATEMENT, source):
-        shown[found.end() - 1] = ord(";")
+        # A loop needs the line end before it, which the statement above may have taken.
+        if not (found["loop"] and shown[found.start()] == ord(";")):
+            shown[found.end()] = ord(";")
     return bytes(shown)

@@ -31,9 +31,9 @@ _DIRECTIVE = re.compile(rb"#\s*(\w*)")
 _HEADER = re.compile(rb"(#)[ \t]*(include|import|include_next)[ \t]*(<[^>\n]*>)")
 _BRANCH_ENDS = (b"else", b"elif", b"elifdef", b"elifndef", b"endif")
 # `class API Name {` would be read as a function called Name.
-_EXPORT_MACRO = re.compile(
-    rb"(?:class|struct)\s+([A-Z][A-Z0-9_]{2,})\s+(?!final\b)\w+\s*(?:final\s*)?(?:\{|:(?!:))"
-)
+_EXPORT_MACRO = rb"\s++([A-Z][A-Z0-9_]{2,})\s+(?!final\b)\w+\s*(?:final\s*)?(?:\{|:(?!:))"
+# Apart, since a pattern that starts with one word is much quicker to find.
+_EXPORT_MACROS = [re.compile(word + _EXPORT_MACRO) for word in (b"class", b"struct")]
 _SORTS = {"literal": LITERAL, "word": QUOTED, "punctuation": SYNTAX, "operator": OPERATOR}
 # So that the near scorer blinds a macro's variables, and not its keywords, calls and members.
 _KEYWORDS = """break case char const continue default do double else float for goto if int long
@@ -95,7 +95,7 @@ class Preprocessor:
         branches = list(_partial_branches(source, code, directives))
         for start, end in branches:
             blank(code, start, end)
-        macros = [found.span(1) for found in _EXPORT_MACRO.finditer(code)]
+        macros = [found.span(1) for pattern in _EXPORT_MACROS for found in pattern.finditer(code)]
         return sorted([*directives, *branches, *macros])
 
     def _lex(self, stream: Stream, start: int, end: int) -> Iterator[Token]:
