@@ -79,7 +79,7 @@ class Stream:
     kinds: list[int] = field(default_factory=list)
 
     def nodes_of(self, kinds: Container[int]) -> Iterable[Node]:
-        return compress(self.nodes, map(kinds.__contains__, self.kinds))
+        return compress(self.nodes, map(kinds.__contains__, self.kinds)) if kinds else ()
 
     def nodes_within(self, node: Node) -> list[Node]:
         first, stop = (bisect_left(self.nodes, it, key=START_BYTE) for it in node.byte_range)
@@ -97,7 +97,10 @@ class Stream:
         """The indexes of the tokens that start in a range of bytes, less layout at either end."""
         starts, sorts = self.starts, self.sorts
         first = bisect_left(starts, start)
-        stop = bisect_left(starts, end, first)
+        if first + 1 < len(starts) and starts[first] < end <= starts[first + 1]:  # as a name is
+            stop = first + 1
+        else:
+            stop = bisect_left(starts, end, first)
         while first < stop and sorts[first] == LAYOUT:
             first += 1
         while first < stop and sorts[stop - 1] == LAYOUT:

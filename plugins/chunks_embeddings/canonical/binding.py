@@ -23,6 +23,7 @@ from clonegraph.plugins.chunks_embeddings.stream import (
 )
 
 _TAGS = ("struct", "union", "enum", "class")
+_NO_USES = frozenset((MEMBER, LITERAL, QUOTED))
 
 
 class Resolver:
@@ -99,23 +100,23 @@ class Resolver:
         last = len(texts) - 1
         for index in _where(texts, names.bound):
             sort = sorts[index]
-            if sort == QUOTED:
-                names.mentions.append((index, texts[index]))
-            if sort in (MEMBER, LITERAL, QUOTED):
+            if sort in _NO_USES:
+                if sort == QUOTED:
+                    names.mentions.append((index, texts[index]))
                 continue
             variable = variables.get(index)
             if variable is None:
-                is_called = index < last and texts[index + 1] == "("
-                if is_called and scoping.calls_are_not_variables:
+                following = texts[index + 1] if index < last else ""
+                if scoping.calls_are_not_variables and following == "(":
                     continue
                 if sort != VARIABLE and (sorts[index - 1] == ACCESSOR or texts[index - 1] in _TAGS):
                     continue
-                if sort == TYPE and index < last and texts[index + 1] == "::":
+                if sort == TYPE and following == "::":
                     continue  # a namespace, which no variable hides
                 if (variable := names.look_up(texts[index], starts[index])) is None:
                     continue
                 variables[index] = variable
-                if not variable.is_callable and index < last and texts[index + 1] in ("(", "{"):
+                if not variable.is_callable and following in ("(", "{"):
                     variable.is_kept = True
             if sort != VARIABLE and not (sort == TYPE and scoping.types_are_variables):
                 variable.is_kept = True

@@ -22,6 +22,15 @@ if TYPE_CHECKING:
 MAX_SCOPE_DEPTH = 1000
 
 _START = itemgetter(0)
+# Python 3.11 is slow to find a member in its enum, and these are needed for every name.
+_AFTER, _BODY, _FUNCTION, _ASSIGNED = (
+    Visible.AFTER,
+    Visible.BODY,
+    Visible.FUNCTION,
+    Visible.ASSIGNED,
+)
+_OUTSIDE = (Visible.OUTSIDE, Visible.OUTSIDE_ONWARD)
+_ONWARD = (Visible.ONWARD, Visible.OUTSIDE_ONWARD, Visible.ASSIGNED)
 
 
 @dataclass(slots=True, eq=False)
@@ -86,10 +95,12 @@ class Names:
     def look_up(self, name: str, offset: int) -> Variable | None:
         scope: Scope | None = self._scopes[bisect_right(self._edges, offset) - 1]
         while scope:
-            if sights := scope.names.get(name):
-                index = bisect_right(sights, offset, key=_START) - 1
-                if index >= 0 and offset < sights[index][1]:
-                    return sights[index][2]
+            if name in scope.names and (sights := scope.names[name]):
+                start, end, variable = sights[-1]
+                if offset < start:
+                    start, end, variable = sights[bisect_right(sights, offset, key=_START) - 1]
+                if start <= offset < end:
+                    return variable
             scope = None if scope.is_barrier else scope.parent
         return None
 
@@ -100,7 +111,7 @@ class Names:
         variables = []
         for index in self._names_in(pattern):
             scope, start = self._place(self.stream.starts[index], visible, declaration)
-            if visible is not Visible.ASSIGNED or not self._means_something(index):
+            if visible is not _ASSIGNED or not self._means_something(index):
                 variables.append(self._declare(index, scope, start, scope.end, shadows))
         return variables
 
@@ -177,17 +188,16 @@ class Names:
     def _place(self, offset: int, visible: Visible, declaration: Node) -> tuple[Scope, int]:
         """The scope of a name that stands at an offset, and where it is first visible."""
         scope = self.scope_at(offset)
-        if visible is Visible.AFTER:
+        if visible is _AFTER:
             return scope, declaration.end_byte
-        if visible is Visible.BODY:
+        if visible is _BODY:
             return scope, scope.body_start()
-        if visible is Visible.FUNCTION:
+        if visible is _FUNCTION:
             scope = next(it for it in scope.outward() if it.kind != "block")
             return scope, scope.body_start() if scope.parent else 0
-        if visible in (Visible.OUTSIDE, Visible.OUTSIDE_ONWARD) and scope.node == declaration:
+        if visible in _OUTSIDE and scope.node == declaration:
             scope = scope.parent or scope
-        is_onward = visible in (Visible.ONWARD, Visible.OUTSIDE_ONWARD, Visible.ASSIGNED)
-        return scope, offset if is_onward else scope.start
+        return scope, offset if visible in _ONWARD else scope.start
 
     def _declare(self, index: int, scope: Scope, start: int, end: int, shadows: bool) -> Variable:
         name = self.stream.texts[index]
@@ -198,8 +208,10 @@ class Names:
         if same and not (shadows and same[-1][0] != start):
             variable = same[-1][2]
         else:
-            variable = Variable(scope, is_kept=is_member)
-        if not sights or start < sights[0][0] or variable is not sights[-1][2]:
+            variable = Variable(scope, is_member)
+        if not sights:
+            sights.append((start, end, variable))
+        elif start < sights[0][0] or variable is not sights[-1][2]:
             insort(sights, (start, end, variable), key=_START)
         self.variables[index] = variable
         self.bound.add(name)
@@ -217,20 +229,18 @@ class Names:
 def _flatten(scopes: Sequence[Scope]) -> tuple[list[int], list[Scope]]:
     """Link each scope to its parent. Gives where the innermost changes, and to what."""
     edges, innermost = [-1], [scopes[0]]
-    around = [scopes[0]]
-
-    def close_until(offset: int) -> None:
-        while len(around) > 1 and around[-1].end <= offset:
-            edges.append(max(around.pop().end, edges[-1]))
-            innermost.append(around[-1])
-
-    for scope in scopes[1:]:
-        close_until(scope.start)
-        scope.parent = around[-1]
-        around.append(scope)
-        edges.append(scope.start)
-        innermost.append(scope)
-        if len(around) > MAX_SCOPE_DEPTH:
-            raise AnalysisError(f"its scopes are nested more than {MAX_SCOPE_DEPTH} deep")
-    close_until(scopes[0].end)
+    current, depth = scopes[0], 1
+    for scope in (*scopes[1:], None):
+        start = scope.start if scope else scopes[0].end
+        while current.end <= start and current.parent:
+            edges.append(current.end if current.end > edges[-1] else edges[-1])
+            current, depth = current.parent, depth - 1
+            innermost.append(current)
+        if scope:
+            scope.parent = current
+            current, depth = scope, depth + 1
+            edges.append(start)
+            innermost.append(scope)
+            if depth > MAX_SCOPE_DEPTH:
+                raise AnalysisError(f"its scopes are nested more than {MAX_SCOPE_DEPTH} deep")
     return edges, innermost

@@ -16,7 +16,10 @@ _LONGEST_CLIMB = 24
 
 def child(node: Node | None, *kinds: str) -> Node | None:
     """The first child of one of these kinds."""
-    return next((it for it in node.children if it.type in kinds), None) if node else None
+    for it in node.children if node else ():
+        if it.type in kinds:
+            return it
+    return None
 
 
 def field(node: Node | None, name: str) -> Node | None:

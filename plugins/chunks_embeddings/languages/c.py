@@ -68,8 +68,9 @@ def declarators(node: Node) -> Iterator[Node]:
     inner = field(node, "declarator")
     while inner:
         yield inner
-        is_wrapper = inner.type.endswith("_declarator") and inner.named_child_count
-        inner = field(inner, "declarator") or (_wrapped(inner) if is_wrapper else None)
+        inner = inner.child_by_field_name("declarator") or (
+            _wrapped(inner) if inner.type.endswith("_declarator") else None
+        )
 
 
 def _wrapped(declarator: Node) -> Node | None:
@@ -126,22 +127,27 @@ def _declaration(node: Node, names: Names) -> None:
     is_kept = is_extern or _is_conditional(node, names)
     for declarator in node.children_by_field_name("declarator"):
         for variable in names.bind(declarator, Visible.ONWARD, node):
-            variable.is_kept |= is_kept or _is_prototype(declarator, names)
+            variable.is_kept = variable.is_kept or is_kept or _is_prototype(declarator, names)
 
 
 def _is_conditional(declaration: Node, names: Names) -> bool:
     """Between two directives of its block, it may be left out, and its name mean a global."""
-    scope = names.scope_at(declaration.start_byte)
-    first, stop = names.stream.span(scope.start, scope.end)
-    index = bisect_left(names.stream.starts, declaration.start_byte)
-    if scope.kind == "class" or (last := names.sorts.rfind(LAYOUT, first, index)) < 0:
+    stream, start = names.stream, declaration.start_byte
+    scope, index = names.scope_at(start), bisect_left(stream.starts, start)
+    last = names.sorts.rfind(LAYOUT, 0, index)
+    if scope.kind == "class" or last < 0 or stream.starts[last] < scope.start:
         return False
-    return names.stream.texts[last - 1] != "endif" and names.sorts.find(LAYOUT, index, stop) >= 0
+    first, stop = stream.span(scope.start, scope.end)
+    return (
+        first <= last
+        and stream.texts[last - 1] != "endif"
+        and names.sorts.find(LAYOUT, index, stop) >= 0
+    )
 
 
 def _is_prototype(declarator: Node, names: Names) -> bool:
     """`int g(int)` names a function. `int (*g)(int)` and C++'s `Lock g(mutex)` name a variable."""
-    if declarator.type == "init_declarator":
+    if declarator.type in ("init_declarator", "identifier"):
         return False
     called = declarator if declarator.type == "function_declarator" else signature(declarator)
     if called is None or kind(field(called, "declarator")) == "parenthesized_declarator":
@@ -167,13 +173,13 @@ def _passes_local(parameters: Node, names: Names) -> bool:
 
 def _call(node: Node, names: Names) -> None:
     callee = node.children[0]
-    if callee.type == "identifier" and _is_quoting(word(callee)):
+    if callee.type == "identifier" and _is_quoting(callee.text or b""):
         names.keep_within(node)
 
 
 @lru_cache(maxsize=4096)
-def _is_quoting(name: str) -> bool:
-    return _QUOTING_MACRO.fullmatch(name) is not None
+def _is_quoting(name: bytes) -> bool:
+    return _QUOTING_MACRO.fullmatch(name.decode(errors="replace")) is not None
 
 
 SCOPING = Scoping(

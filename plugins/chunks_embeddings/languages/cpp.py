@@ -53,7 +53,7 @@ def _function(node: Node) -> Found | None:
         owner = field(name, "scope") or owner
         name = field(name, "name") or name.children[-1]
     owner = field(owner, "name") or owner
-    return replace(found, name=name, owner=owner)
+    return Found(name, owner=owner, borrowed_name=found.borrowed_name)
 
 
 def _bound_lambda(node: Node) -> Found | None:
