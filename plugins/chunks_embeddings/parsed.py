@@ -8,6 +8,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, zip_longest
 
 from tree_sitter import Node
@@ -18,7 +19,7 @@ from clonegraph.plugins.chunks_embeddings.definitions import (
     STATEMENT_WORDS,
     mark_ignored,
 )
-from clonegraph.plugins.chunks_embeddings.grammar import Grammar
+from clonegraph.plugins.chunks_embeddings.grammar import Grammar, Tree
 from clonegraph.plugins.chunks_embeddings.language import Language
 from clonegraph.plugins.chunks_embeddings.recovery import read
 from clonegraph.plugins.chunks_embeddings.statements import find_statements
@@ -28,7 +29,7 @@ from clonegraph.plugins.chunks_embeddings.stream import (
     Stream,
     digest,
     line_starts,
-    spell,
+    spellings,
 )
 
 FILE_SYMBOL = "<file>"
@@ -36,7 +37,7 @@ FILE_SYMBOL = "<file>"
 _WRAPPER_NAME = re.compile(r"\$?w(?:\.|$)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Parsed:
     """Offsets and indexes here count what was put around a snippet. Its output's do not."""
 
@@ -44,8 +45,12 @@ class Parsed:
     root: Node | None
     stream: Stream
     cuts: list[Cut]  # the file's first
-    statements: Sequence[int] = ()
-    grammar: Grammar | None = None  # the language's own, or its dialect's
+    grammar: Grammar | None  # the language's own, or its dialect's
+    tree: Tree | None  # the one that the tokens came from
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        return spellings(self.stream.texts)
 
     def tokens(self) -> Tokens:
         file, stream = self.cuts[0], self.stream
@@ -54,23 +59,26 @@ class Parsed:
             if cut.name is not None:
                 roles[cut.name] = NAME
         starts = stream.starts[file.first : file.stop]
+        statements: Sequence[int] = ()
+        if self.grammar and self.tree and self.grammar.language.is_code:
+            statements = find_statements(self.grammar, stream, self.tree, file.first, file.stop)
         return Tokens(
             stream.texts[file.first : file.stop],
             bytes(roles[file.first : file.stop]),
             [start - file.start for start in starts] if file.start else starts,
             line_starts(self.text.utf8),
-            self.statements,
+            statements,
         )
 
     def lexical_form(self, cut: Cut) -> str:
-        return spell(self.stream.texts[cut.first : cut.stop])
+        return " ".join(self.spellings[cut.first : cut.stop])
 
     def _lexical_hashes(self) -> Iterator[str]:
-        """The `digest` of each `lexical_form`, with a token spelled once however deep it is."""
-        texts = self.stream.texts
+        """The `digest` of each `lexical_form`, with a token joined once however deep it is."""
+        texts = self.spellings
         edges = sorted({edge for cut in self.cuts for edge in (cut.first, cut.stop)})
         numbers = {edge: number for number, edge in enumerate(edges)}
-        parts = [spell(texts[first:stop]) for first, stop in pairwise(edges)]
+        parts = [" ".join(texts[first:stop]) for first, stop in pairwise(edges)]
         for cut in self.cuts:
             yield digest(" ".join(parts[numbers[cut.first] : numbers[cut.stop]]))
 
@@ -117,15 +125,13 @@ def parse(
     source = before.encode() + text.utf8 + after.encode()
     start = len(before.encode())
     end = start + len(text.utf8)
-    statements: Sequence[int] = ()
+    tree = None
     root: Node | None
     if grammar and not language.tokenize:
         # Lines of a snippet that has been put inside something say nothing by their indentation.
         grammar, tree, stream, cuts = read(grammar, source, isolate=not before)
         root, has_errors = tree.root, tree.has_errors
         first, stop = stream.span(start, end)
-        if language.is_code:
-            statements = find_statements(grammar, stream, tree, first, stop)
     else:
         root = grammar.parse(source).root if grammar else None
         stream = _supplied_tokens(
@@ -136,7 +142,7 @@ def parse(
     if before:
         cuts = _within(file, cuts)
     mark_ignored(file, cuts, stream)
-    return Parsed(text, root, stream, [file, *cuts], statements, grammar)
+    return Parsed(text, root, stream, [file, *cuts], grammar, tree)
 
 
 def _supplied_tokens(tokens: Iterable[tuple[int, str, int]] | Stream, source: bytes) -> Stream:

@@ -143,20 +143,16 @@ def blank(text: bytearray, start: int, end: int) -> None:
     text[start:end] = text[start:end].translate(_BLANKS)
 
 
-def placeholder(number: int) -> str:
-    """A stand-in for a local's name. No token looks like it: a text has no carriage returns."""
-    return f"\r{number}"
+def spellings(texts: list[str]) -> list[str]:
+    r"""The tokens as they are hashed, between spaces, so that no two sequences spell the same.
 
-
-def spell(texts: Iterable[str]) -> str:
-    r"""The text that is hashed: tokens between spaces, so that no two sequences spell the same.
-
-    A token's own spaces and backslashes are escaped. Blocks are `\{` and `\}`, and locals `\1`.
+    A token's own spaces and backslashes are escaped. Blocks are `\{` and `\}`, which leaves `\1`
+    free for a local.
     """
-    joined = "\r" + "\r".join(texts)
+    joined = "\r".join(texts)  # a text has no carriage returns
     escaped = joined.replace("\\", "\\\\").replace(" ", "\\ ")
-    marked = escaped.replace(BLOCK_START, "\\{").replace(BLOCK_END, "\\}").replace("\r\r", "\r\\")
-    return marked[1:].replace("\r", " ")
+    marked = escaped.replace(BLOCK_START, "\\{").replace(BLOCK_END, "\\}")
+    return texts if len(marked) == len(joined) else marked.split("\r")
 
 
 def digest(text: str) -> str:

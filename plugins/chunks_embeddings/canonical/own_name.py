@@ -50,8 +50,9 @@ def is_word(text: str) -> bool:
 
 
 def is_inside(scope: Scope, cut: Cut) -> bool:
-    end = cut.node.end_byte if cut.node else cut.end
-    return cut.start <= scope.start and scope.end <= max(cut.end, end)
+    return cut.start <= scope.start and (
+        scope.end <= cut.end or (cut.node is not None and scope.end <= cut.node.end_byte)
+    )
 
 
 def own_name(cut: Cut, names: Names, scoping: Scoping, defined: Collection[int]) -> list[int]:

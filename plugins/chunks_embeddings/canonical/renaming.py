@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import closing
 
 from clonegraph.plugins.chunks_embeddings.canonical.binding import Resolver
@@ -11,7 +11,6 @@ from clonegraph.plugins.chunks_embeddings.canonical.own_name import is_inside, i
 from clonegraph.plugins.chunks_embeddings.canonical.scopes import Names, Variable
 from clonegraph.plugins.chunks_embeddings.cut import Cut
 from clonegraph.plugins.chunks_embeddings.parsed import Parsed
-from clonegraph.plugins.chunks_embeddings.stream import placeholder, spell
 
 
 def canonical_forms(parsed: Parsed, resolver: Resolver) -> list[str | None]:
@@ -20,48 +19,53 @@ def canonical_forms(parsed: Parsed, resolver: Resolver) -> list[str | None]:
     if parsed.root is None or all(cut.has_errors for cut in cuts):
         return [None] * len(cuts)
     with closing(resolver.resolve(parsed.stream, parsed.root)) as names:
-        renamer = _Renamer(names, resolver, cuts)
+        renamer = _Renamer(names, resolver, parsed)
         return [None if cut.has_errors else renamer.form(cut) for cut in cuts]
 
 
 class _Renamer:
-    def __init__(self, names: Names, resolver: Resolver, cuts: Sequence[Cut]) -> None:
+    def __init__(self, names: Names, resolver: Resolver, parsed: Parsed) -> None:
         self._names = names
         self._scoping = resolver.scoping
-        self._texts = names.stream.texts
+        self._texts = texts = names.stream.texts
+        self._spellings = parsed.spellings
         self._uses = sorted(
             index
             for index, variable in names.variables.items()
-            if not (variable.is_kept or variable.scope.is_frozen) and is_word(self._texts[index])
+            if not (variable.is_kept or variable.scope.is_frozen)
+            and (texts[index].isidentifier() or is_word(texts[index]))
         )
         self._mentions = sorted(names.mentions)
         self._labels = sorted(names.stream.labels)
-        self._defined = {cut.name for cut in cuts if cut.name is not None and not cut.is_minor}
+        self._defined = {
+            cut.name for cut in parsed.cuts if cut.name is not None and not cut.is_minor
+        }
         self._defined_in_order = sorted(self._defined)
 
     def form(self, cut: Cut) -> str:
         first, variables = cut.first, self._names.variables
-        texts = self._texts[first : cut.stop]
+        texts = self._spellings[first : cut.stop]
         kept = self._kept_names(cut)
         own = self._own_name(cut, kept)
-        spellings: dict[Variable, str | None] = {}
+        numbers: dict[Variable, str] = {}  # empty for one that keeps its name
         if cut.name in variables:
-            spellings[variables[cut.name]] = None
+            numbers[variables[cut.name]] = ""
         count = 0
         for index in self._uses[bisect_left(self._uses, first) : bisect_left(self._uses, cut.stop)]:
             variable = variables[index]
-            if variable not in spellings:
-                is_local = is_inside(variable.scope, cut) and texts[index - first] not in kept
+            if variable not in numbers:
+                is_local = is_inside(variable.scope, cut) and self._texts[index] not in kept
                 count += is_local
-                spellings[variable] = placeholder(count) if is_local else None
-            if spelling := spellings[variable]:
-                texts[index - first] = spelling
+                numbers[variable] = f"\\{count}" if is_local else ""
+            if number := numbers[variable]:
+                texts[index - first] = number
         if cut.macro_parameters:
-            numbers = {name: placeholder(n) for n, name in enumerate(cut.macro_parameters, 1)}
-            texts[3:] = [numbers.get(text, text) for text in self._texts[first + 3 : cut.stop]]
+            parameters = {name: f"\\{n}" for n, name in enumerate(cut.macro_parameters, 1)}
+            body = slice(first + 3, cut.stop)
+            texts[3:] = map(parameters.get, self._texts[body], self._spellings[body])
         for index in own:
-            texts[index - first] = placeholder(0)
-        return spell(texts)
+            texts[index - first] = "\\0"
+        return " ".join(texts)
 
     def _own_name(self, cut: Cut, kept: Collection[str]) -> list[int]:
         if cut.name is None or self._texts[cut.name] in kept:
@@ -70,6 +74,8 @@ class _Renamer:
 
     def _kept_names(self, cut: Cut) -> set[str]:
         """Names that a macro mentions, and argument names in calls of the chunk's own functions."""
+        if not (self._mentions or self._labels):
+            return set()
         texts = self._texts
         mentions, labels, defined = self._mentions, self._labels, self._defined_in_order
         first, stop = (cut.first,), (cut.stop,)
