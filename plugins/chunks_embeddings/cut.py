@@ -26,6 +26,7 @@ class Cut:
     parent_symbol: str | None = None
     ignored: bool = False
     has_errors: bool = False
+    is_hashed: bool = True  # the whole of a host's region is no chunk
     # See `Language.minor_definitions`. Other chunks' names and hashes never depend on one.
     is_minor: bool = False
     is_vague: bool = False

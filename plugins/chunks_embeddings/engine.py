@@ -36,8 +36,13 @@ class Canonicaliser(Protocol):
 class AnyEngine(Protocol):
     """What the chunker asks of a language, with a grammar or without."""
 
-    def analyze(self, text: SourceText, *, defer: bool, snippet: bool) -> FileAnalysis:
-        """`defer` is for canonical hashes, and a `snippet` may be out of its file."""
+    def analyze(
+        self, text: SourceText, *, defer: bool, snippet: bool, is_region: bool = False
+    ) -> FileAnalysis:
+        """`defer` is for canonical hashes, and a `snippet` may be out of its file.
+
+        The first fragment of a host's region needs no semantic hashes.
+        """
 
     def lexical_hash(self, text: SourceText) -> str: ...
 
@@ -57,8 +62,12 @@ class Engine:
         module = language.canonicaliser
         self._canonicaliser = cast(Canonicaliser, import_module(module)) if module else None
 
-    def analyze(self, text: SourceText, *, defer: bool, snippet: bool) -> FileAnalysis:
-        analysis = self._analysis(self._parse(text, snippet), defer)
+    def analyze(
+        self, text: SourceText, *, defer: bool, snippet: bool, is_region: bool = False
+    ) -> FileAnalysis:
+        parsed = self._parse(text, snippet)
+        parsed.cuts[0].is_hashed = not is_region
+        analysis = self._analysis(parsed, defer)
         whole, *inner = analysis.fragments
         # An error that only the canonicaliser's parser sees has no definition to show in.
         lacks_form = self._canonicaliser and not (whole.canonical or whole.canonical_key)

@@ -75,12 +75,16 @@ class Parsed:
 
     def _lexical_hashes(self) -> Iterator[str]:
         """The `digest` of each `lexical_form`, with a token joined once however deep it is."""
-        texts = self.spellings
-        edges = sorted({edge for cut in self.cuts for edge in (cut.first, cut.stop)})
+        edges = sorted(
+            {edge for cut in self.cuts if cut.is_hashed for edge in (cut.first, cut.stop)}
+        )
         numbers = {edge: number for number, edge in enumerate(edges)}
-        parts = [" ".join(texts[first:stop]) for first, stop in pairwise(edges)]
+        parts = [" ".join(self.spellings[first:stop]) for first, stop in pairwise(edges)]
         for cut in self.cuts:
-            yield digest(" ".join(parts[numbers[cut.first] : numbers[cut.stop]]))
+            if cut.is_hashed:
+                yield digest(" ".join(parts[numbers[cut.first] : numbers[cut.stop]]))
+            else:
+                yield ""
 
     def fragments(
         self,

@@ -16,11 +16,12 @@ from clonegraph.plugins.chunks_embeddings.parsed import Parsed
 def canonical_forms(parsed: Parsed, resolver: Resolver) -> list[str | None]:
     """The text to hash for each chunk, None where it has a syntax error."""
     cuts = parsed.cuts
-    if parsed.root is None or all(cut.has_errors for cut in cuts):
+    wanted = [cut.is_hashed and not cut.has_errors for cut in cuts]
+    if parsed.root is None or not any(wanted):
         return [None] * len(cuts)
     with closing(resolver.resolve(parsed.stream, parsed.root)) as names:
         renamer = _Renamer(names, resolver, parsed)
-        return [None if cut.has_errors else renamer.form(cut) for cut in cuts]
+        return [renamer.form(cut) if ok else None for cut, ok in zip(cuts, wanted, strict=True)]
 
 
 class _Renamer:

@@ -9,6 +9,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from clonegraph.model import FileAnalysis, Fragment, NormalForms, Role, SourceText, Tokens
 from clonegraph.plugins.chunks_embeddings.embedded import markdown, notebook, pages
@@ -44,6 +45,7 @@ HOSTS = {
 }
 # The host counts as code, so a template's or a style's values need a role that is not blinded.
 _UNBLINDED = bytes.maketrans(bytes([Role.LITERAL]), bytes([Role.MEMBER]))
+_SHORT = 80  # markup of up to this many bytes is likely to come again, as a script's tags do
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +63,14 @@ class HostEngine:
     ) -> None:
         """`engine_of` gives the engine for a region's label, if that names a language."""
         self._name, self._host = language.name, HOSTS[language.name]
-        self._hasher, self._engine_of = hasher, engine_of
+        self._hasher, self._engine_of = hasher, lru_cache(maxsize=256)(engine_of)
         self._lexer = language.lexer
 
-    def analyze(self, text: SourceText, *, defer: bool, snippet: bool) -> FileAnalysis:
+    def analyze(
+        self, text: SourceText, *, defer: bool, snippet: bool, is_region: bool = False
+    ) -> FileAnalysis:
         host = self._host
-        hashed = self._hasher.analyze(text, defer=False, snippet=False)
+        hashed = self._hasher.analyze(text, defer=False, snippet=False, is_region=is_region)
         whole, line_starts = hashed.fragments[0], hashed.tokens.line_starts
         try:
             parts = list(self._parts(text, hashed.tokens, defer))
@@ -77,7 +81,9 @@ class HostEngine:
         tokens = _joined(parts, line_starts)
         # Scored by its fences alone, a page of prose would be a near copy of unlike pages.
         whole = replace(whole, end_token=0) if host.is_prose else covering(whole, tokens)
-        fragments = [replace(whole, has_errors=has_errors)]
+        fragments = [
+            whole if whole.has_errors == has_errors else replace(whole, has_errors=has_errors)
+        ]
         first = 0
         for part in parts:
             fragments += (_placed(part, n, first, text, line_starts) for n in part.kept)
@@ -116,7 +122,7 @@ class HostEngine:
             if engine is None or engine is self:
                 continue
             code = SourceText(region.code)
-            analysis = engine.analyze(code, defer=defer, snippet=host.is_prose)
+            analysis = engine.analyze(code, defer=defer, snippet=host.is_prose, is_region=True)
             if analysis.is_code or analysis.tokens.statements:
                 # A broken example is no chunk. Its lines are still compared as blocks.
                 inner = enumerate(analysis.fragments[1:], 1)
@@ -125,29 +131,36 @@ class HostEngine:
 
     def _markup(self, region: Region) -> Iterator[_Part]:
         """It has no chunks, and so needs no hashes."""
-        code = SourceText(region.code)
-        tokens = tokens_of(code.utf8, lexemes(code.text, self._lexer))
-        tokens = with_lines(code.utf8, tokens, is_code=False)
+        read = _read_markup_once if len(region.code) <= _SHORT else _read_markup
+        code, tokens = read(region.code, self._lexer)
         if tokens.statements:
             yield _Part(region, self, code, FileAnalysis(self._name, (), tokens, False), [])
+
+
+def _read_markup(markup: bytes, lexer: str) -> tuple[SourceText, Tokens]:
+    code = SourceText(markup)
+    return code, with_lines(code.utf8, tokens_of(lexemes(code.text, lexer), ()), is_code=False)
+
+
+_read_markup_once = lru_cache(maxsize=256)(_read_markup)
 
 
 def _joined(parts: Sequence[_Part], line_starts: Sequence[int]) -> Tokens:
     texts: list[str] = []
     starts: list[int] = []
     roles = bytearray()
-    statements = array("I")
+    statements: list[int] = []
     runs = 0
     for part in parts:
         tokens, first = part.analysis.tokens, len(texts)
         numbers = iter(tokens.statements)
         for start, stop, run in zip(numbers, numbers, numbers, strict=True):
-            statements.extend((first + start, first + stop, runs + run))
+            statements += first + start, first + stop, runs + run
         runs += max(tokens.statements[2::3], default=0) + 1
         texts += tokens.texts
         starts += part.region.host_starts(tokens.starts)
         roles += tokens.roles if part.analysis.is_code else tokens.roles.translate(_UNBLINDED)
-    return Tokens(texts, bytes(roles), starts, line_starts, statements)
+    return Tokens(texts, bytes(roles), starts, line_starts, array("I", statements))
 
 
 def _placed(

@@ -26,16 +26,18 @@ class Region:
         """`label` is the language as the host names it: `ts`, `Python`, `c++`."""
         self.label = label
         self._pieces = [piece for piece in pieces if piece.code]
-        self._offsets = list(accumulate((len(it.code) for it in self._pieces), initial=0))[:-1]
-        self.code = b"".join(piece.code for piece in self._pieces)
+        codes = [piece.code for piece in self._pieces]
+        self._offsets = list(accumulate(map(len, codes), initial=0))[:-1]
+        self.code = b"".join(codes)
 
     def host_start(self, offset: int) -> int:
         index = bisect_right(self._offsets, offset) - 1
         return self._pieces[index].start + offset - self._offsets[index]
 
     def host_starts(self, offsets: Iterable[int]) -> Iterable[int]:
-        if len(self._pieces) == 1:
-            return map(add, offsets, repeat(self._pieces[0].start))
+        shifts = {piece.start - at for piece, at in zip(self._pieces, self._offsets, strict=True)}
+        if len(shifts) == 1:
+            return map(add, offsets, repeat(shifts.pop()))
         return map(self.host_start, offsets)
 
     def host_end(self, offset: int) -> int:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from clonegraph.model import FileAnalysis, Fragment, NormalForms, Role, SourceText, Tokens
 from clonegraph.plugins.chunks_embeddings.engine import Engine, canonical_hashes_of
 from clonegraph.plugins.chunks_embeddings.languages import css
-from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme
 from clonegraph.plugins.chunks_embeddings.lexed.lexemes import lexemes
 from clonegraph.plugins.chunks_embeddings.lexed.lines import line_statements, tokens_of
 from clonegraph.plugins.chunks_embeddings.lexed.table import LexedLanguage
+from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, LITERAL, Token
 
 # They get the tokens of CSS, so that a rule matches between the three.
 _CSS_DIALECTS = frozenset({"less", "scss"})
@@ -29,15 +29,17 @@ class LexedEngine:
         self._language = language
         self._hasher = hasher
 
-    def analyze(self, text: SourceText, *, defer: bool, snippet: bool) -> FileAnalysis:
+    def analyze(
+        self, text: SourceText, *, defer: bool, snippet: bool, is_region: bool = False
+    ) -> FileAnalysis:
         language = self._language
-        hashed = self._hasher.analyze(text, defer=False, snippet=False)
+        hashed = self._hasher.analyze(text, defer=False, snippet=False, is_region=is_region)
         tokens = hashed.tokens
         # Mere words or lines, as plain text and a template of YAML have, tell no comments.
-        if tokens.roles.count(Role.LITERAL) == len(tokens.roles):
-            tokens = self._lex(text)
+        if tokens.roles.count(LITERAL) == len(tokens.roles):
+            tokens = tokens_of(self._lex(text), tokens.line_starts)
         elif language.name == "yaml":
-            tokens = tokens_of(text.utf8, list(_scalars_in_words(tokens)))
+            tokens = tokens_of(list(_scalars_in_words(tokens)), tokens.line_starts)
         tokens = with_lines(text.utf8, tokens, language.is_code)
         whole = covering(hashed.fragments[0], tokens)
         return FileAnalysis(language.name, (whole,), tokens, language.is_code)
@@ -51,16 +53,16 @@ class LexedEngine:
     def normal_forms(self, text: SourceText, *, snippet: bool) -> list[NormalForms]:
         return self._hasher.normal_forms(text, snippet=False)
 
-    def _lex(self, text: SourceText) -> Tokens:
+    def _lex(self, text: SourceText) -> Sequence[Token]:
         if self._language.name in _CSS_DIALECTS:
-            return tokens_of(text.utf8, list(css.tokenize_dialect(text)))
-        return tokens_of(text.utf8, lexemes(text.text, self._language.lexer))
+            return list(css.tokenize_dialect(text))
+        return lexemes(text.text, self._language.lexer)
 
 
-def _scalars_in_words(tokens: Tokens) -> Iterator[Lexeme]:
+def _scalars_in_words(tokens: Tokens) -> Iterator[Token]:
     """A scalar may be a whole command, which must weigh more than one token."""
-    for start, text, role in zip(tokens.starts, tokens.texts, map(Role, tokens.roles), strict=True):
-        if role is not Role.LITERAL:
+    for start, text, role in zip(tokens.starts, tokens.texts, tokens.roles, strict=True):
+        if role != LITERAL:
             yield start, text, role
             continue
         for word in _WORD.findall(text):
@@ -70,10 +72,12 @@ def _scalars_in_words(tokens: Tokens) -> Iterator[Lexeme]:
 
 def with_lines(source: bytes, tokens: Tokens, is_code: bool) -> Tokens:
     roles = tokens.roles if is_code else tokens.roles.translate(_VERBATIM_ROLES)
-    return replace(tokens, roles=roles, statements=line_statements(source, tokens))
+    return Tokens(
+        tokens.texts, roles, tokens.starts, tokens.line_starts, line_statements(source, tokens)
+    )
 
 
 def covering(whole: Fragment, tokens: Tokens) -> Fragment:
     """A file's chunk with other tokens than those that were hashed."""
     count = len(tokens.roles)
-    return replace(whole, end_token=count, token_count=count - tokens.roles.count(Role.LAYOUT))
+    return replace(whole, end_token=count, token_count=count - tokens.roles.count(LAYOUT))

@@ -27,6 +27,7 @@ _SHORT = 40  # a span of up to this many characters is likely to come again
 _PUNCTUATION = frozenset("()[]{},;:.")
 _ACCESSORS = frozenset({".", "?.", "->", "::"})
 _BEFORE_CALLS = frozenset({"return", "call", "new", "if", "then", "else", "do", "in", "await"})
+_UNSURE = frozenset({VARIABLE, NAME})
 _OPERANDS = frozenset({VARIABLE, CALL, MEMBER, TYPE, LITERAL, NAME})
 
 # The sort of a span of text is a role or one of these.
@@ -86,7 +87,7 @@ def _with_roles(text: str, parts: list[Token]) -> list[Token]:
     edge = (len(text), "", LAYOUT)
     padded = [edge, *parts, edge]
     for index, (start, word, role) in enumerate(parts):
-        if role in (VARIABLE, NAME):
+        if role in _UNSURE:
             parts[index] = start, word, _role_of_name(text, *padded[index : index + 3])
     return parts
 
