@@ -9,18 +9,17 @@ import re
 from collections.abc import Iterator
 
 from clonegraph.model import Role
+from clonegraph.plugins.chunks_embeddings.stream import Token
 
-# The offset in the text's UTF-8, the text, and the role.
-Lexeme = tuple[int, str, Role]
+ROLES = {role.name: int(role) for role in Role}
 
 
 def compiled(pattern: bytes) -> re.Pattern[bytes]:
     return re.compile(pattern, re.VERBOSE | re.DOTALL)
 
 
-def lex(pattern: bytes, source: bytes, start: int = 0, end: int | None = None) -> Iterator[Lexeme]:
+def lex(pattern: bytes, source: bytes, start: int = 0, end: int | None = None) -> Iterator[Token]:
     """The matches of a pattern whose groups are named for roles. One in no group is a comment."""
-    roles = dict(Role.__members__)
     for match in compiled(pattern).finditer(source, start, len(source) if end is None else end):
         if role := match.lastgroup:
-            yield match.start(), match[0].decode(), roles[role]
+            yield match.start(), match[0].decode(), ROLES[role]

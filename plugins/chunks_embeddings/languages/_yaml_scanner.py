@@ -6,9 +6,18 @@ layout. Each of its lines is kept as it is.
 
 import re
 
-from clonegraph.model import Role
-from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme, compiled, lex
-from clonegraph.plugins.chunks_embeddings.stream import BLOCK_END, BLOCK_START, SPACE, STATEMENT_END
+from clonegraph.plugins.chunks_embeddings.languages._lexing import compiled, lex
+from clonegraph.plugins.chunks_embeddings.stream import (
+    BLOCK_END,
+    BLOCK_START,
+    LAYOUT,
+    LITERAL,
+    MEMBER,
+    SPACE,
+    STATEMENT_END,
+    SYNTAX,
+    Token,
+)
 
 _FIRST = rb"""(?:[^-\s?:,\[\]{}\#&*!|>'"%@`]|[-?:](?=SAFE))"""
 _REST = rb"(?:[^\s:STOP]++|:(?=SAFE)|[ \t]++(?=[^\s\#:STOP]|:SAFE))*+"
@@ -52,7 +61,7 @@ class _NotYamlError(Exception):
     pass
 
 
-def scan(source: bytes) -> list[Lexeme]:
+def scan(source: bytes) -> list[Token]:
     try:
         return _Scanner(source).scan()
     except _NotYamlError:
@@ -62,11 +71,11 @@ def scan(source: bytes) -> list[Lexeme]:
 class _Scanner:
     def __init__(self, source: bytes) -> None:
         self._source = source
-        self._tokens: list[Lexeme] = []
+        self._tokens: list[Token] = []
         self._blocks = [(-1, False)]  # each open collection's column, and whether it is a sequence
         self._has_value = False  # the current entry is complete
 
-    def scan(self) -> list[Lexeme]:
+    def scan(self) -> list[Token]:
         source = self._source
         position, line_start, may_open = 0, 0, True
         while (start := _skip(source, position)) < len(source):
@@ -85,7 +94,7 @@ class _Scanner:
             elif kind == "marker":
                 self._close(start, -1, False)
                 self._mark(start, STATEMENT_END)  # an indented `---` is a scalar
-                self._add(match, Role.SYNTAX)
+                self._add(match, SYNTAX)
                 position, may_open, self._has_value = match.end(), False, False
             else:
                 if self._has_value or (newline >= 0 and start - line_start <= self._blocks[-1][0]):
@@ -95,11 +104,11 @@ class _Scanner:
         self._close(len(source), -1, False)
         return self._tokens
 
-    def _add(self, match: re.Match[bytes], role: Role, group: str | int = 0) -> None:
+    def _add(self, match: re.Match[bytes], role: int, group: str | int = 0) -> None:
         self._tokens.append((match.start(group), match[group].decode(), role))
 
     def _mark(self, position: int, layout: str) -> None:
-        self._tokens.append((position, layout, Role.LAYOUT))
+        self._tokens.append((position, layout, LAYOUT))
 
     def _close(self, position: int, column: int, is_item: bool) -> None:
         # A sequence may stand in the column of its key, and then the next key ends it.
@@ -120,12 +129,12 @@ class _Scanner:
             self._mark(start, BLOCK_START)
         self._has_value = False
         if match.lastgroup == "entry":
-            self._add(match, Role.SYNTAX)
+            self._add(match, SYNTAX)
             return
         if start < match.start("name"):
             self._tokens += lex(rb"(?P<TYPE>\S+)", self._source, start, match.start("name"))
-        self._add(match, Role.MEMBER, "name")
-        self._tokens.append((match.end() - 1, ":", Role.SYNTAX))
+        self._add(match, MEMBER, "name")
+        self._tokens.append((match.end() - 1, ":", SYNTAX))
 
     def _value(self, match: re.Match[bytes]) -> int:
         """Read what starts with this match, and return where it ends."""
@@ -143,15 +152,15 @@ class _Scanner:
                 if line[0].startswith(b"\n"):
                     self._mark(line.start(), SPACE)
                 else:
-                    self._add(line, Role.LITERAL)
+                    self._add(line, LITERAL)
             return end
-        self._add(match, Role.LITERAL)
+        self._add(match, LITERAL)
         while match.lastgroup == "plain" and (more := continuation.match(self._source, end)):
             if len(more["margin"]) <= column:
                 break
             for _ in range(more[0].count(b"\n")):
                 self._mark(more.start("text"), SPACE)
-            self._add(more, Role.LITERAL, "text")
+            self._add(more, LITERAL, "text")
             end = more.end()
         return end
 
@@ -161,13 +170,13 @@ class _Scanner:
         while True:
             position = _skip(source, position)
             if after_json_key and source.startswith(b":", position):  # `{"a":b}` needs no space
-                self._tokens.append((position, ":", Role.SYNTAX))
+                self._tokens.append((position, ":", SYNTAX))
                 position = _skip(source, position + 1)
             match = _FLOW_TOKEN.match(source, position)
             if match is None:
                 raise _NotYamlError
             if match.lastgroup == "sign":
-                self._add(match, Role.SYNTAX)
+                self._add(match, SYNTAX)
                 position = match.end()
                 depth += (match[0] in b"[{") - (match[0] in b"]}")
                 if depth == 0:
@@ -179,7 +188,7 @@ class _Scanner:
     def _block_scalar(self, header: re.Match[bytes]) -> int:
         """Its lines count exactly, less their common margin. So do last blank ones, after `+`."""
         source, column = self._source, self._blocks[-1][0]
-        self._add(header, Role.SYNTAX)
+        self._add(header, SYNTAX)
         self._mark(header.end(), BLOCK_START)
         stated = header[0].strip(b"|>+-")
         margin = max(column, 0) + int(stated) if stated else None
@@ -192,13 +201,13 @@ class _Scanner:
             if line["text"] and margin is None:
                 margin = width
             if margin is not None and (text := source[position + margin : line.end("text")]):
-                self._tokens += [(position + margin, STATEMENT_END, Role.LAYOUT)] * breaks
-                self._tokens.append((position + margin, text.decode(), Role.LITERAL))
+                self._tokens += [(position + margin, STATEMENT_END, LAYOUT)] * breaks
+                self._tokens.append((position + margin, text.decode(), LITERAL))
                 breaks = 0
             breaks += 1
             position = line.end()
         if b"+" in header[0]:
-            self._tokens += [(position, STATEMENT_END, Role.LAYOUT)] * breaks
+            self._tokens += [(position, STATEMENT_END, LAYOUT)] * breaks
         self._mark(position, BLOCK_END)
         return position
 

@@ -7,9 +7,10 @@ one string in MySQL. So the text is read both ways, and tokens that overlap are 
 from collections.abc import Iterator
 from heapq import merge
 
-from clonegraph.model import Role, SourceText
+from clonegraph.model import SourceText
 from clonegraph.plugins.chunks_embeddings.language import Language
-from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme, compiled
+from clonegraph.plugins.chunks_embeddings.languages._lexing import ROLES, compiled
+from clonegraph.plugins.chunks_embeddings.stream import LITERAL, Token
 
 _TOKEN = rb"""
     (?!(?<=[\w)])--[\d(]) --(?!\+)[^\n]*+      # MySQL subtracts in `a--1`; `--+` is a hint
@@ -46,12 +47,12 @@ _PREFIX = rb"(?:[nNxXbBeErR]|[uU]&|_[a-z0-9]++)?"
 _DISPUTED = rb"""[\\\#$\[] | [qQ]' | '{3} | "{3}"""
 
 
-def _tokenize(text: SourceText, _: object) -> Iterator[Lexeme]:
+def _tokenize(text: SourceText, _: object) -> Iterator[Token]:
     source = text.utf8
     readings = [_read(source, _STANDARD)]
     if compiled(_DISPUTED).search(source):
         readings.append(_read(source, _BACKSLASHED))
-    start, end, role = 0, 0, Role.LITERAL
+    start, end, role = 0, 0, LITERAL
     for next_start, next_end, next_role in merge(*readings):
         if next_start >= end:
             if end:
@@ -62,11 +63,11 @@ def _tokenize(text: SourceText, _: object) -> Iterator[Lexeme]:
         yield start, source[start:end].decode().rstrip("\n"), role
 
 
-def _read(source: bytes, quoted: bytes) -> Iterator[tuple[int, int, Role]]:
+def _read(source: bytes, quoted: bytes) -> Iterator[tuple[int, int, int]]:
     pattern = compiled(_TOKEN.replace(b"QUOTED", quoted.replace(b"PREFIX", _PREFIX)))
     for match in pattern.finditer(source):
         if match.lastgroup:
-            yield match.start(), match.end(), Role[match.lastgroup]
+            yield match.start(), match.end(), ROLES[match.lastgroup]
 
 
 LANGUAGE = Language(

@@ -6,10 +6,10 @@ element that has text of its own or that `xml:space="preserve"` covers.
 
 from dataclasses import dataclass, field
 
-from clonegraph.model import Role, SourceText
+from clonegraph.model import SourceText
 from clonegraph.plugins.chunks_embeddings.language import Language
-from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme, compiled, lex
-from clonegraph.plugins.chunks_embeddings.stream import STATEMENT_END
+from clonegraph.plugins.chunks_embeddings.languages._lexing import compiled, lex
+from clonegraph.plugins.chunks_embeddings.stream import LAYOUT, LITERAL, STATEMENT_END, Token
 
 # What is not well formed is text, and so kept as it is.
 _PART = rb"""
@@ -39,10 +39,10 @@ class _Element:
 
 class _Reader:
     def __init__(self) -> None:
-        self._tokens: list[Lexeme | None] = []
+        self._tokens: list[Token | None] = []
         self._open: list[_Element] = []
 
-    def read(self, source: bytes) -> list[Lexeme]:
+    def read(self, source: bytes) -> list[Token]:
         pieces: list[bytes] = []  # of one text, which comments may interrupt
         start, commented = 0, False
         for part in compiled(_PART).finditer(source):
@@ -59,16 +59,16 @@ class _Reader:
                     self._text(start, b"".join(pieces).decode(), part[0][:2] == b"</", commented)
                 pieces, commented = [], False
                 if kind == "instruction":
-                    self._tokens.append((part.start(), part[0].decode(), Role.LITERAL))
+                    self._tokens.append((part.start(), part[0].decode(), LITERAL))
                 else:
                     self._markup(list(lex(_MARKUP, source, *part.span())), kind == "tag")
         if unclosed := b"".join(pieces).decode().rstrip(_BLANK):
-            self._tokens.append((start, unclosed, Role.LITERAL))
+            self._tokens.append((start, unclosed, LITERAL))
         return [token for token in self._tokens if token]
 
     def _outside(self, start: int, text: str) -> None:
         if words := text.strip(_BLANK):
-            self._tokens.append((start + text.index(words), words, Role.LITERAL))
+            self._tokens.append((start + text.index(words), words, LITERAL))
 
     def _text(self, start: int, text: str, closes: bool, commented: bool) -> None:
         element = self._open[-1]
@@ -79,11 +79,11 @@ class _Reader:
                 element.indentation.append(len(self._tokens))
             elif commented or text.rfind("\n") == 0:
                 # An empty element's end tag has its own line: only the indentation is layout.
-                self._tokens.append((start, STATEMENT_END, Role.LAYOUT))
+                self._tokens.append((start, STATEMENT_END, LAYOUT))
                 return
-        self._tokens.append((start, text, Role.LITERAL))
+        self._tokens.append((start, text, LITERAL))
 
-    def _markup(self, tokens: list[Lexeme], is_tag: bool) -> None:
+    def _markup(self, tokens: list[Token], is_tag: bool) -> None:
         self._tokens += tokens
         if not is_tag:
             return
@@ -99,14 +99,14 @@ class _Reader:
             self._open.append(_Element(_preserves_space(tokens, parent)))
 
 
-def _preserves_space(tag: list[Lexeme], parent: _Element | None) -> bool:
+def _preserves_space(tag: list[Token], parent: _Element | None) -> bool:
     texts = [text for _, text, _ in tag]
     if "xml:space" in texts[:-3]:
         return texts[texts.index("xml:space") + 2][1:-1] != "default"
     return texts[1] in _PREFORMATTED or (parent is not None and parent.preserves_space)
 
 
-def _tokenize(text: SourceText, _: object) -> list[Lexeme]:
+def _tokenize(text: SourceText, _: object) -> list[Token]:
     return _Reader().read(text.utf8)
 
 

@@ -2,10 +2,10 @@
 
 from clonegraph.model import SourceText
 from clonegraph.plugins.chunks_embeddings.language import Language
-from clonegraph.plugins.chunks_embeddings.languages._lexing import Lexeme
+from clonegraph.plugins.chunks_embeddings.stream import Token
 
 
-def _tokenize(text: SourceText, _: object) -> list[Lexeme]:
+def _tokenize(text: SourceText, _: object) -> list[Token]:
     from clonegraph.plugins.chunks_embeddings.languages._yaml_scanner import scan
 
     return scan(text.utf8)
