@@ -65,8 +65,9 @@ def _least_of_windows(hashes: NDArray[np.uint32]) -> NDArray[np.int64]:
 def _recurring(hashes: NDArray[np.uint32], positions: NDArray[np.int64]) -> NDArray[np.int64]:
     """The indexes of the seeds that have an equal one close by."""
     keys = hashes.astype(np.uint64) << 32 | positions.view(np.uint64)
-    order = keys.argsort()
-    keys = keys.take(order)
-    (close,) = (keys[1:] - keys[:-1] <= _TABLE_PERIOD).nonzero()
-    recurring: NDArray[np.int64] = order.take(np.concatenate((close, close + 1)))
-    return recurring
+    keys.sort()
+    close: NDArray[np.int64] = (keys[1:] - keys[:-1] <= _TABLE_PERIOD).nonzero()[0]
+    if not len(close):
+        return close
+    places: NDArray[np.uint32] = keys.take(np.concatenate((close, close + 1))).astype(np.uint32)
+    return positions.searchsorted(places)
