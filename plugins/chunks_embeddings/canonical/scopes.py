@@ -23,12 +23,8 @@ MAX_SCOPE_DEPTH = 1000
 
 _START = itemgetter(0)
 # Python 3.11 is slow to find a member in its enum, and these are needed for every name.
-_AFTER, _BODY, _FUNCTION, _ASSIGNED = (
-    Visible.AFTER,
-    Visible.BODY,
-    Visible.FUNCTION,
-    Visible.ASSIGNED,
-)
+_AFTER, _BODY = Visible.AFTER, Visible.BODY
+_FUNCTION, _ASSIGNED = Visible.FUNCTION, Visible.ASSIGNED
 _OUTSIDE = (Visible.OUTSIDE, Visible.OUTSIDE_ONWARD)
 _ONWARD = (Visible.ONWARD, Visible.OUTSIDE_ONWARD, Visible.ASSIGNED)
 
@@ -208,7 +204,7 @@ class Names:
         if same and not (shadows and same[-1][0] != start):
             variable = same[-1][2]
         else:
-            variable = Variable(scope, is_member)
+            variable = Variable(scope, is_kept=is_member)
         if not sights:
             sights.append((start, end, variable))
         elif start < sights[0][0] or variable is not sights[-1][2]:

@@ -81,9 +81,7 @@ class HostEngine:
         tokens = _joined(parts, line_starts)
         # Scored by its fences alone, a page of prose would be a near copy of unlike pages.
         whole = replace(whole, end_token=0) if host.is_prose else covering(whole, tokens)
-        fragments = [
-            whole if whole.has_errors == has_errors else replace(whole, has_errors=has_errors)
-        ]
+        fragments = [replace(whole, has_errors=has_errors)]
         first = 0
         for part in parts:
             fragments += (_placed(part, n, first, text, line_starts) for n in part.kept)

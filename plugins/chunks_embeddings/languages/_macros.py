@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _QUALIFIER = rb"(?:static|extern|inline|const|volatile|struct|union|enum|class|typedef|virtual)\b"
-# Each pattern starts with a character and gives none back, so that a search skips most of a text.
+# Each pattern starts with a plain character, so that a search skips most of a text.
 _MACRO_WORDS = (
     # A type as an argument: `container_of(a, struct b, c)`.
     rb",\s*+(struct|union)\s+\w+\s*,",
