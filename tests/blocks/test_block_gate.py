@@ -1,7 +1,9 @@
 import pytest
 
 import clonegraph
-from support.blocks import BLOCK, FIRST, LAST, host, places
+from clonegraph._corpus import blocks
+from clonegraph._match import growth
+from support.blocks import BLOCK, FIRST, LAST, filler, host, places
 from support.git import GitRepo
 
 ALPHA = host("alpha", BLOCK)
@@ -43,6 +45,21 @@ def test_of_two_copies_in_a_changed_file_the_pasted_one_is_named(store, repo):
     repo.stage({"z.py": host("omega", BLOCK) + ALPHA})
     (match,) = clonegraph.check_change(store, repo).matches
     assert (match.candidate.symbol, match.symbol) == ("omega", "alpha")
+
+
+@pytest.mark.parametrize("place", [0, 3])
+def test_in_a_long_script_only_what_changed_is_searched(store, repo, monkeypatch, place):
+    parts = [f"{filler(1)}first()\n", f"{BLOCK}second()\n", f"{filler(1)}third()\n"]
+    parts = [f"{filler(f'a{n}')}{part}{filler(f'b{n}')}" for n, part in enumerate(parts)]
+    repo.commit({"z.py": "", "script.py": "".join(parts)})
+    parts.insert(place, BLOCK.replace("surcharge", "extra"))
+    repo.stage({"script.py": "".join(parts)})
+    grown, grow = [], growth.grow
+    monkeypatch.setattr(growth, "grow", lambda *a, **k: grown.append(a) or grow(*a, **k))
+    whole, anchors = found(clonegraph.check_change(store, repo)), len(grown)
+    monkeypatch.setattr(blocks, "_MANY_SEEDS", 0)
+    assert found(clonegraph.check_change(store, repo)) == whole and len(whole) == 1
+    assert len(grown) - anchors < anchors
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from clonegraph._corpus.corpus import Corpus
 from clonegraph._corpus.matcher import Hit
 from clonegraph._match.criteria import Criteria, Verdict, similarity
 from clonegraph._match.growth import Code, Range, Stretch, grow, stretches, whole_statements
-from clonegraph._match.seeds import seeds_in
+from clonegraph._match.seeds import near_gained, seeds_in
 from clonegraph._match.winnowing import RUN, WINDOW
 
 BlockPair = tuple[ChunkRef, ChunkRef, float]  # with a rough score
@@ -21,6 +21,8 @@ BlockPair = tuple[ChunkRef, ChunkRef, float]  # with a rough score
 # In a function, callbacks count towards a block that has this share of the least size besides.
 _OWN_SHARE = 0.3
 CLOSE_COPY = 0.95
+# About 13,000 tokens. A page or a style sheet that long can repeat itself thousands of times.
+_MANY_SEEDS = 2000
 SHORTEST_LOOKUP = RUN + WINDOW - 1  # a shorter block may hold no seed
 
 
@@ -86,9 +88,16 @@ class BlockFinder:
         file: File,
         ranges: Iterable[Range],
         is_wanted: Callable[[File], bool] = lambda _: True,
+        earlier: File | None = None,
     ) -> Iterator[tuple[ChunkRef, ChunkRef, Verdict]]:
-        """The blocks of a file that have a copy in a wanted one, seeded from these ranges of it."""
-        seeds = seeds_in(file.analysis.seed_row(), ranges)
+        """The blocks of a file that have a copy in a wanted one, seeded from these ranges of it.
+
+        Given its `earlier` version, those that it had then may be left out.
+        """
+        seeds = seeds_in(row := file.analysis.seed_row(), ranges)
+        if earlier is not None and len(seeds) > _MANY_SEEDS:
+            reach = 2 * self.criteria.min_block_tokens
+            seeds = near_gained(seeds, row, earlier.analysis.seed_row(), reach)
         starts: defaultdict[File, list[tuple[int, int]]] = defaultdict(list)
         for other, anchor in corpus.block_anchors(seeds, self.criteria.min_block_tokens):
             if not is_wanted(other):

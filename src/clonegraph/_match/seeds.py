@@ -103,6 +103,21 @@ def seeds_in(row: bytes, ranges: Iterable[tuple[int, int]]) -> NDArray[Any]:
     return inside
 
 
+def near_gained(seeds: NDArray[Any], row: bytes, earlier_row: bytes, reach: int) -> NDArray[Any]:
+    """Those of a row's seeds that lie within reach of one that it has more often than before.
+
+    A paste adds to the count of its seeds, so both the copy and its original are among these.
+    Seeds that were common already do not count, since they would lead everywhere.
+    """
+    now, before = np.frombuffer(row, SEED), np.sort(np.frombuffer(earlier_row, SEED)["hash"])
+    _, kinds, counts = np.unique(now["hash"], return_inverse=True, return_counts=True)
+    had = before.searchsorted(now["hash"], "right") - before.searchsorted(now["hash"])
+    gained = now["position"][(counts[kinds] > had) & (had <= _FEW)].astype(np.int64)
+    at = seeds["position"].astype(np.int64)
+    near: NDArray[Any] = seeds[gained.searchsorted(at - reach) < gained.searchsorted(at + reach)]
+    return near
+
+
 def _sort_keys(seeds: NDArray[Any]) -> Numbers:
     keys: Numbers = seeds["hash"].astype(np.int64) << 16 | seeds["text"]
     return keys

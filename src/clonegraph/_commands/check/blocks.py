@@ -1,7 +1,7 @@
 """The gate's findings among blocks: statements that were pasted into other code."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -50,6 +50,9 @@ def _block_findings(gate: Gate, reported: Sequence[Finding]) -> Iterator[Finding
         )
         return not was_there, block.position
 
+    def older(block: ChunkRef, hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if is_new(block) and novelty(hit.chunk) < novelty(block)]
+
     def is_settled(chunk: ChunkRef) -> bool:
         """Whether a finding covers a chunk, or a change left it as it was."""
         return chunk in findings or (chunk.is_function and chunk not in checked)
@@ -66,16 +69,17 @@ def _block_findings(gate: Gate, reported: Sequence[Finding]) -> Iterator[Finding
         hits: defaultdict[ChunkRef, list[Hit]] = defaultdict(list)
         ranges = _outside(file, list(filter(is_settled, file.chunks)))
         is_wanted = cache(partial(gate.worth.may_share_blocks, file))
-        for block, other, verdict in finder.pairs_with(gate.corpus, file, ranges, is_wanted):
+        old = subject.before(file.chunks[0]) if subject.only_new else None
+        pairs = finder.pairs_with(gate.corpus, file, ranges, is_wanted, old.file if old else None)
+        for block, other, verdict in pairs:
             if gate.progress is not None:
                 gate.progress("Comparing blocks", len(hits), None)
             if other.parent in replaced:  # the saved version of a function that is being edited
                 continue
-            is_searched = gate.is_searched(block) and gate.is_searched(other)
-            if is_searched and is_new(block) and novelty(other) < novelty(block):
+            if gate.is_searched(block) and gate.is_searched(other):
                 hits[block].append(Hit(other, *verdict))
-        for block in _longest(hits):
-            ranked = without_overlaps(sorted(hits[block], key=lambda hit: gate.merit(block, hit)))
+        for block, found in _longest(hits, older):
+            ranked = without_overlaps(sorted(found, key=lambda hit: gate.merit(block, hit)))
             gate.corpus.complete(filter(None, (hit.chunk.parent for hit in ranked)))
             if finding := gate.finding(block, ranked, is_complete=True):
                 yield finding
@@ -91,10 +95,16 @@ def _outside(file: File, chunks: Sequence[ChunkRef]) -> list[Range]:
     return [*ranges, (reached, max(reached, len(file.analysis.strings[0])))]
 
 
-def _longest(hits: dict[ChunkRef, list[Hit]]) -> list[ChunkRef]:
-    """Of blocks that overlap, the longest. They are in order of position."""
+def _longest(
+    hits: dict[ChunkRef, list[Hit]], wanted: Callable[[ChunkRef, list[Hit]], list[Hit]]
+) -> list[tuple[ChunkRef, list[Hit]]]:
+    """Of overlapping blocks, the longest that has wanted hits, which are costly to tell."""
     kept: defaultdict[ChunkRef | None, list[ChunkRef]] = defaultdict(list)
+    chosen = []
     for block in sorted(hits, key=lambda block: (-block.size, block.position)):
-        if not any(block.overlaps(other) for around in block.ancestors() for other in kept[around]):
+        if any(block.overlaps(other) for around in block.ancestors() for other in kept[around]):
+            continue
+        if found := wanted(block, hits[block]):
             kept[block.parent].append(block)
-    return sorted((block for blocks in kept.values() for block in blocks), key=lambda b: b.position)
+            chosen.append((block, found))
+    return sorted(chosen, key=lambda entry: entry[0].position)
