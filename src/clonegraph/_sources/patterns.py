@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from clonegraph._core.settings import Settings
 from clonegraph.errors import InputError
 
+_NOT_LITERAL = re.compile(r"\[.*|[*?/!\\\s]", re.DOTALL)
+
+_compiled = lru_cache(maxsize=4096)(re.compile)
+
 
 class _Pattern(NamedTuple):
-    regex: re.Pattern[str]
+    literal: str  # every match contains it, so most regexes are never compiled or tried
+    regex: str
     negated: bool
     folders_only: bool
 
@@ -39,8 +45,10 @@ class Patterns:
     def verdict(self, path: str) -> bool | None:
         """For this entry alone: True if matched, False if by a `!`. A folder ends in `/`."""
         name = path.removesuffix("/")
-        for regex, negated, folders_only in self._last_first:
-            found = None if folders_only and name == path else regex.search(name)
+        for literal, regex, negated, folders_only in self._last_first:
+            if literal not in name or (folders_only and name == path):
+                continue
+            found = _compiled(regex).search(name)
             if found is not None and found.lastgroup is None:  # the group marks a parent's match
                 return not negated
         return None
@@ -77,7 +85,10 @@ def _translated(line: str) -> _Pattern | None:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     folders_only = line.rstrip(" ").endswith("/")
-    pattern = GitIgnoreSpecPattern(line.rstrip(" ")[:-1] if folders_only else line)
-    if pattern.regex is None:
+    glob = line.rstrip(" ")[:-1] if folders_only else line
+    regex, is_positive = GitIgnoreSpecPattern.pattern_to_regex(glob)
+    if regex is None:
         return None
-    return _Pattern(pattern.regex, not pattern.include, folders_only)
+    if "[" in glob:
+        _compiled(regex)  # only a range can be malformed
+    return _Pattern(max(_NOT_LITERAL.split(glob), key=len), regex, not is_positive, folders_only)
