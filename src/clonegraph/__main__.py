@@ -4,6 +4,8 @@ import atexit
 import os
 import signal
 import sys
+from importlib import import_module
+from types import ModuleType
 
 
 def main() -> None:
@@ -16,6 +18,8 @@ def main() -> None:
     collect_rarely()
     # A thread that returns from NumPy or a pipe would wait 5 ms for a busy one, at every call.
     sys.setswitchinterval(0.0005)
+    # Beautiful Soup, which only decodes text here, spends most of its import on CSS selectors.
+    _import_on_first_use("soupsieve")
     statuses: list[int] = []
     atexit.register(_leave, statuses)  # the first to be registered is the last to run
     from clonegraph.frontend import cli
@@ -25,6 +29,19 @@ def main() -> None:
     except SystemExit as end:
         statuses += [end.code] if isinstance(end.code, int) else []
         raise
+
+
+def _import_on_first_use(name: str) -> None:
+    """`importlib.util.LazyLoader` would load it at the next `import` statement that names it."""
+    stand_in = ModuleType(name)
+
+    def load(attribute: str) -> object:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        return getattr(import_module(name), attribute)
+
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)
 
 
 def _leave(statuses: list[int]) -> None:
