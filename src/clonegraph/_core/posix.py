@@ -91,7 +91,7 @@ def enlarge_pipe(pipe: IO[bytes], size: int) -> None:
 
 
 def lock(descriptor: int, *, shared: bool = False, wait: bool = True) -> None:
-    """Lock an open file or folder until it is closed, which `filelock` does only for lock files."""
+    """Lock an open file or folder until it is closed."""
     mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     fcntl.flock(descriptor, mode if wait else mode | fcntl.LOCK_NB)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from clonegraph._core import posix
 from clonegraph._core.results import Progress
 from clonegraph._core.store_layout import WRITER_LOCK_NAME
 from clonegraph.errors import StoreError
@@ -15,15 +16,12 @@ def writer_lock(directory: Path, progress: Progress | None) -> Iterator[None]:
     if directory.exists() and not directory.is_dir():
         raise StoreError(f"the store {directory} is not a folder: pass another with --store")
     directory.mkdir(parents=True, exist_ok=True)
-    from filelock import FileLock, Timeout  # slow to import, and readers do not need it
-
     # It must stay an `flock` on this file, which is what every release's writer takes.
-    lock = FileLock(directory / WRITER_LOCK_NAME, fallback_to_soft=False)
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        if progress is not None:
-            progress("Waiting for another writer", 0, None)
-        held = lock.acquire()
-    with held:
+    with open(directory / WRITER_LOCK_NAME, "ab", opener=posix.regular_file_opener) as file:
+        try:
+            posix.lock(file.fileno(), wait=False)
+        except BlockingIOError:
+            if progress is not None:
+                progress("Waiting for another writer", 0, None)
+            posix.lock(file.fileno())
         yield
