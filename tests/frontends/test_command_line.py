@@ -125,6 +125,18 @@ def test_every_command_takes_a_store():
         assert "--format" in options or name in ("hook", "lsp"), name  # these speak a protocol
 
 
+def test_a_plugin_can_use_the_css_selectors_that_the_program_defers():
+    script = """if True:
+        import sys
+        from clonegraph.__main__ import _import_on_first_use
+        _import_on_first_use("soupsieve")
+        import bs4
+        assert "soupsieve.css_parser" not in sys.modules
+        assert bs4.BeautifulSoup("<p><b>x</b></p>", "html.parser").select_one("p > b").text == "x"
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_help_imports_no_heavy_library():
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
