@@ -33,15 +33,13 @@ _DATA_FORMATS = frozenset({"text", "json", "xml", "yamldata"})
 
 def _usual_paths(
     *, top: str = "(?!)", anywhere: str = "(?!)", name: str = "(?!)", ending: str = "(?!)"
-) -> re.Pattern[str]:
-    """For a path with a slash before it. A search is then quick, as it tries only the slashes.
+) -> str:
+    """A regex for a path with a slash before it. A search is quick, as it tries only the slashes.
 
     `top` and `anywhere` start with a folder. `name` is a file's whole name, and `ending` its end.
     """
-    return re.compile(
-        rf"""(?x) / (?: (?<=^/) (?: {top} ) | (?: {anywhere} )
-                      | (?=[^/]*+$) (?: {name} | [^/]*? (?: {ending} ) ) $ )"""
-    )
+    return rf"""(?x) / (?: (?<=^/) (?: {top} ) | (?: {anywhere} )
+                         | (?=[^/]*+$) (?: {name} | [^/]*? (?: {ending} ) ) $ )"""
 
 
 _VENDORED = _usual_paths(
@@ -147,12 +145,12 @@ class PathRules:
         `folder` is where paths start. Its name counts as a usual name, but no pattern sees it.
         """
         self._usual: tuple[tuple[Category, Patterns, re.Pattern[str]], ...] = (
-            ("vendored", Patterns(settings.vendored), _VENDORED),
-            ("generated", Patterns(()), _BUILD),
-            ("test", Patterns(settings.tests), _TEST),
-            ("example", Patterns(settings.examples), _EXAMPLE),
-            ("migration", Patterns(()), _MIGRATION),
-            ("asset", Patterns(()), _ASSET),
+            ("vendored", Patterns(settings.vendored), re.compile(_VENDORED)),
+            ("generated", Patterns(()), re.compile(_BUILD)),
+            ("test", Patterns(settings.tests), re.compile(_TEST)),
+            ("example", Patterns(settings.examples), re.compile(_EXAMPLE)),
+            ("migration", Patterns(()), re.compile(_MIGRATION)),
+            ("asset", Patterns(()), re.compile(_ASSET)),
         )
         self._suppress = Patterns(settings.suppress)
         self._prefix, self._folder = prefix, folder

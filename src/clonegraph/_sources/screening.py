@@ -20,8 +20,8 @@ _SENTENCE = r"""(?: ^\W* | [.!:;,*(-]\s+ | \( | \bnote\ that\ | \b(?:warning|not
 _ITSELF = r"""(?: this | the\ (?:following|contents?\ of\ this) | (?=code|file|it\b) )
     [\w ]{0,30}? \b (?: is | was | (?:has|have)\ been | are | were ) \ (?:an?\ )?"""
 _BY_MACHINE = r"(?: automatically\ | auto[- ]? | machine[- ] | mechanically\ )"
-_GENERATED_MARK = re.compile(
-    rf"""(?ix) {_SENTENCE}
+# It is slow to compile and seldom needed, so that is left to its first use.
+_GENERATED_MARK = rf"""(?ix) {_SENTENCE}
     (?: (?:{_ITSELF}|file\ )? {_BY_MACHINE}? @generated\b | <auto-?generated
       | {_ITSELF} {_BY_MACHINE} generated\b
       | this\ is\ a\ generated\ file\b
@@ -30,7 +30,6 @@ _GENERATED_MARK = re.compile(
     | ^\W*generated\ by\ (?:the\ protocol\ buffer|cython|django|javadoc|doxygen|gnu\ autoconf)
     | ^\W*generated\ by\ [\w.+-]+\ v?\d+\.\d+\.\d  # a tool and its version
     | \bmade\ by\ gnu\ bison\b"""
-)
 # With an order not to edit, the word is enough, except in "generated files must" and the like.
 _GENERATED_CLAIM = re.compile(
     r"""(?ix) \b (?<!\bthe\ ) (?<!\bany\ ) (?<!\beach\ ) (?<!\bevery\ ) (?:auto)? generated\b
@@ -133,7 +132,7 @@ def _says_generated(head: bytes) -> bool:
         is_in_comment = (is_in_comment or line.lstrip().startswith("/*")) and "*/" not in line
         if was_in_comment or _COMMENT_START.match(line):
             said = _QUOTATION.sub("x", line)  # what is quoted is only being talked about
-            if _GENERATED_MARK.search(said) or (
+            if re.search(_GENERATED_MARK, said) or (
                 _DO_NOT_EDIT.search(said) and _GENERATED_CLAIM.search(said)
             ):
                 return True

@@ -1,18 +1,27 @@
 """The `embed` option of indexing."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from clonegraph._analysis.embedding_models import Model, load_model
 from clonegraph._commands.index.indexing import IndexedBundle, IndexReport
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._store.store import Store
 
+if TYPE_CHECKING:
+    from clonegraph._analysis.embedding_models import Model
+
 
 def model_if(embed: bool, settings: Settings) -> Model | None:
     """Call it before the store is changed, since the model may be unavailable."""
-    return load_model(settings.model) if embed else None
+    if not embed:
+        return None
+    from clonegraph._analysis.embedding_models import load_model
+
+    return load_model(settings.model)
 
 
 def with_vectors(

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from clonegraph._analysis.workers import Executor, Workers
+from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.settings import Settings
 from clonegraph._store.store import Store
@@ -50,6 +51,7 @@ def index(
 
 def executor_for(settings: Settings, scheduler: str | None) -> AbstractContextManager[Executor]:
     if scheduler is None:
+        chunker().languages()  # before the fork, as this process needs them too
         return Workers(settings.jobs, settings.max_parse_seconds).started(is_needed=False)
     from clonegraph._analysis.dask_cluster import cluster
 
