@@ -64,7 +64,8 @@ class FastValidator:
         yield from self._check_values(shape, terms, values, batch)
         others = [(name, other, batch.values(other, focus)) for name, other in shape.pairs]
         for node, own in values.items():
-            yield from _check_counts(shape, node, own)
+            if shape.min_count or shape.max_count is not None or shape.required_values:
+                yield from _check_counts(shape, node, own)
             for name, other, theirs in others:
                 for term in _pair_violations(name, own, theirs[node]):
                     words = f"must be {name} {abbreviate(other)}"

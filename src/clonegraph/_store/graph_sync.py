@@ -83,10 +83,10 @@ class GraphSync:
         if self.afresh:
             self._write_everything(scheme)
         else:
+            if self._subjects_to_remove:  # first, as they go while the bundles are validated
+                self._update.remove_subjects(self._subjects_to_remove)
             for name, (bundle, digests) in self._before.items():
                 self._write_bundle_change(name, bundle, digests, scheme)
-            if self._subjects_to_remove:
-                self._update.remove_subjects(self._subjects_to_remove)
             if self._links_to_add:
                 self._update.add(self._links_to_add)
         if "_update" not in vars(self):
