@@ -43,6 +43,23 @@ def test_a_known_file_is_still_screened_by_the_new_settings(store, tmp_path):
     assert clonegraph.index(store, repo, revisions=["HEAD"]).files == 0
 
 
+def test_a_refused_file_is_read_again_only_after_it_or_the_settings_change(
+    store, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(folder, "_SETTLED_NANOSECONDS", -(10**12))
+    root = write_tree(tmp_path / "r", dict.fromkeys(("a.py", "b.py"), "# @generated\n" + TOTAL))
+    first = clonegraph.index(store, root)
+    with monkeypatch.context() as unreadable:
+        unreadable.setattr(folder, "_read_regular_file", pytest.fail)
+        for _ in range(2):
+            assert clonegraph.index(store, root).skipped == first.skipped
+    write_tree(root, {"a.py": TOTAL})
+    assert clonegraph.find(store, "a.py::total").total == 0
+    assert [skip.path for skip in clonegraph.index(store, root).skipped] == ["b.py"]
+    generous = clonegraph.Settings(include_generated=True)
+    assert clonegraph.index(store, root, settings=generous).files == 2
+
+
 def test_revisions_and_the_working_tree_share_file_versions(store, tmp_path):
     repo = GitRepo(tmp_path / "r")
     first = repo.commit({f"m{n}.py": module(n) for n in range(5)}, "one", tag="v1")

@@ -52,6 +52,7 @@ class _Indexed(NamedTuple):
     keys: dict[str, ContentKey]
     stalled: dict[str, Skip]  # not tried again, which would cost every question the same wait
     binary: list[Skip]  # by their names, and so not watched
+    refused: dict[tuple[str, str | None], Skip]  # by path and signature
     read: dict[tuple[str, str | None], File | Skip]  # the other files, by path and signature
 
 
@@ -65,7 +66,7 @@ class Workspace:
         self._lock = threading.Lock()  # of what it remembers
         self._parsing = threading.Lock()  # so that two questions do not parse the same files
         self._state: str | None = None
-        self._indexed = _Indexed(None, {}, {}, {}, [], {})
+        self._indexed = _Indexed(None, {}, {}, {}, [], {}, {})
         self._analyses: _Analyses = {}
         self._last: tuple[object, Layer] = None, Layer()
 
@@ -80,6 +81,7 @@ class Workspace:
             unchanged, listing = self._watch.compare(indexed.signatures)
             known = {
                 source: indexed.stalled.get(source.path)
+                or indexed.refused.get((source.path, source.signature))
                 or indexed.read.get((source.path, source.signature))
                 for source in listing.files
             }
@@ -154,6 +156,7 @@ class Workspace:
                 {row.path: row.key for row in rows},
                 {skip.path: skip for skip in skips if skip.kind is SkipKind.STALLED},
                 [skip for skip in skips if nature_by_name(skip.path) == "binary"],
+                view.refusals(bundle),
                 {},
             )
         return self._indexed

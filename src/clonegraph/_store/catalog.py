@@ -109,9 +109,16 @@ class Catalog:
         return [FileRow(*row) for row in self.db.execute(_FILES + condition, arguments)]
 
     def skips(self, bundle: StoredBundle) -> list[Skip]:
+        return [_skip(path, reason) for path, reason, *_ in self._skip_rows(bundle)]
+
+    def refusals(self, bundle: StoredBundle) -> dict[tuple[str, str | None], Skip]:
+        """By path and signature, the files that its settings refused for their nature."""
+        return {(row[0], row[2]): _skip(*row[:2]) for row in self._skip_rows(bundle) if row[2:]}
+
+    def _skip_rows(self, bundle: StoredBundle) -> Any:
         query = "SELECT skips FROM bundle_skips WHERE bundle_id = ?"
         (packed,) = self.db.execute(query, (bundle.id,)).fetchone()
-        return [_skip(path, reason) for path, reason in json.loads(zlib.decompress(packed))]
+        return json.loads(zlib.decompress(packed))
 
     def parse_problems(self, bundle: StoredBundle) -> tuple[int, int]:
         """How many of its files have syntax errors, and definitions have no canonical hash."""

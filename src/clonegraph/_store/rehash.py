@@ -66,7 +66,7 @@ def rehash(writer: Writer, workers: Workers, progress: Progress | None) -> Rehas
         held = members[bundle.id]
         paths = {version.path for version, _ in held}
         skipped = [skip for skip in writer.skips(bundle) if skip.path not in paths]
-        writer.put_skips(bundle.id, [*skipped, *run.skips(held)])
+        writer.put_skips(bundle.id, [*skipped, *run.skips(held)], {})
         writer.place_files(bundle.id, run.entries(held))
     writer.db.execute("DELETE FROM sources WHERE sha256 NOT IN (SELECT sha256 FROM analyses)")
     warnings = [

@@ -88,5 +88,5 @@ CREATE INDEX bundle_files_by_file ON bundle_files (file_id);
 
 CREATE TABLE bundle_skips (
     bundle_id INTEGER PRIMARY KEY,
-    skips BLOB NOT NULL -- zlib of JSON [[path, reason], ...]
+    skips BLOB NOT NULL -- zlib of JSON [[path, reason], ...], with the signature of a refused file
 );

@@ -4,11 +4,11 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from clonegraph._core.bundles import BundleIdentity, StoredBundle
 from clonegraph._core.chunks import ContentKey, Nature
@@ -29,8 +29,7 @@ from clonegraph.model import FileVersion, Fragment, Triple
 from clonegraph.model._graph import file_digest
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """A file version on its way into a bundle."""
 
     path: str
@@ -51,8 +50,8 @@ class Writer(Catalog):
         self._newest: tuple[int, tuple[Fragment, ...]] = (0, ())
 
     def known_signatures(
-        self, identity: BundleIdentity, encoding: str | None
-    ) -> dict[tuple[str, str | None], Entry]:
+        self, identity: BundleIdentity, encoding: str | None, selection: str
+    ) -> Mapping[tuple[str, str | None], Entry | Skip]:
         """By path and signature, the files of the stored bundle that is likeliest to share them."""
         related = [
             bundle
@@ -63,12 +62,14 @@ class Writer(Catalog):
         ]
         if not related:
             return {}
+        newest = max(related, key=lambda bundle: bundle.id)
         rows = self.db.execute(
             """SELECT path, file_id, nature, signature FROM bundle_files JOIN files ON id = file_id
                WHERE bundle_id = ? AND signature IS NOT NULL""",
-            (max(bundle.id for bundle in related),),
+            (newest.id,),
         )
-        return {(row[0], row[3]): Entry(*row) for row in rows}
+        refusals = self.refusals(newest) if newest.selection == selection else {}
+        return refusals | {(row[0], row[3]): Entry(*row) for row in rows}
 
     def analysis_id(self, key: ContentKey) -> int | None:
         found = self.find_analysis(key)
@@ -121,7 +122,8 @@ class Writer(Catalog):
         self,
         identity: BundleIdentity,
         entries: Iterable[Entry],
-        skipped: Sequence[Skip],
+        skipped: Iterable[Skip],
+        refused: Mapping[str, str],
         selection: str,
     ) -> StoredBundle:
         """Store a bundle, in place of any of its name."""
@@ -142,24 +144,33 @@ class Writer(Catalog):
             selection,
             datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         )
-        self.put_skips(bundle_id, skipped)
+        self.put_skips(bundle_id, skipped, refused)
         self.place_files(bundle_id, entries)
         return self.bundles[bundle_id]
 
-    def put_skips(self, bundle_id: int, skipped: Iterable[Skip]) -> None:
-        rows = [[skip.path, skip.reason] for skip in sorted(skipped, key=lambda skip: skip.path)]
+    def put_skips(
+        self, bundle_id: int, skipped: Iterable[Skip], refused: Mapping[str, str]
+    ) -> None:
+        """`refused` has the signatures of the files that were skipped for their nature, by path."""
+        rows = [
+            [skip.path, skip.reason, *filter(None, [refused.get(skip.path)])]
+            for skip in sorted(skipped, key=lambda skip: skip.path)
+        ]
         packed = zlib.compress(json.dumps(rows).encode())
         self.db.execute("INSERT OR REPLACE INTO bundle_skips VALUES (?, ?)", (bundle_id, packed))
 
     def place_files(self, bundle_id: int, entries: Iterable[Entry]) -> None:
         """Number a bundle's chunks, in order of path."""
+        ordered = sorted(entries, key=lambda entry: entry.path)
+        sizes = self.db.execute(
+            """SELECT chunks, lines FROM json_each(?) CROSS JOIN files ON files.id = value
+               CROSS JOIN analyses ON analyses.id = analysis_id ORDER BY key""",
+            (json.dumps([entry.file_id for entry in ordered]),),
+        )
         rows = []
         chunks = lines = 0
-        sizes = """SELECT chunks, lines FROM files JOIN analyses ON analyses.id = analysis_id
-                   WHERE files.id = ?"""
-        for entry in sorted(entries, key=lambda entry: entry.path):
+        for entry, (more_chunks, more_lines) in zip(ordered, sizes, strict=True):
             rows.append((bundle_id, chunks, entry.file_id, entry.signature))
-            more_chunks, more_lines = self.db.execute(sizes, (entry.file_id,)).fetchone()
             chunks, lines = chunks + more_chunks, lines + more_lines
         self.db.execute("DELETE FROM bundle_files WHERE bundle_id = ?", (bundle_id,))
         self.db.executemany("INSERT INTO bundle_files VALUES (?, ?, ?, ?)", rows)

@@ -13,7 +13,7 @@ from clonegraph._core.bundles import BundleIdentity, StoredBundle
 from clonegraph._core.chunks import ContentKey
 from clonegraph._core.results import Progress, Result, field_values
 from clonegraph._core.settings import Settings
-from clonegraph._core.skips import Failure, Skip
+from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._sources.listing import Listing
 from clonegraph._sources.screening import refusal, refusal_unread
 from clonegraph._store.catalog import Catalog
@@ -23,6 +23,7 @@ from clonegraph._store.writer import Entry, Writer, writing
 from clonegraph.errors import InputError
 
 _MAX_NAME = 200
+_NATURES = (SkipKind.BINARY, SkipKind.GENERATED, SkipKind.MINIFIED)
 _SELECTING = (
     *("exclude", "include", "no_ignore"),
     *("include_generated", "include_minified", "max_file_size"),
@@ -108,6 +109,7 @@ class _BundleRun:
     progress: Progress | None
     entries: list[Entry] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
+    refused: dict[str, str] = field(default_factory=dict)  # signatures, by path
     analyzed: int = 0
     # For each content that is being analysed, the later files that have it too.
     copies: dict[ContentKey, list[ReadFile]] = field(default_factory=dict)
@@ -126,19 +128,23 @@ class _BundleRun:
     def _new_contents(self) -> Iterator[ReadFile]:
         """Take in the files that need no analysis, and yield the others."""
         sources = self.source.listing.files
-        known = self.writer.known_signatures(self.source.identity, self.settings.encoding)
+        known = self.writer.known_signatures(
+            self.source.identity, self.settings.encoding, _selection(self.settings)
+        )
         for done, source in enumerate(sources):
             if self.progress is not None:
                 self.progress(f"Indexing {self.source.identity.name}", done, len(sources))
-            entry = known.get((source.path, source.signature))
-            if entry and not (
-                refusal(entry.nature, self.settings) or refusal_unread(source, self.settings)
+            before = known.get((source.path, source.signature))
+            if isinstance(before, Entry) and not (
+                refusal(before.nature, self.settings) or refusal_unread(source, self.settings)
             ):
-                self.entries.append(entry)
+                self.entries.append(before)
                 continue
-            file = read_file(source, self.settings)
+            file = before if isinstance(before, Skip) else read_file(source, self.settings)
             if isinstance(file, Skip):
                 self.skipped.append(file)
+                if source.signature and file.kind in _NATURES:
+                    self.refused[source.path] = source.signature
             elif file.key in self.copies:
                 # It shares the first copy's bytes, so ten thousand copies take the memory of one.
                 waiting = self.copies[file.key]
@@ -160,8 +166,10 @@ class _BundleRun:
 
     def _publish(self) -> IndexedBundle:
         listing, identity = self.source.listing, self.source.identity
-        skipped = sorted((*listing.skipped, *self.skipped), key=lambda skip: skip.path)
-        bundle = self.writer.put_bundle(identity, self.entries, skipped, _selection(self.settings))
+        skipped = *listing.skipped, *self.skipped
+        bundle = self.writer.put_bundle(
+            identity, self.entries, skipped, self.refused, _selection(self.settings)
+        )
         return _report(self.writer, bundle, self.analyzed, listing.ignored)
 
 
