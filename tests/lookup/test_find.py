@@ -132,7 +132,7 @@ def test_the_pages_of_a_crowd_are_as_if_every_copy_had_been_loaded(tmp_path, lev
             for match in find(level="near", limit=500, offset=offset).duplicates
             if LEVELS.index(match.level) <= LEVELS.index(level)
         ]
-        pages = [find(level=level, limit=100, offset=n) for n in range(0, 1000, 100)]
+        pages = [find(level=level, limit=35, offset=n) for n in (*range(0, 1000, 35), 10**30)]
     assert {page.total for page in pages} == {len(everything)}
     assert len(everything) > 300
     assert [match for page in pages for match in page.duplicates] == everything

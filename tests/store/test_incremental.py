@@ -82,7 +82,7 @@ def test_one_unknown_revision_stores_none(store, tmp_path):
 
 def row_counts(store):
     with closing(sqlite3.connect(store.directory / "clonegraph.sqlite")) as db:
-        tables = ("sources", "analyses", "fragments", "files", "bundle_files")
+        tables = ("sources", "analyses", "fragments", "files", "bundle_files", "hash_index")
         return {table: db.execute(f"SELECT count(*) FROM {table}").fetchone() for table in tables}
 
 

@@ -1,7 +1,7 @@
 """`find`: where else is this chunk?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -31,11 +31,9 @@ from clonegraph._corpus.targets import Target, resolve
 from clonegraph._match.criteria import Criteria
 from clonegraph._match.differences import differences
 from clonegraph._remote.endpoint import Endpoint
+from clonegraph._store.hash_index import Place
 from clonegraph._store.store import Store, current_snapshot
 from clonegraph.errors import InputError
-
-_FIRST_LOAD = 200
-_MOST_CHUNKS = 1 << 40  # keeps any offset within the numbers of SQLite
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +55,7 @@ class _Answer(NamedTuple):
     duplicates: list[_Version]
     revisions: list[_Version]
     warnings: tuple[str, ...]
-    more: int  # duplicates that come after those of the page, and were only counted
+    unloaded: Sequence[Place]  # further duplicates, in order
 
 
 def find(
@@ -95,16 +93,20 @@ def find(
         if scope == "global":
             searched = _everywhere(bundles, searched.bundles[0])
         criteria = Criteria.of(level, threshold)
-        most = _most_to_load(offset + limit) if level in HASH_LEVELS else 0
-        search = partial(_answer, store, searched, chunk, criteria, model, most)
+        search = partial(_answer, store, searched, chunk, criteria, model)
         # Vectors can be added while the bundles stay as they are.
         is_lasting = level != "embedding"
-        key = "find", chunk, criteria, most
-        answer = searched.remember(key, search) if is_lasting else search()
+        answer = searched.remember(("find", chunk, criteria), search) if is_lasting else search()
+        found, passed = answer.duplicates, 0
+        if answer.unloaded:
+            # These come before the page, however the loaded duplicates fall among them.
+            passed = max(0, offset - len(found))
+            hits = _hits_at(searched, chunk, criteria, answer.unloaded[passed : offset + limit])
+            found = _in_order((*found, *([hit] for hit in hits)), chunk)
         return Duplicates(
             chunk=chunk.result(),
-            total=len(answer.duplicates) + answer.more,
-            duplicates=_matches(chunk, answer.duplicates[offset : offset + limit]),
+            total=len(answer.duplicates) + len(answer.unloaded),
+            duplicates=_matches(chunk, found[offset - passed :][:limit]),
             revisions=_matches(chunk, answer.revisions),
             warnings=answer.warnings + searched.warnings,
         )
@@ -121,14 +123,6 @@ def _resolved(
     return bundles, resolve(bundles, target, bundle)
 
 
-def _most_to_load(page_end: int) -> int:
-    """Rounded up, so that one answer serves the next pages too."""
-    most = _FIRST_LOAD
-    while most < min(page_end, _MOST_CHUNKS):
-        most *= 8
-    return most
-
-
 def _everywhere(bundles: BundleLayer, own: StoredBundle) -> BundleLayer:
     kept = without_other_worktrees(bundles.bundles, own)
     return bundles if len(kept) == len(bundles.bundles) else bundles.only(*(b.name for b in kept))
@@ -140,10 +134,8 @@ def _answer(
     chunk: ChunkRef,
     criteria: Criteria,
     model: str | None,
-    most: int,
 ) -> _Answer:
-    """At a hash level, only the first `most` duplicates are sure to be there."""
-    more = 0
+    unloaded: Sequence[Place] = ()
     proposed: Sequence[ChunkRef] = ()
     warnings: tuple[str, ...] = ()
     if criteria.level == "embedding" and isinstance(store, Store):
@@ -161,8 +153,8 @@ def _answer(
 
         hits = copies_of_block(searched.corpus, chunk, criteria)
         warnings = lookup_warnings(chunk, criteria)
-    elif criteria.level in HASH_LEVELS and isinstance(searched, CurrentLayer) and chunk.size:
-        hits, more = _first_copies(searched, chunk, criteria, most)
+    elif crowd := _crowd(searched, chunk, criteria):
+        hits, unloaded = crowd
     else:
         hits = Matcher(searched.corpus, criteria).matches(chunk, proposed=proposed).hits
     duplicates, revisions = [], []
@@ -176,20 +168,33 @@ def _answer(
             revisions.append(version)
         elif shown.identity not in {c.identity for c in chunk.file.chunks if c.overlaps(chunk)}:
             duplicates.append(version)  # and not what encloses the chunk, at another revision
-    return _Answer(duplicates, revisions, warnings, more)
+    return _Answer(duplicates, revisions, warnings, unloaded)
 
 
-def _first_copies(
-    searched: CurrentLayer, chunk: ChunkRef, criteria: Criteria, most: int
-) -> tuple[list[Hit], int]:
+def _crowd(
+    searched: BundleLayer, chunk: ChunkRef, criteria: Criteria
+) -> tuple[list[Hit], list[Place]] | None:
+    """For a chunk with very many copies by hash: the hits that must be loaded, and the others."""
+    if not (criteria.level in HASH_LEVELS and isinstance(searched, CurrentLayer) and chunk.size):
+        return None
     corpus, stored = searched.corpus, searched.stored
-    hashes = chunk.hashes(criteria.hash_levels)
-    copies, more = stored.first_copies(chunk, hashes, corpus.hidden_files(stored), most)
-    hits = Matcher(Corpus(searched.overlays), criteria).matches(chunk).hits
-    for copy in corpus.visible(stored, copies):
-        if verdict := criteria.compare(chunk, copy):
-            hits.append(Hit(copy, *verdict))
-    return hits, more
+    crowd = stored.crowd(chunk, chunk.hashes(criteria.hash_levels), corpus.hidden_files(stored))
+    if crowd is None:
+        return None
+    changed = Matcher(Corpus(searched.overlays), criteria).matches(chunk).hits
+    return changed + _hits_at(searched, chunk, criteria, crowd.doubtful), crowd.certain
+
+
+def _hits_at(
+    searched: BundleLayer, chunk: ChunkRef, criteria: Criteria, places: Sequence[Place]
+) -> list[Hit]:
+    assert isinstance(searched, CurrentLayer)
+    copies = searched.stored.with_hashes_at(chunk.hashes(criteria.hash_levels), places)
+    return [
+        Hit(copy, *verdict)
+        for copy in searched.corpus.visible(searched.stored, copies)
+        if (verdict := criteria.compare(chunk, copy))
+    ]
 
 
 def _versions(
@@ -209,8 +214,12 @@ def _versions(
         key = hit.chunk.identity, hit.chunk.fragment.lexical
         folded[key, namesakes[key, hit.chunk.file]].append(hit)
         namesakes[key, hit.chunk.file] += 1
+    return _in_order((*found, *folded.values()), own)
+
+
+def _in_order(versions: Iterable[_Version], own: ChunkRef) -> list[_Version]:
     return sorted(
-        (*found, *folded.values()),
+        versions,
         key=lambda v: (v[0].rank, v[0].chunk.file.bundle != own.file.bundle, v[0].chunk.position),
     )
 

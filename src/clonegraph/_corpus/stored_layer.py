@@ -1,6 +1,6 @@
 """Stored bundles as a layer."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -13,11 +13,11 @@ from clonegraph._core.skips import Skip
 from clonegraph._corpus.bundle_layer import BundleLayer
 from clonegraph._corpus.layer import NearSearch
 from clonegraph._remote.endpoint import Endpoint
-from clonegraph._store import near_index
-from clonegraph._store.hash_lookup import ordinals_by_digest
+from clonegraph._store import hash_index, near_index
+from clonegraph._store.hash_index import Crowd, Place
+from clonegraph._store.hash_lookup import ordinals_at, ordinals_by_digest
 from clonegraph._store.store import Snapshot, Store, current_snapshot, snapshot
 from clonegraph._store.stored_files import StoredAnalysis, stored_files
-from clonegraph.model._graph import file_digest
 
 if TYPE_CHECKING:
     from clonegraph._match.chunk_index import ChunkKey
@@ -92,26 +92,17 @@ class StoredLayer(BundleLayer):
             rows = view.chunks("digest", ordinals_by_digest(view, hashes, unless), self.bundles)
         return list(map(self._stored.chunk, rows))
 
-    def first_copies(
-        self, chunk: ChunkRef, hashes: Sequence[Hash], hidden: Set[File], most: int
-    ) -> tuple[list[ChunkRef], int]:
-        """The chunks with these hashes of a chunk, less those that `find` lists after `most`
-        others, and how many those are. Loading a chunk costs ten times what counting it does.
-
-        None is left out that may not be listed: one in the chunk's own file or a hidden one, or
-        one whose repository has other revisions, with which it may be folded.
-        """
-        counts = Counter(bundle.repository for bundle in self.bundles)
-        alone = [bundle for bundle in self.bundles if counts[bundle.repository] == 1]
-        revised = [bundle for bundle in self.bundles if counts[bundle.repository] > 1]
+    def crowd(self, chunk: ChunkRef, hashes: Sequence[Hash], hidden: Set[File]) -> Crowd | None:
+        """Where a chunk's copies by these hashes are, if they are too many to load."""
         with current_snapshot(self._store) as view:
-            ordinals = ordinals_by_digest(view, hashes)
-            rows = view.chunks("digest", ordinals, revised)
-            digests = {file_digest(f.repository, f.path, *f.key) for f in (chunk.file, *hidden)}
-            doubtful = {digest: ordinals.pop(digest) for digest in digests & ordinals.keys()}
-            first, more = view.first_copies(chunk, ordinals, alone, most)
-            rows += view.chunks("digest", first | doubtful, alone)
-        return list(map(self._stored.chunk, rows)), more
+            if not hash_index.is_crowded(view.db, hashes):
+                return None
+            return hash_index.crowd(view.db, chunk, hashes, self.bundles, hidden)
+
+    def with_hashes_at(self, hashes: Sequence[Hash], places: Sequence[Place]) -> list[ChunkRef]:
+        with current_snapshot(self._store) as view:
+            rows = view.chunks("digest", ordinals_at(view, hashes, places), self.bundles)
+        return list(map(self._stored.chunk, rows))
 
     @cached_property
     def _signatures(self) -> "SignatureTable":

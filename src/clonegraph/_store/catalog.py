@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from clonegraph._core import bundles as naming
 from clonegraph._core.bundles import Commit, StoredBundle
-from clonegraph._core.chunks import ChunkRef, ContentKey
+from clonegraph._core.chunks import ContentKey
 from clonegraph._core.skips import Skip, SkipKind
 from clonegraph._store.records import FRAGMENT_COLUMNS, ChunkRow, FileRow, fragment_from_row
 from clonegraph.errors import StoreError
@@ -23,25 +23,15 @@ _FILES = f"""
     SELECT {_FILE_COLUMNS}
     FROM bundle_files JOIN files ON files.id = file_id JOIN analyses ON analyses.id = analysis_id
 """
-_WANTED = """
+_CHUNKS = f"""
+    SELECT {_FILE_COLUMNS}, ordinal, {FRAGMENT_COLUMNS}
     FROM json_each(:ordinals) AS wanted
-    CROSS JOIN files ON files.{column} = wanted.key
+    CROSS JOIN files ON files.{{column}} = wanted.key
     CROSS JOIN bundle_files ON file_id = files.id
         AND +bundle_id IN (SELECT value FROM json_each(:bundles))
     CROSS JOIN json_each(wanted.value) AS ordinals
     CROSS JOIN fragments ON fragments.analysis_id = files.analysis_id AND ordinal = ordinals.value
-"""
-_CHUNKS = f"""
-    SELECT {_FILE_COLUMNS}, ordinal, {FRAGMENT_COLUMNS} {_WANTED}
     CROSS JOIN analyses ON analyses.id = files.analysis_id
-"""
-_FIRST_COPIES = f"""
-    SELECT digest, ordinal, count(*) OVER () {_WANTED.format(column="digest")}
-    CROSS JOIN bundles ON bundles.id = bundle_id
-    WHERE token_count > 0 AND replace(kind, 'method', 'function') = :family
-    ORDER BY CASE WHEN exact = :exact THEN 0 WHEN lexical = :lexical THEN 1 ELSE 2 END,
-             name != :bundle, name, first_idx + ordinal
-    LIMIT :most
 """
 # As `chunk_index.index_rows` gives them.
 _INDEX_ROWS = """
@@ -187,34 +177,6 @@ class Catalog:
             ChunkRow(FileRow(*row[:n]), row[n], fragment_from_row(row[n + 1 :]))
             for row in self.db.execute(_CHUNKS.format(column=column), wanted)
         ]
-
-    def first_copies(
-        self,
-        chunk: ChunkRef,
-        ordinals: Mapping[str, Sequence[int]],
-        bundles: Iterable[StoredBundle],
-        most: int,
-    ) -> tuple[dict[str, list[int]], int]:
-        """Of some chunks by digest that share a hash with one, those that `find` lists first.
-
-        Also how many more there are of its family.
-        """
-        rows = self.db.execute(
-            _FIRST_COPIES,
-            {
-                "ordinals": json.dumps(ordinals, sort_keys=True),  # in the order of their index
-                "bundles": _json(b.id for b in bundles),
-                "exact": bytes.fromhex(chunk.fragment.exact),
-                "lexical": bytes.fromhex(chunk.fragment.lexical),
-                "family": chunk.family,
-                "bundle": chunk.file.bundle,
-                "most": most,
-            },
-        ).fetchall()
-        first: dict[str, list[int]] = {}
-        for digest, ordinal, _ in rows:
-            first.setdefault(digest, []).append(ordinal)
-        return first, rows[0][2] - len(rows) if rows else 0
 
     def file_holding(self, bundle: StoredBundle, chunk_idx: int) -> FileRow:
         condition = "WHERE bundle_id = ? AND first_idx <= ? ORDER BY first_idx DESC LIMIT 1"

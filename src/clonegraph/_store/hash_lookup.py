@@ -8,6 +8,7 @@ from pathlib import Path
 
 from clonegraph._core.chunks import Hash
 from clonegraph._rdf.bundle_graph import HASH_PREDICATES
+from clonegraph._store import hash_index
 from clonegraph._store.store import Snapshot
 from clonegraph.model import PREFIXES
 
@@ -18,12 +19,25 @@ def ordinals_by_digest(
     view: Snapshot, hashes: Sequence[Hash], unless: Hash | None = None
 ) -> dict[str, list[int]]:
     """The chunks that have any of these hashes, and not `unless`, by their file's digest."""
-    from pyoxigraph import QueryResultsFormat, QuerySolutions
-
     query = _template("other_chunks_with_hashes.rq" if unless else "chunks_with_hashes.rq")
-    query = query.replace("(UNDEF UNDEF)", " ".join(f"({_terms(wanted)})" for wanted in hashes))
     if unless:
         query = query.replace("?knownPredicate ?knownHash", _terms(unless))
+    return _select(view, query, hashes)
+
+
+def ordinals_at(
+    view: Snapshot, hashes: Sequence[Hash], places: Sequence[hash_index.Place]
+) -> dict[str, list[int]]:
+    """As `ordinals_by_digest`, among the chunks at these places."""
+    listed = " ".join(f"<{iri}>" for iri in hash_index.chunk_iris(view.db, places))
+    query = _template("listed_chunks_with_hashes.rq").replace("{ UNDEF }", f"{{ {listed} }}")
+    return _select(view, query, hashes)
+
+
+def _select(view: Snapshot, query: str, hashes: Sequence[Hash]) -> dict[str, list[int]]:
+    from pyoxigraph import QueryResultsFormat, QuerySolutions
+
+    query = query.replace("(UNDEF UNDEF)", " ".join(f"({_terms(wanted)})" for wanted in hashes))
     with view.graph() as graph:
         solutions = graph.query(query)
         assert isinstance(solutions, QuerySolutions)

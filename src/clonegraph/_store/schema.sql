@@ -60,6 +60,15 @@ CREATE TABLE files (
 CREATE INDEX files_by_analysis ON files (analysis_id);
 CREATE INDEX files_by_path ON files (repository, path);
 
+-- A row for each hash of each chunk that has tokens.
+CREATE TABLE hash_index (
+    key INTEGER NOT NULL, -- the level, and the first 60 bits of the hash
+    family INTEGER NOT NULL,
+    file_id INTEGER NOT NULL,
+    ordinal INTEGER NOT NULL,
+    PRIMARY KEY (key, family, file_id, ordinal)
+) WITHOUT ROWID;
+
 CREATE TABLE bundles (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,

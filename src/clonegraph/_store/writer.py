@@ -16,7 +16,7 @@ from clonegraph._core.link_scopes import LinkScope
 from clonegraph._core.plugins import chunker
 from clonegraph._core.results import Progress
 from clonegraph._core.skips import Skip
-from clonegraph._store import generations, link_tables, near_index, vector_tables
+from clonegraph._store import generations, hash_index, link_tables, near_index, vector_tables
 from clonegraph._store.catalog import Catalog
 from clonegraph._store.connection import open_for_writing, store_errors
 from clonegraph._store.graph_sync import GraphSync
@@ -114,6 +114,7 @@ class Writer(Catalog):
         )
         if self._newest[0] != analysis_id:
             self._newest = analysis_id, self.fragments(analysis_id)
+        hash_index.add(self.db, file_id, self._newest[1])
         version = FileVersion(repository, path, sha256, language, content, self._newest[1])
         self.graph.file_added(file_id, version)
         return file_id
@@ -228,6 +229,7 @@ class Writer(Catalog):
         ).fetchall()
         for file_id, analysis_id, sha256, *graph_facts in unused:
             db.execute("DELETE FROM files WHERE id = ?", (file_id,))
+            hash_index.remove(db, file_id, self.fragments(analysis_id))
             self.graph.file_removed(*graph_facts)
             if self._scalar("SELECT 1 FROM files WHERE analysis_id = ?", analysis_id):
                 continue
