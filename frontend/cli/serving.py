@@ -50,6 +50,8 @@ def serve(
     Every request needs a bearer token: $CLONEGRAPH_TOKEN, else one that is printed at the start.
     """
     _require_mcp_2()
+    if isinstance(store, clonegraph.Store):
+        store.watches_files = True
     if port is not None:
         return _serve_http(store, "127.0.0.1" if host is None else host, port, output_format, brief)
     if host is not None:
@@ -79,6 +81,7 @@ def lsp(no_index: bool, store: clonegraph.Store) -> None:
     """
     from clonegraph.frontend import language_server
 
+    store.watches_files = True
     gc.freeze()
     language_server.serve(store, index=not no_index)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Set
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from clonegraph._core.settings import Settings
 from clonegraph._core.skips import Failure, Skip, SkipKind
 from clonegraph._corpus.layer import Layer
 from clonegraph._corpus.stored_layer import stored_layer
+from clonegraph._sources.file_watch import FileWatch, file_watch
 from clonegraph._sources.folder import FolderWatch
 from clonegraph._sources.listing import SourceFile
 from clonegraph._sources.path_kinds import nature_by_name
@@ -35,7 +37,8 @@ def workspace_of(view: Snapshot, bundle: StoredBundle) -> "Workspace | None":
     ):
         return None
     key = "workspace", bundle.name, folder, bundle.selection
-    return resource(view.store, key, lambda: Workspace(bundle))
+    watch = resource(view.store, "watch", file_watch) if view.store.watches_files else None
+    return resource(view.store, key, lambda: Workspace(bundle, watch))
 
 
 def selection_of(bundle: StoredBundle) -> Settings:
@@ -59,10 +62,10 @@ class _Indexed(NamedTuple):
 class Workspace:
     """It reads only files that indexing the folder again would read. Threads may share it."""
 
-    def __init__(self, bundle: StoredBundle) -> None:
+    def __init__(self, bundle: StoredBundle, watch: FileWatch | None) -> None:
         self._settings = selection_of(bundle)
         self._name = bundle.name
-        self._watch = FolderWatch(Path(bundle.origin), self._settings)
+        self._watch = FolderWatch(Path(bundle.origin), self._settings, watch)
         self._lock = threading.Lock()  # of what it remembers
         self._parsing = threading.Lock()  # so that two questions do not parse the same files
         self._state: str | None = None
@@ -78,7 +81,7 @@ class Workspace:
         """
         with self._lock:
             indexed = self._indexed_at(view)
-            unchanged, listing = self._watch.compare(indexed.signatures)
+            lost, listing = self._watch.compare(indexed.signatures)
             known = {
                 source: indexed.stalled.get(source.path)
                 or indexed.refused.get((source.path, source.signature))
@@ -104,7 +107,7 @@ class Workspace:
             with self._lock:
                 if self._state == view.state:
                     self._keep(results, analyses)
-                return self._layer(indexed, [*listing.skipped, *results.values()], unchanged)
+                return self._layer(indexed, [*listing.skipped, *results.values()], lost)
 
     def last_seen(self, path: str) -> File | None:
         """A changed file as the latest question saw it, which may be out of date."""
@@ -131,6 +134,13 @@ class Workspace:
             if source.signature and (isinstance(found, Skip) or _is_whole(found.analysis))
         )
         stored = self._indexed.keys
+        # A file that was only touched, or was too fresh to have a signature when it was indexed.
+        if learnt := {
+            source.path: source.signature
+            for source, found in results.items()
+            if source.signature and isinstance(found, File) and found.key == stored.get(found.path)
+        }:
+            self._indexed = self._indexed._replace(signatures=self._indexed.signatures | learnt)
         files = (found for found in results.values() if isinstance(found, File))
         in_use = {file.key for file in files if file.key != stored.get(file.path)}
         analyses |= {key: found for key, found in self._analyses.items() if _is_whole(found)}
@@ -161,14 +171,14 @@ class Workspace:
             )
         return self._indexed
 
-    def _layer(self, indexed: _Indexed, results: list[File | Skip], unchanged: set[str]) -> Layer:
+    def _layer(self, indexed: _Indexed, results: list[File | Skip], lost: Set[str]) -> Layer:
         stored = indexed.keys
         files = [found for found in results if isinstance(found, File)]
         changed = sorted((f for f in files if f.key != stored.get(f.path)), key=lambda f: f.path)
-        current = unchanged.union(f.path for f in files if f.key == stored.get(f.path))
+        touched = {f.path for f in files if f.key == stored.get(f.path)}
         skips = [found for found in results if isinstance(found, Skip)]
         skips = sorted({*skips, *indexed.binary}, key=lambda skip: skip.path)
-        outdated = {(self._name, path) for path in stored.keys() - current}
+        outdated = {(self._name, path) for path in lost - touched}
         # An unchanged layer keeps its indexes.
         contents = indexed.layer, [(f.path, f.analysis) for f in changed], skips, outdated
         if contents != self._last[0]:

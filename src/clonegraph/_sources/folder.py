@@ -3,10 +3,10 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from clonegraph._core.posix import open_regular_file
 from clonegraph._core.settings import Settings
@@ -25,9 +25,14 @@ from clonegraph._sources.path_kinds import nature_by_name
 from clonegraph._sources.patterns import Selection
 from clonegraph.errors import InputError
 
+if TYPE_CHECKING:
+    from clonegraph._sources.file_watch import FileWatch
+
 # A file this fresh could change again within its timestamp's granularity, so it gets no signature.
 _SETTLED_NANOSECONDS = 2_000_000_000
 _RULE_MARKERS = frozenset({".git", ".gitignore"})
+
+_Signatures = Mapping[str, str | None]  # by path
 
 
 def list_path(path: str | os.PathLike[str], settings: Settings) -> Listing:
@@ -81,7 +86,7 @@ class _Walk:
     def listing(self) -> Listing:
         settled = time.time_ns() - _SETTLED_NANOSECONDS
         files, skipped, ignored = [], list[Skip](), 0
-        for entries in self._folders(self._visit):
+        for _, entries in self._folders(self._visit):
             ignored += entries.ignored
             skipped += entries.skipped
             for location, path in entries.files:
@@ -106,13 +111,14 @@ class _Walk:
                 return False
         return self._selection.takes(path) and not rules.ignores(path)
 
-    def _folders(self, visit: Callable[[_Folder], _Contents]) -> Iterator[_Contents]:
+    def _folders(self, visit: Callable[[_Folder], _Contents]) -> Iterator[tuple[str, _Contents]]:
         inherited = IgnoreRules.above(self._root) if self._honour_ignores else IgnoreRules()
         pending = [_Folder(str(self._root), "", inherited)]
         while pending:
-            entries = visit(pending.pop())
+            place = pending.pop()
+            entries = visit(place)
             pending += entries.subfolders
-            yield entries
+            yield place.folder, entries
 
     def _visit(self, place: _Folder) -> _Contents:
         folder, prefix, _ = place
@@ -153,51 +159,93 @@ class _Walk:
         return rules
 
 
+class _Seen(NamedTuple):
+    signature: str
+    rules: IgnoreRules
+    contents: _Contents
+    # The signatures of its files, which hold for as long as the watches on them are quiet.
+    watched: tuple[Set[int], list[str | None]] | None = None
+
+
 class FolderWatch(_Walk):
     """Repeated listings of one folder, which read again only the subfolders that changed.
 
+    With a `FileWatch`, they also look only at the files of subfolders in which one has changed.
     It leaves out files with a binary suffix. It is for one thread at a time.
     """
 
-    def __init__(self, root: Path, settings: Settings) -> None:
+    def __init__(self, root: Path, settings: Settings, watch: "FileWatch | None" = None) -> None:
         super().__init__(root, settings)
-        self._seen: dict[str, tuple[str, IgnoreRules, _Contents]] = {}
+        self._watch = watch
+        self._seen: dict[str, _Seen] = {}
+        self._compared: object = None
+        self._difference: tuple[Set[str], list[tuple[str, str]]] = set(), []
 
-    def compare(self, signatures: Mapping[str, str | None]) -> tuple[set[str], Listing]:
-        """The paths that still have these signatures, and a listing of all the other files."""
+    def compare(self, signatures: _Signatures) -> tuple[Set[str], Listing]:
+        """Those of these paths that have lost their signature, and a listing of the files that
+        have another. Pass the same mapping for as long as it holds, and never change it."""
+        if self._watch:
+            self._watch.read_events()
         settled = time.time_ns() - _SETTLED_NANOSECONDS
         earlier, self._seen = self._seen, {}
-        same, others = set(), list[SourceFile | Skip]()
-        for entries in self._folders(partial(self._revisit, earlier, settled)):
-            others += entries.skipped
-            for location, path in entries.files:
-                if (known := signatures.get(path)) and known == _signature_at(location, settled):
-                    same.add(path)
-                else:
-                    others.append(_source_file(location, path, settled))
-        files = (found for found in others if isinstance(found, SourceFile))
-        return same, Listing.of(files, (found for found in others if isinstance(found, Skip)))
+        folders = [
+            (entries, self._signatures(folder, entries, settled))
+            for folder, entries in self._folders(partial(self._revisit, earlier, settled))
+        ]
+        if (signatures, folders) != self._compared:  # quick where they are the same objects
+            self._compared, self._difference = (signatures, folders), _compare(signatures, folders)
+        lost, differing = self._difference
+        others = [skip for entries, _ in folders for skip in entries.skipped]
+        found = [*others, *(_source_file(location, path, settled) for location, path in differing)]
+        files = (file for file in found if isinstance(file, SourceFile))
+        return lost, Listing.of(files, (skip for skip in found if isinstance(skip, Skip)))
 
-    def _revisit(
-        self,
-        earlier: Mapping[str, tuple[str, IgnoreRules, _Contents]],
-        settled: int,
-        place: _Folder,
-    ) -> _Contents:
+    def _signatures(self, folder: str, entries: _Contents, settled: int) -> list[str | None]:
+        watch, seen = self._watch, self._seen.get(folder)
+        if watch and seen and seen.watched and watch.are_quiet(seen.watched[0]):
+            return seen.watched[1]
+        locations = [location for location, _ in entries.files]
+        found = [_signature_at(location, settled) for location in locations]
+        if watch and seen:
+            watches = watch.add(locations) if all(found) else None
+            if watches:  # a file may have changed before its watch began
+                found = [_signature_at(location, settled) for location in locations]
+            watched = (watches, found) if watches and all(found) else None
+            self._seen[folder] = seen._replace(watched=watched)
+        return found
+
+    def _revisit(self, earlier: Mapping[str, _Seen], settled: int, place: _Folder) -> _Contents:
         signature = _signature_at(place.folder, settled)
         seen = earlier.get(place.folder)
         # Editing an ignore file in place leaves its folder's signature as it was.
-        if seen and seen[0] == signature and seen[1] == self._rules_at(place, seen[2].markers):
+        if (
+            seen
+            and seen.signature == signature
+            and seen.rules == self._rules_at(place, seen.contents.markers)
+        ):
             self._seen[place.folder] = seen
-            return seen[2]
+            return seen.contents
         rules = self._rules_at(place, _markers_in(place.folder))
         entries = self._visit(place)
         entries = entries._replace(
             files=[f for f in entries.files if nature_by_name(f[1]) != "binary"]
         )
         if signature is not None:
-            self._seen[place.folder] = signature, rules, entries
+            self._seen[place.folder] = _Seen(signature, rules, entries)
         return entries
+
+
+def _compare(
+    signatures: _Signatures, folders: list[tuple[_Contents, list[str | None]]]
+) -> tuple[Set[str], list[tuple[str, str]]]:
+    same, differing = set(), []
+    for entries, found in folders:
+        for (location, path), signature in zip(entries.files, found, strict=True):
+            if signature and signature == signatures.get(path):
+                same.add(path)
+            else:
+                differing.append((location, path))
+    return signatures.keys() - same, differing
 
 
 def _markers_in(folder: str) -> frozenset[str]:

@@ -29,11 +29,16 @@ class Store:
 
     Nothing is opened or made until it is needed. Threads may share one `Store`, and each call
     sees the latest complete state. Keeping one makes later calls quicker.
+
+    A server sets `watches_files` before its first question. Linux then tells it which files of a
+    working tree change, and a question no longer looks at each. A forked copy of the
+    process must not use that `Store`.
     """
 
     def __init__(self, directory: str | os.PathLike[str] | None = None) -> None:
         chosen = default_directory() if directory is None else Path(directory)
         self.directory = Path(os.path.abspath(chosen.expanduser()))
+        self.watches_files = False
         self._lock = threading.RLock()
         self._memory = _Memory(None)
         self._resources: dict[Hashable, Any] = {}
