@@ -48,8 +48,11 @@ class GraphSync:
             raise generations.damaged(self._directory, damage)
 
     def expect_changes(self) -> None:
-        """Make the next generation now, while the first file is being analysed."""
-        if not self.afresh and "_update" not in vars(self):
+        """Make the next generation now, while the first file is being analysed.
+
+        A first one has nothing to copy, and its thread would keep workers from being forked.
+        """
+        if self._base and not self.afresh and "_update" not in vars(self):
             self._update.start()
 
     def file_added(self, file_id: int, file: FileVersion) -> None:
