@@ -1,8 +1,10 @@
 """A server that is told of changes answers as one that looks at every file."""
 
+import asyncio
 import mmap
 import os
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 import clonegraph
 from clonegraph._sources import file_watch, folder
 from support.gate import OTHER, TOTAL
+from support.mcp import connected
 from support.trees import write_tree
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has inotify")
@@ -77,6 +80,24 @@ def test_a_file_saved_just_before_the_question_is_in_the_answer(store, shop, tmp
     assert copies(store) == ["src/b.py", "src/c.py"]
     (shop / "src/c.py").unlink()
     assert copies(store) == ["src/b.py"]
+
+
+def test_a_real_server_answers_from_a_file_saved_after_its_watch_began(store, tmp_path):
+    root = write_tree(tmp_path / "shop", {"a.py": TOTAL, "b.py": OTHER})
+    time.sleep(folder._SETTLED_NANOSECONDS / 1e9)  # a fresher file is not watched
+    clonegraph.index(store, root)
+
+    async def total(client):
+        answer = await client.call_tool("semantic_duplicates", {"path": "a.py", "line": 1})
+        return answer.structured_content["total"]
+
+    async def session():
+        async with connected(store, cwd=root) as client:
+            before = [await total(client), await total(client)]
+            (root / "b.py").write_text(TOTAL)
+            return before, await total(client)
+
+    assert asyncio.run(session()) == ([0, 0], 1)
 
 
 def test_each_write_to_a_file_that_stays_open_is_seen(store, shop):
