@@ -2,12 +2,15 @@
 
 import hashlib
 import itertools
+import random
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 import clonegraph
+from clonegraph._core.memo import Memo
 from clonegraph._core.store_layout import CATALOG_NAME
 from clonegraph._core.tokens import compact
 from clonegraph._corpus.corpus import Corpus
@@ -52,6 +55,27 @@ def test_groups_lose_under_two_percent_of_the_functions_that_match(corpus, truth
     threshold, matches = truth
     found = {tuple(sorted(pair)) for pair in sweep.closest_pairs(corpus[2], threshold, 1)}
     assert len(set().union(*(found & matches))) > 0.98 * len(set().union(*matches))
+
+
+def test_a_sweep_after_edits_compares_less_and_finds_what_a_first_one_does(corpus, monkeypatch):
+    monkeypatch.setattr(sweep, "_MANY", 0)
+    compared, cpdist = [], sweep.cpdist
+    monkeypatch.setattr(
+        sweep, "cpdist", lambda a, b, **k: compared.append(len(a)) or cpdist(a, b, **k)
+    )
+
+    def swept(memo):
+        compared.clear()
+        return list(sweep.closest_pairs(spans, 0.8, 1, memo=memo)), sum(compared)
+
+    rng, spans, memo = random.Random(1), list(corpus[2]), Memo()
+    swept(memo)
+    for _ in range(12):
+        span = spans.pop(rng.randrange(len(spans)))
+        longer = replace(span, blinded=span.blinded + span.blinded[:5])
+        spans += rng.choice([[], [longer], [span, span], [span, longer]])
+        (again, fewer), (afresh, everything) = swept(memo), swept(Memo())
+        assert again == afresh and fewer < everything
 
 
 def test_more_pairs_than_the_limit_are_refused(corpus, monkeypatch):

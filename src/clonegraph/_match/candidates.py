@@ -10,7 +10,7 @@ With runs of two tokens, and a budget of one run each:
     C: x = g ( y )        which proposes (A, B), and C's is `x =`, which proposes (A, C).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ _RUNS_KEPT = 160  # of a longer string, a sample that their hashes choose
 _LEAST_SAMPLE = 8  # a smaller sample means that the string has few distinct runs to choose from
 _MULTIPLIER = np.uint32(0x9E3779B1)
 _BLOCK = 128
+_MERGED = 32768  # at a time, which stay in the processor's cache
 # Two or three numbers are packed into one, so that a plain sort orders them.
 _LOW = (1 << 32) - 1
 _MIDDLE = (1 << 10) - 1
@@ -35,6 +36,18 @@ class Effort(NamedTuple):
     entries: int  # how many of the index's entries a chunk reads
     reach: int  # how many on either side of its own in one list, so that no crowd takes them all
     partners: int  # how many of the chunks that it met most often it is paired with
+
+
+class Reads(NamedTuple):
+    """The parts of the index that some strings read, string by string."""
+
+    owners: Numbers
+    first: Numbers
+    sizes: Numbers
+
+    def of(self, chosen: NDArray[np.bool_]) -> "Reads":
+        """Those of the chosen strings alone."""
+        return Reads(*(column[chosen[self.owners]] for column in self))
 
 
 class RunIndex:
@@ -52,8 +65,8 @@ class RunIndex:
         lengths = np.fromiter(map(len, strings), np.int64, len(strings))
         shortest = lengths.searchsorted(lengths / stretch)
         longest = lengths.searchsorted(lengths * stretch, "right")
-        self._first = postings.searchsorted(postings - owners + shortest[owners]).astype(np.int32)
-        self._end = postings.searchsorted(postings - owners + longest[owners]).astype(np.int32)
+        self._first = _ranks(postings, postings - owners + shortest[owners])
+        self._end = _ranks(postings, postings - owners + longest[owners])
 
         others = (self._end - self._first - 1).clip(max=_MIDDLE).astype(np.int64)
         places = np.flatnonzero(others)
@@ -63,15 +76,25 @@ class RunIndex:
         # The postings of a hundred or so strings each: string by string, the rarest first.
         self.blocks = np.split(order & _LOW, cuts)
 
-    def pairs(self, block: Numbers, effort: Effort) -> Numbers:
-        """Packed pairs of positions, the lower in the upper half."""
+    def reads(self, block: Numbers, effort: Effort) -> Reads:
         owners = self._owners[block].astype(np.int64)
         first = np.maximum(self._first[block], block - effort.reach)
         sizes = np.minimum(self._end[block], block + effort.reach + 1) - first
         spent = sizes.cumsum() - sizes
         read = spent - spent[_group_starts(owners)] < effort.entries
-        owners, first, sizes = owners[read], first[read], sizes[read]
+        return Reads(owners[read], first[read], sizes[read])
 
+    def sums(self, reads: Iterable[Reads], values: Numbers) -> Numbers:
+        """Given a value for each string, the sum of those that each meets. It may wrap around."""
+        running = np.append(0, values.take(self._owners).cumsum())
+        sums = np.zeros_like(values)
+        for owners, first, sizes in reads:
+            np.add.at(sums, owners, running.take(first + sizes) - running.take(first))
+        return sums
+
+    def partners(self, reads: Reads, effort: Effort) -> Numbers:
+        """Each string in the upper half, and one that it met often in the lower."""
+        owners, first, sizes = reads
         entries = np.repeat(first - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
         # A block's owners differ in their lowest bits, and 32 bits sort twice as fast as 64.
         base = int(owners[0]) if len(owners) else 0
@@ -86,16 +109,31 @@ class RunIndex:
         ranked.sort()
         ranks = np.arange(len(ranked)) - _group_starts(ranked >> _TOP_SHIFT)
         best = ranked[ranks <= effort.partners]  # a string also meets itself
-        return packed(best >> _TOP_SHIFT, best & _LOW)
+        own, other = best >> _TOP_SHIFT, best & _LOW
+        partners: Numbers = (own << 32 | other)[own != other]
+        return partners
 
 
 def packed(a: Numbers, b: Numbers) -> Numbers:
+    """Pairs of positions, the lower in the upper half."""
     pairs: Numbers = (np.minimum(a, b) << 32 | np.maximum(a, b))[a != b]
     return pairs
 
 
 def unpacked(pairs: Numbers) -> tuple[Numbers, Numbers]:
     return pairs >> 32, pairs & _LOW
+
+
+def _ranks(values: Numbers, wanted: Numbers) -> NDArray[np.int32]:
+    """`values.searchsorted(wanted)` where both are sorted, so that a stable sort merges them."""
+    ranks = np.empty(len(wanted), np.int32)
+    for start in range(0, len(wanted), _MERGED):
+        part = wanted[start : start + _MERGED]
+        low, high = values.searchsorted(part[[0, -1]])
+        order = np.concatenate((part, values[low:high])).argsort(kind="stable")
+        places = np.flatnonzero(order < len(part))
+        ranks[start : start + _MERGED] = places - np.arange(len(part)) + low
+    return ranks
 
 
 def _group_starts(values: Numbers) -> Numbers:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +11,13 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from clonegraph._core.alphabet import FIRST_NAME
+from clonegraph._core.memo import NO_MEMO, Memo, digest
 from clonegraph._core.tokens import Family, TokenSpan, codes
 from clonegraph._match.candidates import Effort, RunIndex, packed, unpacked
+from clonegraph._match.known_partners import Partners, identities, recalled, recorded
 from clonegraph._match.noise import AGREEMENT, agreement
 from clonegraph._match.scorer import DEFAULT_THRESHOLD, stretch
-from clonegraph._match.signatures import Numbers, distinct, fold, plausible, signatures
+from clonegraph._match.signatures import Numbers, Signatures, distinct, fold, plausible, signatures
 from clonegraph.errors import InputError
 
 # Groups need each chunk's closest matches, and a list of pairs needs all of them.
@@ -30,37 +33,47 @@ _SAME_SHAPE = 8
 # Files and classes match only if their names agree. With more tokens than this in a pair, counting
 # those exactly costs less than a comparison, and a signature holds too few of them to tell.
 _LONG_PAIR = 3000
+_OWN_FACTOR = 0x2545F4914F6CDD1D
 _BATCH = 16384
 _CROWD_BATCH = 64
 _MOST_PAIRS = 3_000_000
 
 
 def closest_in_order(
-    blinded: Sequence[str], family: Family, threshold: float, jobs: int
-) -> tuple[Numbers, Numbers]:
-    """The costly part of `closest_pairs`, on strings that are sorted by length."""
+    blinded: Sequence[str], family: Family, threshold: float, jobs: int, record: bytes = b""
+) -> tuple[Numbers, Numbers, bytes]:
+    """The costly part of `closest_pairs`, on strings that are sorted by length.
+
+    It also gives a record, with which a later sweep of that family and threshold is quicker.
+    """
     is_spare = np.array(
         [n >= _SAME_SHAPE and text == blinded[n - _SAME_SHAPE] for n, text in enumerate(blinded)]
     )
     spare, swept = np.flatnonzero(is_spare), np.flatnonzero(~is_spare)
     with _Sweep([blinded[n] for n in swept.tolist()], family, threshold, jobs) as sweep:
-        pairs, distances = sweep.close(sweep.candidates(_FOR_GROUPS))
-    a, b = unpacked(pairs[distances.argsort(kind="stable")])
+        found, record = sweep.partners(_FOR_GROUPS, record)
+    pairs, first = np.unique(packed(found.own, found.other), return_index=True)
+    a, b = unpacked(pairs[found.distance[first].argsort(kind="stable")])
     before = [spare - back for back in range(1, _SAME_SHAPE + 1)]
-    return np.concatenate([*before, swept[a]]), np.concatenate([*[spare] * _SAME_SHAPE, swept[b]])
+    a, b = np.concatenate([*before, swept[a]]), np.concatenate([*[spare] * _SAME_SHAPE, swept[b]])
+    return a, b, record
 
 
 def closest_pairs(
     spans: Sequence[TokenSpan],
     threshold: float,
     jobs: int,
-    sweep: Callable[..., tuple[Numbers, Numbers]] = closest_in_order,
+    sweep: Callable[..., tuple[Numbers, Numbers, bytes]] = closest_in_order,
+    memo: Memo = NO_MEMO,
 ) -> Iterator[tuple[int, int]]:
     """Each span with those closest to it, closest first, in linear time. They share a family."""
     if len(spans) < 2:
         return iter(())
     order = _by_length(spans)
-    a, b = sweep([spans[n].blinded for n in order], spans[0].family, threshold, jobs)
+    family, blinded = spans[0].family, [spans[n].blinded for n in order]
+    subject = closest_in_order, digest(family.encode()), threshold
+    a, b, record = sweep(blinded, family, threshold, jobs, memo.known(*subject) or b"")
+    memo.add(record, *subject)
     return _listed(order[a], order[b])
 
 
@@ -71,13 +84,15 @@ def close_pairs(
     if len(spans) < 2:
         return
     order = _by_length(spans)
-    with _Sweep([spans[n].blinded for n in order], spans[0].family, threshold, jobs) as sweep:
-        pairs, _ = sweep.close(sweep.candidates(_FOR_PAIRS))
+    strings = [spans[n].blinded for n in order]
+    with _Sweep(strings, spans[0].family, threshold, jobs) as sweep:
+        close, _ = sweep.partners(_FOR_PAIRS, b"")
+        pairs = distinct(packed(close.own, close.other))
         partners = np.bincount(np.concatenate(unpacked(pairs)), minlength=len(order))
         crowded = partners >= _CROWDED
-        found, count = [pairs], 0
+        found, count, summary = [pairs], 0, signatures(strings)
         for block in np.array_split(np.flatnonzero(crowded), crowded.sum() // _CROWD_BATCH + 1):
-            found.append(sweep.close(sweep.neighbours(block, crowded))[0])
+            found.append(sweep.close(sweep.neighbours(block, crowded, summary), summary)[0])
             if (count := count + len(found[-1])) > _MOST_PAIRS:
                 raise InputError(
                     f"over {_MOST_PAIRS:,} pairs of functions are near clones, too many to list:"
@@ -108,43 +123,68 @@ class _Sweep(ThreadPoolExecutor):
         self._threshold = threshold
         self._stretch = stretch(self._family, threshold)
         index = self.submit(RunIndex, strings, self._stretch)
-        self._signatures = signatures(strings)
+        self._strings, self._ids = strings, identities(strings)
         self._folded = cache(lambda n: fold(strings[n]))
         self._names = cache(lambda n: _names(strings[n]))
         self._index = index.result()
 
-    def candidates(self, effort: Effort) -> Numbers:
+    def partners(self, effort: Effort, record: bytes) -> tuple[Partners, bytes]:
+        """The close ones among those that the index proposes, and their record."""
         laxness = max(1, (1 - self._threshold) / (1 - DEFAULT_THRESHOLD))
-        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._signatures.length)) * laxness**3)
-        pairs = partial(self._index.pairs, effort=Effort(*(round(n * factor) for n in effort)))
-        return _united(self.map(pairs, self._index.blocks))
+        factor = min(_MOST_EFFORT, max(1, _MANY / len(self._strings)) * laxness**3)
+        index, effort = self._index, Effort(*(round(n * factor) for n in effort))
+        reads = list(self.map(partial(index.reads, effort=effort), index.blocks))
+        # The factor keeps a string apart from the entries, among which it is too.
+        keys = self._ids * _OWN_FACTOR + index.sums(reads, self._ids) + effort.partners
+        settled, known = recalled(record, keys, self._ids)
+        is_new = np.ones(len(keys), bool)
+        is_new[settled] = False
+        proposed = self.map(lambda part: index.partners(part.of(is_new), effort), reads)
+        new = self._close_partners(*unpacked(np.concatenate(list(proposed))))
+        found = Partners(*map(np.concatenate, zip(known, new, strict=True)))
+        return found, recorded(found, keys, self._ids)
 
-    def neighbours(self, owners: Numbers, chosen: NDArray[np.bool_]) -> Numbers:
+    def _close_partners(self, own: Numbers, other: Numbers) -> Partners:
+        proposed = packed(own, other)
+        pairs = distinct(proposed.copy())
+        # After an edit, few strings are in any pair. The others can do without a signature.
+        paired = np.bincount(np.concatenate(unpacked(pairs)), minlength=len(self._strings))
+        needed = list(map(mul, self._strings, (paired > 0).tolist()))
+        pairs, distances = self.close(pairs, signatures(needed))
+        at = pairs.searchsorted(proposed)
+        kept = np.append(pairs, -1).take(at) == proposed
+        return Partners(own[kept], other[kept], distances[at[kept]])
+
+    def neighbours(
+        self, owners: Numbers, chosen: NDArray[np.bool_], summary: Signatures
+    ) -> Numbers:
         """All plausible partners of some chosen spans. Two chosen ones are paired once."""
-        lengths = self._signatures.length
+        lengths = summary.length
 
         def around(own: int) -> Numbers:
             bounds = lengths[own] / self._stretch, lengths[own] * self._stretch
             first, end = lengths.searchsorted(bounds).tolist()
-            sides = self._signatures.at(slice(own, own + 1)), self._signatures.at(slice(first, end))
+            sides = summary.at(slice(own, own + 1)), summary.at(slice(first, end))
             others = plausible(*sides, self._family, self._threshold)[0] + first
             others = others[(others > own) | ~chosen[others]]
             return packed(np.full(len(others), own), others)
 
         return _united(map(around, owners.tolist()))
 
-    def close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
+    def close(self, pairs: Numbers, summary: Signatures) -> tuple[Numbers, Numbers]:
         """The pairs that no bound rules out, and how far apart each is, in millionths."""
         # Pairs are in order of length, so each batch takes every nth to share the work evenly.
         count = max(self._jobs, len(pairs) // _BATCH + 1)
-        found = list(self.map(self._close, (pairs[n::count] for n in range(count))))
+        found = list(
+            self.map(partial(self._close, summary), (pairs[n::count] for n in range(count)))
+        )
         kept, distances = map(np.concatenate, zip(*found, strict=True))
         order = kept.argsort()
         return kept[order], distances[order]
 
-    def _close(self, pairs: Numbers) -> tuple[Numbers, Numbers]:
+    def _close(self, summary: Signatures, pairs: Numbers) -> tuple[Numbers, Numbers]:
         a, b = unpacked(pairs)
-        sides = self._signatures.at(a), self._signatures.at(b)
+        sides = summary.at(a), summary.at(b)
         rows, allowed = plausible(*sides, self._family, self._threshold)
         totals = sides[0].length[rows] + sides[1].length[rows]
         if self._family != "function":

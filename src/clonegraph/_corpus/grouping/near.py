@@ -62,7 +62,7 @@ class NearGrouping:
         self._families = [[v for v in found if v.chunks[0].family == name] for name in FAMILIES]
         self._chosen = [_representatives(family, selection) for family in self._families]
         spans = ([chunk.span for chunk in chosen.values()] for chosen in self._chosen)
-        self._edges = swept(spans, criteria.threshold, executor, jobs)
+        self._edges = swept(spans, criteria, executor, jobs)
 
     def groups(self) -> Iterator[list[int]]:
         """Sets of hash classes, of which every two match. It uses the candidates up."""
