@@ -1,7 +1,6 @@
 """Finding the chunks in any tool's answer."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
 import clonegraph
@@ -14,9 +13,9 @@ def chunks_in(result: object, document: Any) -> Iterator[tuple[clonegraph.Chunk,
     if isinstance(result, clonegraph.Chunk):
         yield result, document
     if isinstance(result, clonegraph.Result):
-        for field in fields(result):
-            if isinstance(inner := document.get(field.name), dict | list):
-                yield from chunks_in(getattr(result, field.name), inner)
+        for key, inner in document.items():
+            if type(inner) in (dict, list) and inner:
+                yield from chunks_in(getattr(result, key, None), inner)
     elif isinstance(result, tuple | list):
         for item, inner in zip(result, document, strict=True):
             yield from chunks_in(item, inner)

@@ -50,7 +50,10 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         """The document that `--format json` prints. A field `from_` is the key `from`."""
-        return {key: _plain(getattr(self, f.name)) for key, f in _json_fields(type(self)).items()}
+        return {
+            key: value if type(value := getattr(self, f.name)) in _JSON_TYPES else _plain(value)
+            for key, f in _json_fields(type(self)).items()
+        }
 
     @classmethod
     def json_schema(cls) -> dict[str, Any]:
@@ -91,7 +94,7 @@ def _schema(hint: Any) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, Result):
         return value.to_json()
