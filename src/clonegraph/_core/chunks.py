@@ -167,7 +167,7 @@ class ChunkRef:
 
     @property
     def language(self) -> str:
-        return self.fragment.language or self.file.analysis.language
+        return self.fragment.language or self.file.language
 
     @property
     def position(self) -> tuple[str, str, int, int]:

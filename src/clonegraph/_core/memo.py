@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 _MISSING = object()
-_DIGEST = repeat("digest")
 
 
 def digest(content: bytes) -> int:
@@ -20,7 +19,8 @@ class Memo:
     """The results of pure functions that this round or the one before it used.
 
     An argument is a number, a tuple of numbers or an object with a `digest`, so a key means the
-    same in a later run. A result is made of numbers, strings and lists, so the cache can keep it.
+    same in a later run. A result is made of numbers, strings, bytes and lists, so the cache can
+    keep it. With `add`, a function may also leave itself a record that only saves it time.
     """
 
     def __init__(self, earlier: dict[int, Any] | None = None) -> None:
@@ -33,7 +33,7 @@ class Memo:
             if (result := self._earlier.get(key, _MISSING)) is _MISSING:
                 result = function(*arguments)
             self.used[key] = result
-        return result  # type: ignore[no-any-return]
+        return cast(T, result)
 
     def known(self, function: Callable[..., object], *arguments: Any) -> Any:
         """The result if there is one, else None."""
@@ -68,7 +68,7 @@ NO_MEMO = NoMemo()
 
 def _key(function: Callable[..., object], arguments: tuple[Any, ...]) -> int:
     name = _number(function.__module__, function.__qualname__)
-    return hash((name, *map(getattr, arguments, _DIGEST, arguments)))
+    return hash((name, *map(getattr, arguments, repeat("digest"), arguments)))
 
 
 @cache

@@ -85,14 +85,18 @@ class SeedTable:
         counts = end - first
         rows = np.repeat(first - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
         a, b, length = _joined(seeds["position"].repeat(counts), self._places.take(rows))
-        wanted = mask[self._starts.searchsorted(b, "right") - 1]
+        wanted = mask[self._rows_at(b)]
         a, b, length = a[wanted], b[wanted], length[wanted]
         return _supported(np.zeros_like(a), a, *self._located(b), length, least_tokens)
 
     def _located(self, places: Numbers) -> tuple[Numbers, Numbers]:
         """The number of the analysis, and the position in it."""
-        rows = self._starts.searchsorted(places, "right") - 1
+        rows = self._rows_at(places)
         return self._numbers.take(rows), places - self._starts.take(rows)
+
+    def _rows_at(self, places: Numbers) -> Numbers:
+        rows: Numbers = self._starts.searchsorted(places, "right") - 1
+        return rows
 
 
 def seeds_in(row: bytes, ranges: Iterable[tuple[int, int]]) -> NDArray[Any]:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from clonegraph._core.alphabet import FIRST_NAME
+from clonegraph._core.alphabet import names_in
 from clonegraph._core.memo import NO_MEMO, Memo, digest
-from clonegraph._core.tokens import Family, TokenSpan, codes
+from clonegraph._core.tokens import Family, TokenSpan
 from clonegraph._match.candidates import Effort, RunIndex, packed, unpacked
 from clonegraph._match.known_partners import Partners, identities, recalled, recorded
 from clonegraph._match.noise import AGREEMENT, agreement
@@ -125,7 +125,7 @@ class _Sweep(ThreadPoolExecutor):
         index = self.submit(RunIndex, strings, self._stretch)
         self._strings, self._ids = strings, identities(strings)
         self._folded = cache(lambda n: fold(strings[n]))
-        self._names = cache(lambda n: _names(strings[n]))
+        self._names = cache(lambda n: frozenset(names_in(strings[n])))
         self._index = index.result()
 
     def partners(self, effort: Effort, record: bytes) -> tuple[Partners, bytes]:
@@ -203,11 +203,6 @@ class _Sweep(ThreadPoolExecutor):
 
     def _names_agree(self, a: int, b: int) -> bool:
         return agreement(self._names(a), self._names(b)) >= AGREEMENT
-
-
-def _names(blinded: str) -> frozenset[int]:
-    tokens = codes(blinded)
-    return frozenset(distinct(tokens[tokens >= FIRST_NAME].astype(np.int32)).tolist())
 
 
 def _united(blocks: Iterable[Numbers]) -> Numbers:

@@ -149,21 +149,19 @@ def _coverage(
             path=file.path,
             language=file.language,
             lines=file.lines,
-            duplicated_lines=_covered(spans.get(file), file),
-            actionable_lines=_covered(actionable.get(file), file),
+            duplicated_lines=min(file.lines, _covered(spans.get(file, ()))),
+            actionable_lines=min(file.lines, _covered(actionable.get(file, ()))),
         )
         for file in files
     )
 
 
-def _covered(spans: Iterable[tuple[int, int]] | None, file: File) -> int:
-    if spans is None:
-        return 0
+def _covered(spans: Iterable[tuple[int, int]]) -> int:
     lines = reached = 0
     for begin, end in sorted(spans):
         lines += max(0, end - max(reached, begin - 1))
         reached = max(reached, end)
-    return min(file.lines, lines)
+    return lines
 
 
 def _summary(

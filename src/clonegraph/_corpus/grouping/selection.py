@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import attrgetter
 
 from clonegraph._core.alphabet import BLINDED, verbatim
 from clonegraph._core.chunks import ChunkRef, File
@@ -36,7 +37,6 @@ class Selection:
         """A bundle's age is 0 if it is the latest of its repository that is searched, and so on."""
         self._ages = {bundle: age for bundle, age in ages.items() if age}
         self._rules_of = rules_of
-        self._by_file: dict[File, list[ChunkRef]] = {}
         self.chunks: dict[ChunkRef, None] = {}  # in order of position
         self.suppressed = 0  # how many more there would be without ignore comments and path rules
         # These add next to nothing to the one chunk in them, or hold an ignored one. They are in
@@ -53,7 +53,6 @@ class Selection:
         self.suppressed += len(large) - len(kept)
         if not kept:
             return
-        self._by_file[file] = kept
         self.chunks |= dict.fromkeys(kept)
         children = defaultdict(list)
         for chunk in kept:
@@ -70,7 +69,8 @@ class Selection:
     def categories(self) -> dict[ChunkRef, Category]:
         """They are first needed while workers look for candidates, when there is time to spare."""
         categories: dict[ChunkRef, Category] = {}
-        for file, chunks in self._by_file.items():
+        for file, in_file in groupby(self.chunks, attrgetter("file")):
+            chunks = list(in_file)
             category = self._rules_of(file).category(file)
             categories |= dict.fromkeys(chunks, category)
             if file.language == "rust" and category == "source":  # it keeps tests beside the code

@@ -45,7 +45,7 @@ class Stretches:
         self._calls = [
             (files[a], files[b], a == b, tuple(starts[a, b]), *bounds) for a, b in sorted(starts)
         ]
-        self._running: list[tuple[list[_Call], Future[list[list[Stretch]] | Failure]]] = []
+        self._running: list[tuple[list[_Call], _Job, Future[list[list[Stretch]] | Failure]]] = []
 
     @contextmanager
     def growing(self, executor: Executor | None, workers: int) -> Iterator[None]:
@@ -56,7 +56,7 @@ class Stretches:
                 for calls in self._full_jobs():
                     job = _Job.of(calls)
                     future = threads.submit(lambda job: next(executor.map(_grown, [job])), job)
-                    self._running.append((calls, future))
+                    self._running.append((calls, job, future))
             yield
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
@@ -73,8 +73,8 @@ class Stretches:
 
     def __iter__(self) -> Iterator[tuple[File, File, list[Stretch]]]:
         # From the last, so that this process takes the jobs that no worker has reached.
-        for calls, future in reversed(self._running):
-            results = _grown(_Job.of(calls)) if future.cancel() else future.result()
+        for calls, job, future in reversed(self._running):
+            results = _grown(job) if future.cancel() else future.result()
             if not isinstance(results, Failure):
                 for call, found in zip(calls, results, strict=True):
                     self._memo.add(found, stretches_of, *call)
